@@ -1,0 +1,1 @@
+"""Exact decision trees: ID3, C4.5 and CART."""

@@ -1,0 +1,1 @@
+"""From frames, arrays and lists to the typed columns that the engine reads."""

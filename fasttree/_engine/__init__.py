@@ -1,0 +1,1 @@
+"""Growing, pruning and predicting, on columns of numbers. It knows no frame, name or estimator."""

@@ -1,0 +1,59 @@
+"""The node store: a fitted tree as flat arrays."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+FRACTIONAL = -1
+
+
+class Shape(IntEnum):
+    """How a test sends a known value to a branch."""
+
+    CUT = 0  # `x <= threshold` takes branch 0, a greater value branch 1; the reverse if `flipped`
+    SUBSET = 1  # a listed level takes its `level_branch`, 0 or 1; any other level counts as a gap
+    MULTIWAY = 2  # the i-th listed level takes branch i; any other level stops at the node
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """Nodes in preorder, the root first. A node's children, in order of number, are its branches.
+
+    An array `x_start` has one more entry than there are owners: owner i has entries
+    `x_start[i]:x_start[i + 1]` of the arrays that it indexes.
+
+    A leaf has no test. Any other node has its own test and then its surrogates, best first. A row follows
+    the first test for which its value is not a gap. Failing all, it takes `gap_branch`, or, where that is
+    `FRACTIONAL`, enters every child in proportion to the children's weights.
+    """
+
+    # One entry a node.
+    parent: NDArray[np.int32]  # -1 at the root
+    weight: NDArray[np.float64]  # positive
+    rows: NDArray[np.float64]  # a divided row counts as its fraction
+    impurity: NDArray[np.float64]  # per unit of weight, averaged over the outputs; entropy is in bits
+    gap_branch: NDArray[np.int8]  # 0 at a leaf
+    saw_gaps: NDArray[np.bool_]  # whether a training row lacked the value that the node tests
+    value: NDArray[np.float64]  # (nodes, outputs) predictions in regression, (nodes, 0) in classification
+    count_start: NDArray[np.int64]
+    test_start: NDArray[np.int64]
+
+    # One entry for each class that a node holds, ascending. Classes are numbered on through the outputs.
+    count_class: NDArray[np.int32]
+    count_weight: NDArray[np.float64]
+
+    # One entry a test.
+    column: NDArray[np.int32]
+    shape: NDArray[np.int8]
+    threshold: NDArray[np.float64]  # +inf parts known values from gaps; 0 unless the test is a cut
+    below: NDArray[np.float64]  # the training values on either side: below <= threshold < above,
+    above: NDArray[np.float64]  # except that all three are +inf where known values part from gaps
+    flipped: NDArray[np.bool_]  # only ever true of a surrogate
+    agreement: NDArray[np.float64]  # the share of weight that a surrogate sends the right way; 1 otherwise
+    level_start: NDArray[np.int64]
+
+    # One entry for each level that a test saw, ascending.
+    level_code: NDArray[np.int32]
+    level_branch: NDArray[np.int32]
