@@ -1,0 +1,1 @@
+"""A tree in words: its conditions, its text, its rules and its explanations."""

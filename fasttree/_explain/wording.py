@@ -1,0 +1,104 @@
+"""Conditions in words, such as `20 < age <= 35` or `island in {Dream, Biscoe} or missing`."""
+
+import math
+import re
+
+import numpy as np
+
+from .._data.schema import Column, Level, Schema
+from .._engine.candidates import Candidate
+from .._table import format_number, printable
+from .conditions import Cut, Interval, Levels, Values, branch_values
+
+# A cut keeps this many digits even between distant neighbours, since new rows will fall between them.
+_FEWEST_DIGITS = 5
+_MICROSECONDS = {"D": 86_400_000_000, "m": 60_000_000, "s": 1_000_000, "ms": 1_000}
+_NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]| (and|or) ")
+
+
+def column_name(schema: Schema, column: int) -> str:
+    return printable(schema.columns[column].name) if schema.named else f"x{column}"
+
+
+def level_text(level: Level) -> str:
+    """A level as it is, or in quotes where it could be mistaken for part of the condition."""
+    text = printable(level)
+    return f'"{text}"' if _NEEDS_QUOTES.search(text) else text
+
+
+def cut_text(column: Column, cut: Cut) -> str:
+    """A threshold, as short as it can be and still part the training values on either side of it."""
+    if column.kind == "date":
+        return _date_cut_text(cut)
+    for digits in range(_FEWEST_DIGITS, 17):
+        text = format_number(cut.threshold, digits)
+        if cut.below < float(text) < cut.above or float(text) == cut.threshold:
+            return text
+    return repr(cut.threshold)
+
+
+def _date_cut_text(cut: Cut) -> str:
+    instant, day = math.floor(cut.threshold), _MICROSECONDS["D"]
+    for unit, step in _MICROSECONDS.items():
+        # Among times of day, a bare date would read as if it took in all of that day.
+        if instant - instant % step >= cut.below and (unit != "D" or cut.below % day == cut.above % day == 0):
+            return _instant_text(instant, unit)
+    return _instant_text(instant, "us")
+
+
+def date_text(microseconds: float) -> str:
+    """An instant in UTC, without the trailing parts that are zero."""
+    unit = next((unit for unit, step in _MICROSECONDS.items() if microseconds % step == 0), "us")
+    return _instant_text(int(microseconds), unit)
+
+
+def _instant_text(microseconds: int, unit: str) -> str:
+    return str(np.datetime64(microseconds, "us").astype(f"datetime64[{unit}]")).replace("T", " ")
+
+
+def values_text(schema: Schema, column: int, values: Values, gaps: str = "") -> str:
+    """The known values that a column may hold, and then the words for the gaps that pass, if any do."""
+    name = column_name(schema, column)
+    if values.is_empty:
+        return f"{name} is missing"
+    if isinstance(values, Interval):
+        known = _interval_text(name, schema.columns[column], values)
+    else:
+        known = _levels_text(name, schema.columns[column], values)
+    return f"{known} or {gaps}" if gaps else known
+
+
+def _levels_text(name: str, column: Column, levels: Levels) -> str:
+    if not levels.codes:
+        return f"{name} is not missing"
+    listed = ", ".join(level_text(column.levels[code]) for code in sorted(levels.codes))
+    if len(levels.codes) == 1:
+        return f"{name} {'≠' if levels.negated else '='} {listed}"
+    return f"{name} {'not in' if levels.negated else 'in'} {{{listed}}}"
+
+
+def _interval_text(name: str, column: Column, interval: Interval) -> str:
+    lower, upper = (
+        cut_text(column, cut) if cut and cut.threshold < math.inf else None
+        for cut in (interval.lower, interval.upper)
+    )
+    if lower and upper:
+        return f"{lower} < {name} <= {upper}"
+    if lower or upper:
+        return f"{name} > {lower}" if lower else f"{name} <= {upper}"
+    return f"{name} is not missing"
+
+
+def candidate_labels(schema: Schema, candidate: Candidate, one_vs_rest: bool = False) -> tuple[str, ...]:
+    """The condition of each branch of a split that a node weighed."""
+    cut = Cut(candidate.threshold, candidate.below, candidate.above)
+    branches = list(branch_values(candidate.shape, cut, candidate.level_code, candidate.level_branch))
+    if one_vs_rest:
+        for branch, values in enumerate(branches):
+            if isinstance(values, Levels) and len(values.codes) == 1:
+                branches[1 - branch] = Levels(values.codes, negated=True)
+                break
+    return tuple(
+        values_text(schema, candidate.column, values, "missing" if branch == candidate.gap_branch else "")
+        for branch, values in enumerate(branches)
+    )

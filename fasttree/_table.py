@@ -1,0 +1,120 @@
+"""The tables that the library returns, and the text that goes into their cells."""
+
+import html
+import re
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any, TypeVar
+
+Row = TypeVar("Row")
+
+_NOTEBOOK_ROWS = 200
+# Controls, line separators, overrides of the writing direction, and what XML or UTF-8 cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+class Table(tuple[Row, ...]):
+    """A sequence of frozen dataclass rows, all of one type.
+
+    It prints aligned, renders in a notebook, and passes straight into `pandas.DataFrame` or
+    `polars.DataFrame`. A field declared with `repr=False` is left out of the display.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> @dataclass(frozen=True)
+    ... class Score:
+    ...     feature: str
+    ...     gain: float
+    >>> Table([Score("outlook", 0.246749), Score("windy", 0.048127)])
+    feature     gain
+    outlook  0.2467
+    windy    0.04813
+    """
+
+    __slots__ = ()
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Table(found) if isinstance(index, slice) else found
+
+    def __repr__(self) -> str:
+        if not self:
+            return "(no rows)"
+        padded = [_pad(cells, is_numeric) for cells, is_numeric in _columns(self)]
+        return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
+
+    def _repr_html_(self) -> str:
+        left_out = len(self) - _NOTEBOOK_ROWS
+        note = f"<p>… and {left_out:,} more rows</p>" if left_out > 0 else ""
+        return html_table(self[:_NOTEBOOK_ROWS]) + note
+
+
+def html_table(rows: Sequence[Any]) -> str:
+    """Every row of a table, as an HTML element."""
+    if not rows:
+        return "<p>(no rows)</p>"
+    columns = []
+    for (header, *cells), is_numeric in _columns(rows):
+        style = f' style="text-align:{"right" if is_numeric else "left"}"'
+        body = (f"<td{style}>{html.escape(cell)}</td>" for cell in cells)
+        columns.append([f"<th{style}>{html.escape(header)}</th>", *body])
+    head, *lines = (f"<tr>{''.join(cells)}</tr>\n" for cells in zip(*columns, strict=True))
+    return f"<table>\n<thead>{head}</thead>\n<tbody>\n{''.join(lines)}</tbody>\n</table>"
+
+
+def printable(value: object) -> str:
+    r"""A value as one line of text, with a line break written as `\n`, and likewise other controls."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(value))
+
+
+def text_width(text: str) -> int:
+    """The cells that printable text takes in a terminal, where a CJK character takes two."""
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth  # slow to import, and seldom needed
+
+    return wcswidth(text)
+
+
+def format_number(value: float, digits: int = 4) -> str:
+    """A number to so many significant digits, or to its units if it has more digits before the point."""
+    if 10 ** (digits - 1) <= abs(value) < 1e15:
+        return f"{value:.0f}"
+    return f"{value + 0.0:.{digits}g}"  # the sum turns -0 into 0
+
+
+def _columns(rows: Sequence[Any]) -> list[tuple[list[str], bool]]:
+    """Each column's header and cells, and whether it holds numbers."""
+    columns = []
+    for name in (field.name for field in fields(rows[0]) if field.repr):
+        values = [getattr(row, name) for row in rows]
+        kinds = set(map(type, values)) - {type(None)}
+        is_numeric = bool not in kinds and all(issubclass(kind, int | float) for kind in kinds)
+        cells = [_cell(value) for value in values]
+        columns.append(([name, *(_align_points(cells) if is_numeric else cells)], is_numeric))
+    return columns
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return format_number(value)
+    if isinstance(value, tuple | list):
+        return "; ".join(map(_cell, value))
+    return printable(value)
+
+
+def _align_points(cells: list[str]) -> list[str]:
+    """Pad numbers on the right, so that their decimal points line up."""
+    tails = [len(cell.lstrip("-0123456789")) for cell in cells]
+    longest = max(tails)
+    return [cell + " " * (longest - tail) for cell, tail in zip(cells, tails, strict=True)]
+
+
+def _pad(cells: list[str], to_right: bool) -> list[str]:
+    widths = [text_width(cell) for cell in cells]
+    widest = max(widths)
+    spaces = (" " * (widest - width) for width in widths)
+    return [space + cell if to_right else cell + space for cell, space in zip(cells, spaces, strict=True)]
