@@ -27,3 +27,4 @@ class Schema:
 
     columns: tuple[Column, ...]
     named: bool
+    target: str | None = None  # the column predicted; saved with the tree, for `fasttree evaluate` to find
