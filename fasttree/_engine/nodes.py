@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from . import topology
 
 FRACTIONAL = -1
 
@@ -57,3 +61,60 @@ class Nodes:
     # One entry for each level that a test saw, ascending.
     level_code: NDArray[np.int32]
     level_branch: NDArray[np.int32]
+
+    # Views of the arrays above, each worked out on first use.
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    @cached_property
+    def is_leaf(self) -> NDArray[np.bool_]:
+        return self.test_start[1:] == self.test_start[:-1]
+
+    @cached_property
+    def depth(self) -> NDArray[np.int32]:
+        """The number of tests above each node."""
+        return topology.depths(self.parent)
+
+    @cached_property
+    def subtree_end(self) -> NDArray[np.int32]:
+        """Node i and its descendants are the nodes `i:subtree_end[i]`."""
+        return topology.subtree_ends(self.parent)
+
+    @cached_property
+    def child_start(self) -> NDArray[np.int64]:
+        return starts_of(np.bincount(self.parent[1:], minlength=len(self)))
+
+    @cached_property
+    def child(self) -> NDArray[np.int32]:
+        """Every node but the root, by parent and then by branch; `child_start` indexes it."""
+        return topology.children(self.parent, self.child_start)
+
+    @cached_property
+    def branch(self) -> NDArray[np.int32]:
+        """Which of its parent's branches each node is; 0 at the root."""
+        branch = np.zeros(len(self), np.int32)
+        branch[self.child] = np.arange(len(self) - 1) - self.child_start[self.parent[self.child]]
+        return branch
+
+    @cached_property
+    def branch_share(self) -> NDArray[np.float64]:
+        """The part that each node takes of a row that its parent divides; 1 at the root."""
+        share = np.ones(len(self))
+        share[1:] = self.weight[1:] / self.sum_of_children(self.weight)[self.parent[1:]]
+        return share
+
+    def children(self, node: int) -> NDArray[np.int32]:
+        """A node's children, by branch."""
+        return self.child[self.child_start[node] : self.child_start[node + 1]]
+
+    def sum_of_children(self, amounts: NDArray[np.float64]) -> NDArray[Any]:
+        """For each node, the total of its children's amounts."""
+        return np.bincount(self.parent[1:], amounts[1:], minlength=len(self))
+
+
+def starts_of(sizes: NDArray[np.integer]) -> NDArray[np.int64]:
+    """The `x_start` array of owners with these numbers of entries."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts

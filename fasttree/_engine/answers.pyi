@@ -1,0 +1,17 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .nodes import Nodes
+
+TIE: float
+
+class Answers:
+    n_outputs: int
+    width: int
+    has_classes: bool
+    share: NDArray[np.float64]
+    winner: NDArray[np.int32]
+    def __init__(self, nodes: Nodes, n_classes: Sequence[int]) -> None: ...
+    def dense(self, nodes: ArrayLike) -> NDArray[np.float64]: ...

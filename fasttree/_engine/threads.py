@@ -1,0 +1,55 @@
+"""How many threads to use, and how to share blocks of rows among them."""
+
+import os
+from collections import deque
+from collections.abc import Callable
+from numbers import Integral
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """The threads that `n_jobs` asks for.
+
+    None is every available core, capped by OMP_NUM_THREADS, which process pools set in their workers. As in
+    scikit-learn, -1 is every core, -2 all but one, and so on.
+    """
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    if n_jobs is not None and n_jobs > 0:
+        return int(n_jobs)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if n_jobs is not None:
+        return max(1, cores + 1 + int(n_jobs))
+    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cores, int(cap)) if cap.isdecimal() and int(cap) > 0 else cores
+
+
+def for_each_block(work: Callable[[slice], object], n_rows: int, block_rows: int, n_threads: int) -> None:
+    """Call `work` on each block of rows. After an error or Ctrl-C, no thread starts another block."""
+    waiting = deque(slice(start, min(start + block_rows, n_rows)) for start in range(0, n_rows, block_rows))
+
+    def take_blocks() -> None:
+        try:
+            while True:
+                try:
+                    block = waiting.popleft()
+                except IndexError:
+                    return
+                work(block)
+        finally:
+            waiting.clear()
+
+    n_helpers = min(n_threads, len(waiting)) - 1
+    if n_helpers < 1:
+        take_blocks()
+        return
+
+    from concurrent.futures import ThreadPoolExecutor  # slow to import, and small inputs never need it
+
+    with ThreadPoolExecutor(n_helpers) as pool:
+        try:
+            helpers = [pool.submit(take_blocks) for _ in range(n_helpers)]
+            take_blocks()
+        finally:
+            waiting.clear()
+    for helper in helpers:
+        helper.result()
