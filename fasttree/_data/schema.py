@@ -1,6 +1,7 @@
 """What a fitted tree remembers of the table that it was grown on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 Level: TypeAlias = str | bool | int | float
@@ -20,6 +21,16 @@ class Column:
     levels: tuple[Level, ...] = ()
     ordered: bool = False
 
+    @cached_property
+    def codes(self) -> dict[Level, int]:
+        """The position of each level. Equal numbers share a key, so 7.0 finds the level 7."""
+        return {level: code for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def level_kinds(self) -> frozenset[str]:
+        """Which of "text" and "numbers" the levels are."""
+        return frozenset("text" if isinstance(level, str) else "numbers" for level in self.levels)
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -28,3 +39,12 @@ class Schema:
     columns: tuple[Column, ...]
     named: bool
     target: str | None = None  # the column predicted; saved with the tree, for `fasttree evaluate` to find
+
+    @cached_property
+    def names(self) -> list[str | int]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def all_numbers(self) -> bool:
+        """Whether the engine can read a matrix of floats as it is."""
+        return all(column.kind == "number" for column in self.columns)

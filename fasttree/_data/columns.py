@@ -1,0 +1,286 @@
+"""From a table to the engine's columns: `learn` decides what each column is, and `encode` follows that."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cells import as_level, check_present, describe, encode_cell, kind_of
+from .limits import MAX_COLUMNS, MAX_LEVELS, MAX_ROWS, check_limit
+from .schema import Column, Level, Schema
+from .tables import as_matrix, column_names, find_frame
+from .vectors import (
+    EXACT_IN_FLOAT64,
+    Coded,
+    Vector,
+    as_coded,
+    as_floats,
+    check_distinct,
+    may_round,
+    read_array,
+)
+
+Floats = NDArray[np.floating]
+
+FEW_ROWS = 8  # up to here, reading cell by cell beats the fixed cost of reading each column
+FEW_LEVELS = 12  # a text column with no more levels is never taken for an identifier
+
+
+def learn(
+    X: Any, categorical_features: Any = "auto", counted: NDArray[np.bool_] | None = None
+) -> tuple[Schema, Any]:
+    """Decide what each column of a training table is, and return the schema with the engine's `Columns`.
+
+    `counted` marks the rows of positive weight, if some have none. Only those give a column its levels.
+    """
+    frame = find_frame(X)
+    table = as_matrix(X) if frame is None else frame.native
+    _check_training_shape(table.shape, counted)
+    vectors: Iterable[Vector]
+    if frame is None:
+        schema = _schema_of_numbers(table.shape[1])
+        names = schema.names
+        listed = _listed_positions(categorical_features, names)
+        if not isinstance(table, np.ndarray):
+            if listed:
+                raise ValueError("A sparse X holds numbers only. Make it dense to use categorical_features.")
+            return schema, _sparse_floats(table, names)
+        if not listed and table.dtype.kind in "fiu" and not may_round(table):
+            return schema, as_floats(table)
+        vectors = _read_matrix(table, names)
+    else:
+        names = column_names(frame)
+        listed = _listed_positions(categorical_features, names)
+        vectors = (
+            frame.read(series, describe(name)) for name, series in zip(names, frame.series(), strict=True)
+        )
+    columns, arrays = zip(
+        *[_learn_column(names[at], vector, at in listed, counted) for at, vector in enumerate(vectors)],
+        strict=True,
+    )
+    return Schema(columns, named=frame is not None), list(arrays)
+
+
+def encode(X: Any, schema: Schema) -> Any:
+    """The engine's `Columns` for new rows. A frame is matched by name if the schema has names."""
+    if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiu" and schema.all_numbers:
+        _check_width(X.shape[1], schema)
+        return as_floats(X)
+    frame = find_frame(X)
+    if frame is None:
+        return _encode_matrix(as_matrix(X), schema)
+
+    n_rows, width = frame.native.shape
+    positions: Iterable[int] = range(width)
+    if not schema.named:
+        _check_width(width, schema)
+    elif frame.names() != schema.names:
+        position_of = {name: position for position, name in enumerate(column_names(frame))}
+        check_present(position_of, schema)
+        positions = [position_of.get(name, 0) for name in schema.names]  # an absent one is never read
+    pairs = list(zip(positions, schema.columns, strict=True))
+    if n_rows <= FEW_ROWS:
+        return _encode_rows(frame.rows(), pairs)
+    series = frame.series()
+    return [
+        _constant(n_rows)
+        if column.kind == "ignored"
+        else _encode_column(frame.read(series[position], describe(column.name)), column)
+        for position, column in pairs
+    ]
+
+
+def count_rows(columns: Any) -> int:
+    """The number of rows in the engine's `Columns`."""
+    return len(columns[0]) if isinstance(columns, list) else columns.shape[0]
+
+
+def _check_training_shape(shape: tuple[int, int], counted: NDArray[np.bool_] | None) -> None:
+    for size, things in zip(shape, ("sample(s)", "feature(s)"), strict=True):
+        if size == 0:
+            raise ValueError(
+                f"X has 0 {things} (shape={shape}) while a minimum of 1 is required. "
+                "Pass a table with rows and columns."
+            )
+    check_limit(shape[0], MAX_ROWS, "X", "rows")
+    check_limit(shape[1], MAX_COLUMNS, "X", "columns")
+    if counted is not None and len(counted) != shape[0]:
+        raise ValueError(f"X has {shape[0]} rows, but y has {len(counted)}. Pass one target for each row.")
+
+
+def _check_width(width: int, schema: Schema) -> None:
+    if width != len(schema.columns):
+        raise ValueError(
+            f"X has {width} features, but the tree is expecting {len(schema.columns)} features as input. "
+            "Pass the columns that it was fitted on, in the same order."
+        )
+
+
+@lru_cache(maxsize=4)
+def _schema_of_numbers(width: int) -> Schema:
+    return Schema(tuple(Column(f"x{position}", "number") for position in range(width)), named=False)
+
+
+def _constant(n_rows: int) -> Floats:
+    """An ignored column, which takes no memory."""
+    return np.broadcast_to(np.float32(0), n_rows)
+
+
+def _read_matrix(matrix: NDArray[Any], names: list[str | int]) -> Iterator[Vector]:
+    return (read_array(values, describe(name)) for name, values in zip(names, matrix.T, strict=True))
+
+
+def _listed_positions(listed: Any, names: list[str | int]) -> set[int]:
+    """The columns that `categorical_features` lists. A whole number is a name if a column has it."""
+    if listed is None or (isinstance(listed, str) and listed == "auto"):
+        return set()
+    if isinstance(listed, str) or not isinstance(listed, Iterable):
+        raise TypeError(
+            f'categorical_features must be "auto" or a list of names, positions or Booleans, not {listed!r}.'
+        )
+    entries = list(listed)
+    if entries and all(isinstance(entry, bool | np.bool_) for entry in entries):
+        if len(entries) != len(names):
+            raise ValueError(
+                f"categorical_features is a mask of {len(entries)} entries, but X has {len(names)} columns. "
+                "Give one entry for each column."
+            )
+        return {position for position, entry in enumerate(entries) if entry}
+    position_of: dict[Any, int] = {
+        position: position % len(names) for position in range(-len(names), len(names))
+    }
+    position_of.update((name, position) for position, name in enumerate(names))
+    for entry in entries:
+        if not isinstance(entry, str | int | np.integer) or entry not in position_of:
+            raise ValueError(
+                f"categorical_features lists {entry!r}, which is not the name or position of a column "
+                "of X. Correct it or remove it."
+            )
+    return {position_of[entry] for entry in entries}
+
+
+def _learn_column(
+    name: str | int, vector: Vector, listed: bool, counted: NDArray[np.bool_] | None
+) -> tuple[Column, Floats]:
+    owner = describe(name)
+    if not listed and not isinstance(vector, Coded):
+        floats = as_floats(vector)
+        if may_round(vector):
+            check_distinct(len(np.unique(vector)), floats, owner)
+        return Column(name, "date" if vector.dtype.kind == "M" else "number"), floats
+
+    coded = as_coded(vector, owner)
+    types = set(map(type, coded.cells)) - {type(None)}
+    if types == {bool} and not coded.declared:
+        column = Column(name, "category", (False, True), ordered=True)
+        return column, _encode_column(coded, column)
+    if listed or coded.categorical or types <= {str}:
+        return _learn_category(name, coded, not (listed or coded.categorical), counted)
+    return _learn_objects(name, coded)
+
+
+def _learn_objects(name: str | int, coded: Coded) -> tuple[Column, Floats]:
+    """Numbers or dates that came as objects."""
+    known = {cell for cell in coded.cells if cell is not None}
+    examples = {kind_of(cell): cell for cell in reversed(coded.cells) if cell is not None}
+    if len(examples) > 1:
+        mixture = " and ".join(f"{kind} (such as {cell!r})" for kind, cell in sorted(examples.items()))
+        raise TypeError(
+            f"{describe(name)} mixes {mixture}. Convert it to one kind, or list it in categorical_features."
+        )
+    column = Column(name, "date" if "dates" in examples else "number")
+    floats = _encode_column(coded, column)
+    if (np.abs(floats) >= EXACT_IN_FLOAT64).any():
+        check_distinct(len(known), floats[~np.isnan(floats)], describe(name))
+    return column, floats
+
+
+def _learn_category(
+    name: str | int, coded: Coded, may_be_identifier: bool, counted: NDArray[np.bool_] | None
+) -> tuple[Column, Floats]:
+    cells = coded.cells
+    if not coded.declared and (counted is not None or (may_be_identifier and len(cells) > FEW_LEVELS)):
+        counts = coded.counts(counted)
+        if None in cells:
+            counts[[cell is None for cell in cells]] = 0
+        if may_be_identifier and _is_identifier(counts):
+            warnings.warn(
+                f"{describe(name)} looks like an identifier, as most rows have their own level, and is "
+                "left out. List it in categorical_features to keep it.",
+                stacklevel=2,
+            )
+            return Column(name, "ignored"), _constant(len(coded.codes))
+        cells = [cell if count else None for cell, count in zip(cells, counts.tolist(), strict=True)]
+
+    found = [None if cell is None else as_level(cell) for cell in cells]
+    levels: list[Level] = [level for level in dict.fromkeys(found) if level is not None]
+    if not levels:
+        return Column(name, "ignored"), _constant(len(coded.codes))
+    check_limit(len(levels), MAX_LEVELS, describe(name), "levels")
+    if not coded.declared:
+        levels.sort(key=lambda level: (isinstance(level, str), level))
+    column = Column(name, "category", tuple(levels), bool(coded.ordered))
+    return column, coded.spread(
+        [np.nan if level is None else column.codes[level] for level in found], np.float32
+    )
+
+
+def _is_identifier(counts: NDArray[np.intp]) -> bool:
+    return bool(np.count_nonzero(counts) > FEW_LEVELS and 2 * np.count_nonzero(counts == 1) > counts.sum())
+
+
+def _encode_column(vector: Vector, column: Column) -> Floats:
+    if not isinstance(vector, Coded) and column.kind == ("date" if vector.dtype.kind == "M" else "number"):
+        return as_floats(vector)
+    coded = as_coded(vector, describe(column.name))
+    cells = coded.cells
+    if coded.declared:  # a level that no row holds must not be refused
+        cells = [cell if count else None for cell, count in zip(cells, coded.counts().tolist(), strict=True)]
+    numbers = [encode_cell(cell, column) for cell in cells]
+    return coded.spread(numbers, np.float32 if column.kind == "category" else np.float64)
+
+
+def _encode_rows(rows: Iterable[Any], pairs: list[tuple[int, Column]]) -> Floats:
+    numbers = [encode_cell(row[position], column) for row in rows for position, column in pairs]
+    return np.array(numbers, dtype=np.float64).reshape(-1, len(pairs))
+
+
+def _encode_matrix(matrix: Any, schema: Schema) -> Any:
+    _check_width(matrix.shape[1], schema)
+    if not isinstance(matrix, np.ndarray):
+        if not schema.all_numbers:
+            raise ValueError(
+                "The tree was fitted on categories or dates, which a sparse X cannot hold. Make it dense."
+            )
+        return _sparse_floats(matrix)
+    if len(matrix) <= FEW_ROWS and matrix.dtype.kind not in "Mmc":
+        return _encode_rows(matrix.tolist(), list(enumerate(schema.columns)))
+    return [
+        _constant(len(matrix))
+        if column.kind == "ignored"
+        else _encode_column(read_array(values, describe(column.name)), column)
+        for values, column in zip(matrix.T, schema.columns, strict=True)
+    ]
+
+
+def _sparse_floats(matrix: Any, names: list[str | int] | None = None) -> Any:
+    """A compressed matrix of floats. Given the names, refuse a column whose values would merge."""
+    if matrix.dtype.kind not in "fiub":
+        raise ValueError(
+            f"A sparse X must hold real numbers, not {matrix.dtype}. Convert it with astype(float)."
+        )
+    if matrix.format not in ("csr", "csc"):
+        matrix = matrix.tocsr()
+    if names is not None and may_round(matrix.data):
+        by_column = matrix.tocsc()
+        for name, values in zip(names, np.split(by_column.data, by_column.indptr[1:-1]), strict=True):
+            check_distinct(len(np.unique(values)), as_floats(values), describe(name))
+    floats = as_floats(matrix.data)
+    return (
+        matrix
+        if floats is matrix.data
+        else type(matrix)((floats, matrix.indices, matrix.indptr), matrix.shape)
+    )

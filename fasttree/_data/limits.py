@@ -1,0 +1,12 @@
+"""The largest tables that fasttree takes."""
+
+MAX_ROWS = 2**31 - 1  # the grower numbers rows in 32 bits; prediction has no such limit
+MAX_COLUMNS = 2**24
+MAX_LEVELS = 2**24 - 1  # float32 holds every code, the one for an unseen level too
+MAX_CLASSES = 2**24 - 1  # over all outputs
+
+
+def check_limit(count: int, limit: int, owner: str, things: str) -> None:
+    """Refuse a count past its limit."""
+    if count > limit:
+        raise ValueError(f"{owner} has {count:,} {things}, and the limit is {limit:,}. Use fewer {things}.")

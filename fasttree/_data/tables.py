@@ -1,0 +1,61 @@
+"""Telling the kinds of input apart: arrays, lists, frames and sparse matrices."""
+
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from .frames import Frame
+
+
+def is_sparse(table: Any) -> bool:
+    """Whether this is a SciPy sparse matrix. It cannot be one unless SciPy has been imported."""
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(table)
+
+
+def find_frame(table: Any) -> "Frame | None":
+    """Wrap a data frame. Arrays and lists never pay for importing narwhals."""
+    if isinstance(table, np.ndarray | list | tuple):
+        return None
+    from .frames import as_frame
+
+    return as_frame(table)
+
+
+def column_names(frame: "Frame") -> list[str | int]:
+    """A frame's names, each text or a whole number, and none repeated."""
+    names = frame.names()
+    if not set(map(type, names)) <= {str, int}:
+        names = [int(name) if isinstance(name, int | np.integer) else str(name) for name in names]
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise ValueError(f"X has duplicate column names: {repeated}. Give each column a name of its own.")
+    return names
+
+
+def as_array(values: Any) -> NDArray[Any]:
+    """An array in which every value keeps its type, so that a list's 1 and "1" stay apart."""
+    if type(values) is np.ndarray:
+        return values
+    if isinstance(values, list | tuple):
+        if values and all(type(row) is np.ndarray and row.dtype.kind == "f" for row in values):
+            return np.array(values)
+        return np.array(values, dtype=object)
+    if hasattr(values, "filled") and np.ma.is_masked(values):
+        return np.where(values.mask, np.nan if values.dtype.kind == "f" else np.array(None), values.data)
+    return np.asarray(values)
+
+
+def as_matrix(table: Any) -> Any:
+    """A two-dimensional array, or a sparse matrix, from anything but a frame."""
+    matrix = table if is_sparse(table) else as_array(table)
+    if matrix.ndim != 2:
+        raise ValueError(
+            f"X must be a table of equally long rows, but it has shape {matrix.shape}. "
+            "Reshape your data: [row] or reshape(1, -1) makes one row, and reshape(-1, 1) one column."
+        )
+    return matrix

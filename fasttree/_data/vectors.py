@@ -1,0 +1,130 @@
+"""One column of input, in a form that no longer depends on where it came from."""
+
+from dataclasses import dataclass
+from types import NoneType
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cells import Cell, read_cell, seconds
+
+EXACT_IN_FLOAT64 = 2**53  # every whole number up to this size
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A column as its distinct values and each row's position among them. Position -1 is a gap."""
+
+    codes: NDArray[np.integer]
+    cells: list[Cell]
+    categorical: bool = False  # whether the dtype says so
+    declared: bool = False  # whether the dtype lists the levels, in this order and used or not
+    ordered: bool = False
+
+    def spread(self, numbers: Any, dtype: type[np.floating]) -> NDArray[np.floating]:
+        """Give each row the number of its value, and NaN at a gap."""
+        return np.array([*numbers, np.nan], dtype=dtype)[self.codes]
+
+    def counts(self, rows: NDArray[np.bool_] | None = None) -> NDArray[np.intp]:
+        """How many of the rows hold each value."""
+        codes = self.codes if rows is None else self.codes[rows]
+        return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(self.cells) + 1)[1:]
+
+
+Vector: TypeAlias = NDArray[Any] | Coded  # the array holds numbers, or dates in microseconds
+
+
+def read_cells(values: list[Any], owner: str) -> list[Cell]:
+    """`read_cell` over a list, which plain text can skip."""
+    return values if set(map(type, values)) <= {str, int} else [read_cell(value, owner) for value in values]
+
+
+def read_array(array: NDArray[Any], owner: str) -> Vector:
+    """Read a one-dimensional array of any dtype."""
+    match array.dtype.kind:
+        case "f" | "i" | "u":
+            return array
+        case "b":
+            return Coded(array.astype(np.int8), [False, True])
+        case "M":
+            return array.astype("datetime64[us]", copy=False)
+        case "m":
+            return seconds(array)
+        case "c":
+            raise ValueError(
+                f"Complex data not supported: {owner} is complex. Pass its parts as two columns."
+            )
+    return read_objects(array.tolist(), owner)
+
+
+def read_objects(values: list[Any], owner: str) -> Vector:
+    """Read Python objects. Only the distinct ones are looked at one by one."""
+    types = set(map(type, values))
+    if float in types and types <= {float, int, NoneType}:
+        numbers = np.array(values, dtype=np.float64)
+        if int not in types or fits_float64(numbers):
+            return numbers
+    try:
+        positions = {value: position for position, value in enumerate(dict.fromkeys(values))}
+    except TypeError:  # something unhashable: reading it gives the message
+        return read_objects(read_cells(values, owner), owner)
+    codes = np.fromiter(map(positions.__getitem__, values), dtype=np.int32, count=len(values))
+    return Coded(codes, read_cells(list(positions), owner))
+
+
+def fits_float64(numbers: NDArray[np.floating]) -> bool:
+    """Whether these floats are too small to have been rounded from whole numbers."""
+    return not (np.abs(numbers) >= EXACT_IN_FLOAT64).any()
+
+
+def distinct(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.integer]]:
+    """The sorted distinct values, and each row's position among them. Close whole numbers need no sort."""
+    if numbers.dtype.kind != "M" and len(numbers):
+        low, high = numbers.min().item(), numbers.max().item()
+        if low > -EXACT_IN_FLOAT64 and high < EXACT_IN_FLOAT64 and high - low <= max(len(numbers), 1024):
+            whole = numbers.astype(np.intp, copy=False)
+            if numbers.dtype.kind != "f" or (whole == numbers).all():
+                offsets = whole - int(low) if low else whole
+                seen = np.bincount(offsets).nonzero()[0]
+                if len(seen) <= high - low:
+                    ranks = np.empty(seen[-1] + 1, dtype=np.int32)
+                    ranks[seen] = np.arange(len(seen))
+                    offsets = ranks[offsets]
+                return (seen + int(low)).astype(numbers.dtype), offsets
+    return np.unique(numbers, return_inverse=True)
+
+
+def as_coded(vector: Vector, owner: str) -> Coded:
+    """Any column as its distinct values."""
+    if isinstance(vector, Coded):
+        return vector
+    values, codes = distinct(vector)
+    return Coded(codes, read_cells(list(values) if values.dtype.kind == "M" else values.tolist(), owner))
+
+
+def as_floats(array: NDArray[Any]) -> NDArray[np.floating]:
+    """Numbers or dates as the engine reads them. What it can already read is not copied."""
+    dtype = array.dtype
+    if dtype.kind == "M":
+        return np.where(np.isnat(array), np.nan, array.view(np.int64))
+    if dtype.char in "fd" and dtype.isnative and array.flags.aligned:
+        return array
+    return array.astype(np.float32 if np.can_cast(dtype, np.float32) else np.float64)
+
+
+def may_round(array: NDArray[Any]) -> bool:
+    """Whether `as_floats` could merge distinct values of this array."""
+    if array.dtype.kind == "f" or array.dtype.itemsize < 8 or not array.size:
+        return array.dtype.itemsize > 8
+    whole = array[~np.isnat(array)].view(np.int64) if array.dtype.kind == "M" else array
+    return max(-int(whole.min(initial=0)), int(whole.max(initial=0))) > EXACT_IN_FLOAT64
+
+
+def check_distinct(n_values: int, floats: NDArray[np.floating], owner: str) -> None:
+    """Refuse a column that had more distinct values than its floats have."""
+    if len(np.unique(floats)) < n_values:
+        raise ValueError(
+            f"{owner} has distinct values that float64 cannot tell apart (beyond 2**53). "
+            "Subtract an offset from it, or list it in categorical_features."
+        )

@@ -1,0 +1,92 @@
+"""Sample weights and class weights, as one weight a row."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .targets import Targets
+
+Weights = NDArray[np.float64]
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> Weights | None:
+    """Check `sample_weight`. The result may be the caller's own array, so it must not be written to."""
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.asarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold numbers, with no gaps: {error}") from None
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but there are {n_rows} rows. Give each a weight."
+        )
+    _check(weights, "sample_weight")
+    return np.require(weights, requirements=["C", "A"])
+
+
+def row_weights(sample_weight: Any, class_weight: Any, targets: Targets) -> Weights | None:
+    """Each row's sample weight times the weights of its classes; None where neither is given."""
+    weights = read_weights(sample_weight, len(targets.values))
+    if class_weight is None:
+        return weights
+    product = np.ones(len(targets.values)) if weights is None else weights.copy()
+    choices = _choice_per_output(class_weight, len(targets.classes))
+    for choice, classes, values in zip(choices, targets.classes, targets.values.T, strict=True):
+        codes = values.astype(np.intp)
+        factors = _balanced(codes, weights) if choice == "balanced" else _given(choice, classes.tolist())
+        with np.errstate(over="ignore"):
+            product *= factors[codes]
+    _check(product, "sample_weight times class_weight")
+    return product
+
+
+def _check(weights: Weights, owner: str) -> None:
+    lowest, highest = weights.min(), weights.max()
+    if not (lowest >= 0 and highest < np.inf):
+        row = int(((weights >= 0) & (weights < np.inf)).argmin())
+        raise ValueError(
+            f"{owner} is {weights[row]} in row {row}. Make every weight finite and not negative."
+        )
+    if highest == 0:
+        raise ValueError(f"{owner} is zero in every row. Make at least one weight non-zero.")
+
+
+def _choice_per_output(class_weight: Any, n_outputs: int) -> list[Any]:
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return [class_weight] * n_outputs
+    choices = list(class_weight) if isinstance(class_weight, list | tuple) else [class_weight]
+    if len(choices) != n_outputs or not all(isinstance(choice, Mapping) for choice in choices):
+        raise ValueError(
+            'class_weight must be None, "balanced", a dict from labels to weights, or a list with a dict '
+            f"for each output (y has {n_outputs}), not {class_weight!r}."
+        )
+    return choices
+
+
+def _balanced(codes: NDArray[np.intp], weights: Weights | None) -> Weights:
+    """Factors that give each class the same total, and leave the sum of the weights as it is."""
+    totals = np.bincount(codes, None if weights is None else weights / weights.max())
+    each = totals.sum() / np.count_nonzero(totals)
+    return np.divide(each, totals, out=np.zeros(len(totals)), where=totals > 0)
+
+
+def _given(weight_of: Mapping[Any, Any], labels: list[Any]) -> Weights:
+    for label, weight in weight_of.items():
+        if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
+            raise ValueError(
+                f"class_weight is {weight!r} for {label!r}. Make it a finite number, not negative."
+            )
+    # A fold may lack a class, so a spare key is taken for a slip only when some class has no key.
+    spare = set(weight_of).difference(labels)
+    if spare and (unweighted := [label for label in labels if label not in weight_of]):
+        raise ValueError(
+            f"class_weight names {sorted(spare, key=repr)}, which y lacks, and leaves out {unweighted[:10]}. "
+            "Use the labels of y as its keys."
+        )
+    return np.array([weight_of.get(label, 1.0) for label in labels], dtype=np.float64)
