@@ -1,0 +1,73 @@
+"""The options of a run, the `race` fixture that every benchmark uses, and the closing table."""
+
+from hashlib import sha256
+
+import pytest
+from report import markdown
+
+RESULTS = pytest.StashKey[list]()
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--scale", type=float, default=1.0, help="multiply the rows by this, as 0.01 for a smoke run"
+    )
+    parser.addoption("--peers", help="time only these peers, as scikit-learn,LightGBM; or none")
+    parser.addoption(
+        "--reuse-peers", action="store_true", help="take the peers' times from earlier runs if known"
+    )
+
+
+@pytest.fixture(scope="session")
+def scale(pytestconfig):
+    return pytestconfig.getoption("scale")
+
+
+@pytest.fixture(scope="session")
+def measure(pytestconfig, scale):
+    """Time a rival, unless it has been timed already. Gives None for a peer that is left out."""
+    chosen, measured = pytestconfig.getoption("peers"), {}
+
+    def measure(rival, case):
+        key = "peers/" + sha256(f"{rival.name} {rival.key or case} {scale}".encode()).hexdigest()
+        if (
+            rival.peer
+            and pytestconfig.getoption("reuse_peers")
+            and (known := pytestconfig.cache.get(key, None))
+        ):
+            return known
+        if not rival.installed or (rival.peer and chosen and rival.peer not in chosen.split(",")):
+            return None
+        if key not in measured:
+            measured[key] = {"name": rival.name, "peer": rival.peer, **rival.measure()}
+            pytestconfig.cache.set(key, measured[key])
+        return measured[key]
+
+    return measure
+
+
+@pytest.fixture
+def race(benchmark, measure, request):
+    """Time a call of fasttree's, then its rivals.
+
+    `targets` maps a rival's name, or "fastest peer", to the least ratio of its time to ours. `describe` turns the
+    call's result into further figures.
+    """
+
+    def race(title, call, rivals=(), targets=None, describe=None):
+        result = benchmark(call)
+        benchmark.extra_info.update(
+            group=request.node.originalname.removeprefix("test_").replace("_", " ").capitalize(),
+            title=title,
+            ours={"seconds": benchmark.stats["median"], **(describe(result) if describe else {})},
+            rivals=[figures for rival in rivals if (figures := measure(rival, request.node.nodeid))],
+            targets=targets or {},
+        )
+        request.config.stash.setdefault(RESULTS, []).append(benchmark.extra_info)
+        return benchmark.extra_info
+
+    return race
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    terminalreporter.write_line(markdown(config.stash.get(RESULTS, [])))
