@@ -1,1 +1,44 @@
 """Exact decision trees: ID3, C4.5 and CART."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import criteria
+    from .c45 import C45Classifier
+    from .cart import CARTClassifier, CARTRegressor
+    from .id3 import ID3Classifier, ID3Regressor
+    from .tree import Tree
+
+# Each name is imported on first use, so that loading a tree and predicting never wait for scikit-learn.
+_HOMES = {
+    "C45Classifier": ".c45",
+    "CARTClassifier": ".cart",
+    "CARTRegressor": ".cart",
+    "ID3Classifier": ".id3",
+    "ID3Regressor": ".id3",
+    "Tree": ".tree",
+}
+
+__all__ = [
+    "C45Classifier",
+    "CARTClassifier",
+    "CARTRegressor",
+    "ID3Classifier",
+    "ID3Regressor",
+    "Tree",
+    "criteria",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "criteria":
+        return import_module(".criteria", __name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = found = getattr(import_module(_HOMES[name], __name__), name)
+    return found
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .cells import as_level, check_present, describe, encode_cell, kind_of
 from .limits import MAX_COLUMNS, MAX_LEVELS, MAX_ROWS, check_limit
 from .schema import Column, Level, Schema
-from .tables import as_matrix, column_names, find_frame
+from .tables import as_array, as_matrix, column_names, find_frame, find_series
 from .vectors import (
     EXACT_IN_FLOAT64,
     Coded,
@@ -64,6 +64,18 @@ def learn(
     return Schema(columns, named=frame is not None), list(arrays)
 
 
+def learn_categories(x: Any) -> tuple[int, Floats]:
+    """Take one column, whatever it holds, as a category. Return the number of its levels, and its codes."""
+    vector = find_series(x, "x")
+    if vector is None:
+        array = as_array(x)
+        if array.ndim != 1:
+            raise ValueError(f"x has shape {array.shape}. Pass one column, with a value for each row.")
+        vector = read_array(array, "x")
+    column, codes = _learn_column("x", vector, listed=True, counted=None)
+    return max(1, len(column.levels)), codes
+
+
 def encode(X: Any, schema: Schema) -> Any:
     """The engine's `Columns` for new rows. A frame is matched by name if the schema has names."""
     if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiu" and schema.all_numbers:
@@ -98,6 +110,22 @@ def count_rows(columns: Any) -> int:
     return len(columns[0]) if isinstance(columns, list) else columns.shape[0]
 
 
+def column_values(columns: Any, position: int) -> Floats:
+    """One of the engine's `Columns`, dense."""
+    if isinstance(columns, list):
+        return columns[position]
+    return columns[:, position] if isinstance(columns, np.ndarray) else columns[:, [position]].toarray()[:, 0]
+
+
+def rows_without_values(columns: Any, schema: Schema) -> NDArray[np.intp]:
+    """The rows with a gap in every column."""
+    rows = np.arange(count_rows(columns))
+    for position, column in enumerate(schema.columns):
+        if column.kind != "ignored" and len(rows):
+            rows = rows[np.isnan(column_values(columns, position)[rows])]
+    return rows
+
+
 def _check_training_shape(shape: tuple[int, int], counted: NDArray[np.bool_] | None) -> None:
     for size, things in zip(shape, ("sample(s)", "feature(s)"), strict=True):
         if size == 0:
@@ -114,7 +142,7 @@ def _check_training_shape(shape: tuple[int, int], counted: NDArray[np.bool_] | N
 def _check_width(width: int, schema: Schema) -> None:
     if width != len(schema.columns):
         raise ValueError(
-            f"X has {width} features, but the tree is expecting {len(schema.columns)} features as input. "
+            f"X has {width} features, but Tree is expecting {len(schema.columns)} features as input. "
             "Pass the columns that it was fitted on, in the same order."
         )
 

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 Level: TypeAlias = str | bool | int | float
 
 
@@ -48,3 +51,11 @@ class Schema:
     def all_numbers(self) -> bool:
         """Whether the engine can read a matrix of floats as it is."""
         return all(column.kind == "number" for column in self.columns)
+
+    @cached_property
+    def n_levels(self) -> NDArray[np.int32]:
+        return np.array([len(column.levels) for column in self.columns], dtype=np.int32)
+
+    @cached_property
+    def ordered(self) -> NDArray[np.bool_]:
+        return np.array([column.ordered for column in self.columns], dtype=np.bool_)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .vectors import Vector
+
 if TYPE_CHECKING:
     from .frames import Frame
 
@@ -24,6 +26,15 @@ def find_frame(table: Any) -> "Frame | None":
     from .frames import as_frame
 
     return as_frame(table)
+
+
+def find_series(series: Any, owner: str) -> Vector | None:
+    """Read a frame library's series."""
+    if isinstance(series, np.ndarray | list | tuple):
+        return None
+    from .frames import read_series
+
+    return read_series(series, owner)
 
 
 def column_names(frame: "Frame") -> list[str | int]:

@@ -8,8 +8,12 @@ from numpy.typing import NDArray
 
 from .cells import kind_of
 from .limits import MAX_CLASSES, MAX_ROWS, check_limit
-from .tables import as_array, find_frame, is_sparse
+from .tables import as_array, find_frame, find_series, is_sparse
 from .vectors import Coded, Vector, as_coded, distinct, read_array
+
+
+class ContinuousLabelsError(ValueError):
+    """Fractions were given where classes are needed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +87,7 @@ def _read_outputs(y: Any) -> list[Vector]:
     if not isinstance(y, np.ndarray | list | tuple):
         if is_sparse(y):
             raise TypeError("y is sparse. Make it dense with y.toarray().")
-        from .frames import read_series
-
-        if (vector := read_series(y, "y")) is not None:
+        if (vector := find_series(y, "y")) is not None:
             _check_shape((len(y),))
             return [vector]
         if (frame := find_frame(y)) is not None:
@@ -137,7 +139,7 @@ def _learn_classes(output: Vector, text_dtype: Any) -> tuple[NDArray[Any], NDArr
             raise ValueError("y contains infinity, which is not a class. Drop such rows, or relabel them.")
         fractions = classes[classes != np.floor(classes)]
         if len(fractions) and not (isinstance(output, Coded) and output.categorical):
-            raise ValueError(
+            raise ContinuousLabelsError(
                 f"Unknown label type: y is continuous, with values such as {fractions[0]}. "
                 "Use a regressor, or pass the classes as text or whole numbers."
             )

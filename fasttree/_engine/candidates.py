@@ -29,6 +29,17 @@ class Candidate:
     reaches_average: bool
     chosen: bool
 
+    @property
+    def impurity(self) -> float:
+        """The impurity of the branches, weighted."""
+        total = sum(self.branch_weights)
+        pairs = zip(self.branch_weights, self.branch_impurities, strict=True)
+        return sum(weight / total * impurity for weight, impurity in pairs)
+
+    @property
+    def gain_ratio(self) -> float:
+        return self.gain / self.split_info if self.split_info else 0.0
+
 
 @dataclass(frozen=True)
 class Survey:
