@@ -1,22 +1,49 @@
 """The fitted tree."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NoReturn
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._data.columns import count_rows, encode
 from ._data.schema import Schema
+from ._engine import topology
 from ._engine.answers import Answers
 from ._engine.nodes import Nodes
+from ._engine.predictor import Predictor
+from ._engine.problem import Columns
+from ._predictions import Predictions
+
+if TYPE_CHECKING:
+    from ._node_table import Node
+    from ._table import Table
 
 
 class Tree:
-    """A fitted decision tree."""
+    """A fitted decision tree: the `tree_` of any estimator, or what `fasttree.load` returns.
+
+    It never changes, and many threads can use it at once. Nodes are numbered in preorder, the root 0.
+
+    Examples
+    --------
+    >>> from fasttree import CARTClassifier
+    >>> tree = CARTClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"]).tree_
+    >>> tree.n_leaves, tree.depth
+    (2, 1)
+    >>> tree.predict([[3], [7]]).tolist()
+    ['low', 'high']
+    >>> tree.predict_one({"x0": 3})
+    'low'
+    >>> tree.prune(n_leaves=1).predict_proba([[3]])
+    array([[0.5, 0.5]])
+    """
 
     _store: Nodes
     _schema: Schema
-    _classes: tuple[NDArray[Any], ...]
+    _classes: tuple[NDArray[Any], ...]  # the sorted labels of each output; empty in regression
     _criterion: str
 
     def __init__(
@@ -26,6 +53,73 @@ class Tree:
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("A Tree cannot be changed; prune() returns a new one.")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        self.__setattr__(name, None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tree, (self._store, self._schema, self._classes, self._criterion)
+
+    def __repr__(self) -> str:
+        task = "classification" if self._classes else "regression"
+        return f"<Tree for {task}: n_leaves={self.n_leaves}, depth={self.depth}>"
+
+    # Predict
+
+    def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
+        """Predict a label or a number for each row.
+
+        Parameters
+        ----------
+        X : array, list of rows, frame or sparse matrix
+            A frame's columns are matched by name.
+        n_jobs : int, optional
+            The number of threads for a large `X`; by default, every available core.
+
+        Returns
+        -------
+        ndarray of shape (rows,), or (rows, outputs) for several outputs
+            Of classes whose probabilities lie within 1e-10 of each other, the first wins.
+        """
+        return self._predictions.values(encode(X, self._schema), n_jobs)
+
+    def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Any:
+        """Predict the probability of each class. The parameters are those of `predict`.
+
+        Returns
+        -------
+        ndarray of shape (rows, classes), or a list of them for several outputs
+            The columns follow `classes`.
+        """
+        if not self._classes:
+            raise TypeError("A regression tree has no probabilities. Use predict().")
+        return self._predictions.probabilities(encode(X, self._schema), n_jobs)
+
+    def apply(self, X: Any, *, n_jobs: int | None = None) -> NDArray[np.intp]:
+        """Find the node where each row stops. The parameters are those of `predict`.
+
+        Returns
+        -------
+        ndarray of shape (rows,)
+            A leaf; or else the node where a gap first divides the row, or that never saw the row's level.
+        """
+        return self._predictor.apply(encode(X, self._schema), n_jobs)
+
+    def predict_one(self, row: Mapping[Any, Any]) -> Any:
+        """Predict for one row, in far less time than `predict` needs to read a table.
+
+        Parameters
+        ----------
+        row : dict
+            Raw values by column name, with None or NaN for a gap. An array's columns are "x0", "x1", ...
+
+        Returns
+        -------
+        A plain Python label or number, or a list of them for several outputs.
+        """
+        return self._predictions.one(row)
+
+    # Inspect
 
     @property
     def n_leaves(self) -> int:
@@ -40,8 +134,90 @@ class Tree:
     @property
     def feature_names(self) -> tuple[str | int, ...]:
         """The names of the input columns, in order."""
-        return tuple(column.name for column in self._schema.columns)
+        return tuple(self._schema.names)
+
+    @property
+    def classes(self) -> Any:
+        """The sorted labels; a list of such arrays for several outputs; None in regression."""
+        copies = [labels.copy() for labels in self._classes]
+        return copies[0] if len(copies) == 1 else copies or None
+
+    @property
+    def feature_importances(self) -> NDArray[np.float64]:
+        """Each column's share of the fall in impurity that the splits bring; all 0 if there is none."""
+        nodes = self._store
+        splits = ~nodes.is_leaf
+        gains = nodes.gains(nodes.impurity)[splits]
+        totals = np.bincount(nodes.column[nodes.test_start[:-1][splits]], gains, len(self._schema.columns))
+        return totals / (totals.sum() or 1.0)
+
+    @cached_property
+    def nodes(self) -> "Table[Node]":
+        """A table with a row for each node, in preorder."""
+        from ._node_table import node_table
+
+        return node_table(self)
+
+    # Shrink
+
+    def prune(self, *, n_leaves: int | None = None, validation: tuple[Any, Any] | None = None) -> "Tree":
+        """Return a smaller tree. Give one of the two parameters.
+
+        Parameters
+        ----------
+        n_leaves : int, optional
+            Take the largest tree with at most so many leaves on the weakest-link impurity path.
+        validation : (X, y), optional
+            Rows that the tree was not fitted on. From the leaves up, each node becomes a leaf unless that
+            would raise their errors, or in regression their loss under the tree's criterion.
+        """
+        from ._data.targets import encode_targets
+        from ._pruning.path import prune_to
+        from ._pruning.validation import prune_by_validation
+
+        if (n_leaves is None) == (validation is None):
+            raise TypeError("Give prune() either n_leaves or validation=(X, y).")
+        if validation is None:
+            if isinstance(n_leaves, bool) or not isinstance(n_leaves, Integral) or n_leaves < 1:
+                raise ValueError(f"n_leaves must be a whole number, at least 1, not {n_leaves!r}.")
+            nodes = prune_to(self._store, int(n_leaves))
+        else:
+            if not isinstance(validation, tuple | list) or len(validation) != 2:
+                raise TypeError("validation must be a pair: validation=(X, y).")
+            columns = encode(validation[0], self._schema)
+            targets = encode_targets(validation[1], self._classes, count_rows(columns))
+            nodes = prune_by_validation(self._predictor, self._criterion, columns, targets)
+        return Tree(nodes, self._schema, self._classes, self._criterion)
+
+    # For the estimators and the views. What prediction needs is built on first use, to keep small fits fast.
 
     @cached_property
     def _answers(self) -> Answers:
         return Answers(self._store, [len(labels) for labels in self._classes])
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self._store, self._answers)
+
+    @cached_property
+    def _predictions(self) -> Predictions:
+        return Predictions(self._predictor, self._schema, self._classes)
+
+    def _decision_path(self, X: Any) -> Any:
+        """A sparse (rows, nodes) matrix that marks each node which a row, or a part of it, enters."""
+        from scipy.sparse import csr_matrix
+
+        stops = self._predictor.stops(encode(X, self._schema))
+        start, entered = topology.paths(self._store.parent, self._store.depth, stops.start, stops.node)
+        return csr_matrix(
+            (np.ones(len(entered), np.intp), entered, start), (len(start) - 1, len(self._store))
+        )
+
+    def _shares_at(self, columns: Columns, node: int) -> NDArray[np.float64]:
+        """The part of each encoded row that reaches a node."""
+        from ._pruning.collapse import collapse
+
+        # Making leaves of it and of all later nodes changes no number up to its own.
+        nodes = collapse(self._store, np.arange(len(self._store)) >= node)
+        stops = Tree(nodes, self._schema, self._classes, self._criterion)._predictor.stops(columns)
+        return np.add.reduceat(stops.reach * (stops.node == node), stops.start[:-1])

@@ -13,5 +13,6 @@ class Answers:
     has_classes: bool
     share: NDArray[np.float64]
     winner: NDArray[np.int32]
+    first_class: NDArray[np.int64]
     def __init__(self, nodes: Nodes, n_classes: Sequence[int]) -> None: ...
     def dense(self, nodes: ArrayLike) -> NDArray[np.float64]: ...

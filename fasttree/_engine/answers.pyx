@@ -54,6 +54,7 @@ cdef class Answers:
         self.n_outputs = len(n_classes) or nodes.value.shape[1]
         self.width = sum(n_classes) or self.n_outputs
         self.class_start = np.cumsum([0, *n_classes], dtype=np.int64)
+        self.first_class = np.asarray(self.class_start)[: len(n_classes)]
         self.count_start = nodes.count_start
         self.count_class = nodes.count_class
         self.value = nodes.value
@@ -66,7 +67,7 @@ cdef class Answers:
 
     def dense(self, nodes):
         """The answers of these nodes, as a (nodes, width) array."""
-        cdef const int32_t[::1] chosen = np.ascontiguousarray(nodes, np.int32)
+        cdef const Py_ssize_t[::1] chosen = np.ascontiguousarray(nodes, np.intp)
         cdef Py_ssize_t i
         result = np.zeros((len(chosen), self.width))
         cdef double[:, ::1] answers = result

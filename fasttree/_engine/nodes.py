@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from . import topology
 
 FRACTIONAL = -1
+ZERO_GAIN = 1e-12  # of a node's risk
 
 
 class Shape(IntEnum):
@@ -111,6 +112,16 @@ class Nodes:
     def sum_of_children(self, amounts: NDArray[np.float64]) -> NDArray[Any]:
         """For each node, the total of its children's amounts."""
         return np.bincount(self.parent[1:], amounts[1:], minlength=len(self))
+
+    def weighted(self, risk: NDArray[np.float64]) -> NDArray[np.float64]:
+        """A risk per unit of each node's weight, as a risk per unit of the root's."""
+        return risk * (self.weight / self.weight[0])
+
+    def gains(self, risk: NDArray[np.float64]) -> NDArray[np.float64]:
+        """How far each node's split lowers the `weighted` risk. Rounding is no gain, and a leaf has none."""
+        risk = self.weighted(risk)
+        gain = risk - self.sum_of_children(risk)
+        return np.where((gain > ZERO_GAIN * risk) & ~self.is_leaf, gain, 0.0)
 
 
 def starts_of(sizes: NDArray[np.integer]) -> NDArray[np.int64]:

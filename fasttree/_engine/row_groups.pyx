@@ -1,0 +1,105 @@
+"""Any input, as prediction reads it: a group of rows at a time, in columns of one type and one stride."""
+
+import numpy as np
+
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.string cimport memset
+
+from .table cimport cell
+
+cdef object ndarray = np.ndarray
+cdef Py_ssize_t TILE_CELLS = 1 << 15
+
+
+cdef RowGroups row_groups(columns, list read, slot_of_column, Py_ssize_t first, Py_ssize_t end):
+    """Rows `first:end` of a matrix, a list of arrays or a CSR matrix, in the columns that are `read`."""
+    if isinstance(columns, ndarray):
+        return RowGroups(Table(columns), read, first, end)
+    if not isinstance(columns, list):
+        return SparseGroups(columns, len(read), slot_of_column, first, end)
+    arrays = [columns[column] for column in read]
+    cdef Table table = Table(arrays)
+    if is_uniform(table):
+        return RowGroups(table, range(len(read)), first, end)
+    table = Table([np.ascontiguousarray(array[first:end], np.float64) for array in arrays])
+    return RowGroups(table, range(len(read)), 0, end - first)
+
+
+cdef bint is_uniform(Table table) noexcept:
+    cdef Py_ssize_t column
+    cdef const ColumnView* views = table.views
+    for column in range(1, table.n_columns):
+        if views[column].stride != views[0].stride or views[column].is_double != views[0].is_double:
+            return False
+    return True
+
+
+cdef class RowGroups:
+    """Dense rows, read where they lie."""
+
+    def __init__(self, Table table, read, Py_ssize_t first, Py_ssize_t end):
+        cdef Py_ssize_t slot, column
+        self.table = table
+        self.n_rows = end - first
+        self.group_size = MAX_GROUP
+        self.stride = table.views[0].stride
+        self.is_double = table.views[0].is_double
+        self.start = <const char**>PyMem_Malloc(len(read) * sizeof(char*))
+        if self.start == NULL:
+            raise MemoryError
+        for slot, column in enumerate(read):
+            if column >= table.n_columns:
+                raise ValueError("The tree reads a column that the input does not have.")
+            self.start[slot] = table.views[column].data + first * self.stride
+
+    def __dealloc__(self):
+        PyMem_Free(self.start)
+
+    cdef Py_ssize_t open(self, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
+        """Make n rows readable, and give the offset of the first from `start`."""
+        return first * self.stride
+
+
+cdef class SparseGroups(RowGroups):
+    """Each group is spread over a small dense tile, whose last column takes the values that no test reads."""
+
+    cdef double[:, ::1] tile
+    cdef const int64_t[::1] row_start
+    cdef const int32_t[::1] column, slot_of_column
+    cdef Table values
+    cdef Py_ssize_t open_first, n_open
+
+    def __init__(self, matrix, Py_ssize_t n_slots, slot_of_column, Py_ssize_t first, Py_ssize_t end):
+        group_size = max(1, min(MAX_GROUP, TILE_CELLS // n_slots, end - first))
+        self.tile = tile = np.zeros((group_size, n_slots + 1))
+        RowGroups.__init__(self, Table(tile), range(n_slots), 0, end - first)
+        self.group_size = group_size
+        entries = slice(matrix.indptr[first], matrix.indptr[end])
+        self.row_start = matrix.indptr[first : end + 1].astype(np.int64) - entries.start
+        self.column = np.ascontiguousarray(matrix.indices[entries], np.int32)
+        self.values = Table([matrix.data[entries]])
+        self.slot_of_column = slot_of_column
+
+    cdef Py_ssize_t open(self, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
+        cdef Py_ssize_t row, entry
+        cdef double* cells
+        self.clear()
+        for row in range(n):
+            cells = &self.tile[row, 0]
+            for entry in range(self.row_start[first + row], self.row_start[first + row + 1]):
+                cells[self.slot(entry)] += cell(self.values.views, entry)  # repeated entries add up
+        self.open_first, self.n_open = first, n
+        return 0
+
+    cdef inline void clear(self) noexcept nogil:
+        cdef Py_ssize_t row, entry, first = self.open_first, n_cells = self.n_open * self.tile.shape[1]
+        if n_cells < 8 * (self.row_start[first + self.n_open] - self.row_start[first]):
+            memset(&self.tile[0, 0], 0, n_cells * sizeof(double))
+            return
+        for row in range(self.n_open):
+            for entry in range(self.row_start[first + row], self.row_start[first + row + 1]):
+                self.tile[row, self.slot(entry)] = 0
+
+    cdef inline Py_ssize_t slot(self, Py_ssize_t entry) noexcept nogil:
+        # The last entry of `slot_of_column` stands for all later columns.
+        return self.slot_of_column[min(<size_t>self.column[entry], <size_t>self.slot_of_column.shape[0] - 1)]

@@ -1,0 +1,26 @@
+from libc.stdint cimport int32_t, int64_t
+
+
+cdef struct Step:
+    double threshold
+    int32_t slot  # of the column, among those that the tree reads
+    int32_t next  # where `x <= threshold` goes; a greater value goes one further
+
+
+cdef class Steps:
+    cdef readonly object columns, slot_of_column
+    cdef readonly Py_ssize_t n_nodes, usual_depth
+    cdef Step[::1] steps
+    cdef int32_t[::1] after_gap, outcome
+    cdef const int64_t[::1] child_start
+    cdef const double[::1] child_share
+
+
+cdef inline int32_t advance(const Step* steps, const int32_t* after_gap, int32_t at, double x) noexcept nogil:
+    if x != x:
+        return after_gap[at]
+    return steps[at].next + (x > steps[at].threshold)
+
+
+cdef inline bint is_end(const Step* steps, int32_t at) noexcept nogil:
+    return steps[at].next == at
