@@ -99,7 +99,7 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """Each column's share of the fall in impurity that the tree's splits bring."""
-        return self._tree._importances()
+        return self._tree.feature_importances
 
     def split_table(
         self, X: Any, y: Any, node: int = 0, every_cut: bool = False, *, sample_weight: Any = None
