@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import criteria
+    from ._storage.model_file import load
     from .c45 import C45Classifier
     from .cart import CARTClassifier, CARTRegressor
     from .id3 import ID3Classifier, ID3Regressor
@@ -18,6 +19,7 @@ _HOMES = {
     "ID3Classifier": ".id3",
     "ID3Regressor": ".id3",
     "Tree": ".tree",
+    "load": "._storage.model_file",
 }
 
 __all__ = [
@@ -28,6 +30,7 @@ __all__ = [
     "ID3Regressor",
     "Tree",
     "criteria",
+    "load",
 ]
 
 

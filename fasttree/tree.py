@@ -1,6 +1,7 @@
 """The fitted tree."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -58,7 +59,9 @@ class Tree:
         self.__setattr__(name, None)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tree, (self._store, self._schema, self._classes, self._criterion)
+        from ._storage.document import from_document, to_document
+
+        return from_document, (to_document(self),)
 
     def __repr__(self) -> str:
         task = "classification" if self._classes else "regression"
@@ -158,6 +161,32 @@ class Tree:
 
         return node_table(self)
 
+    def shap_values(self, X: Any) -> NDArray[np.float64]:
+        """Share each row's prediction among the columns, by exact path-dependent TreeSHAP.
+
+        Returns
+        -------
+        ndarray of shape (rows, columns), or (rows, columns, classes)
+            Summed over the columns and added to `expected_value`, it gives `predict` or `predict_proba`.
+
+        Examples
+        --------
+        >>> from fasttree import CARTRegressor
+        >>> tree = CARTRegressor().fit([[0, 5], [1, 5]], [10, 20]).tree_
+        >>> tree.expected_value, tree.shap_values([[1, 5]]).tolist()
+        (15.0, [[5.0, 0.0]])
+        """
+        from ._explain.shap import shap_values
+
+        return shap_values(self._of_one_output("shap_values"), X)
+
+    @property
+    def expected_value(self) -> NDArray[np.float64] | float:
+        """The mean of the leaves' values, or of their probabilities, by training weight."""
+        from ._explain.shap import expected_value
+
+        return expected_value(self._of_one_output("expected_value"))
+
     # Shrink
 
     def prune(self, *, n_leaves: int | None = None, validation: tuple[Any, Any] | None = None) -> "Tree":
@@ -188,6 +217,81 @@ class Tree:
             targets = encode_targets(validation[1], self._classes, count_rows(columns))
             nodes = prune_by_validation(self._predictor, self._criterion, columns, targets)
         return Tree(nodes, self._schema, self._classes, self._criterion)
+
+    # Ship
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the tree as JSON, atomically. `fasttree.load` reads it back, and has an example."""
+        from ._storage.model_file import save
+
+        save(self, path)
+
+    def to_sql(self, table: str | Sequence[str], dialect: str = "duckdb", *, proba: bool = False) -> str:
+        """Write a SELECT of a table's columns and `prediction`. It needs the `sql` extra.
+
+        Parameters
+        ----------
+        table : str or sequence of str
+            A name such as "sales.orders", or a list of its parts. Each part is quoted.
+        dialect : str
+            "duckdb", "postgres" or "sqlite", which are tested, or another dialect of sqlglot's.
+        proba : bool
+            Whether to add a column `probability_<class>` for each class.
+
+        Examples
+        --------
+        >>> from fasttree import CARTClassifier
+        >>> print(CARTClassifier().fit([[1], [9]], ["low", "high"]).tree_.to_sql("rows", "sqlite"))
+        SELECT
+          t.*,
+          CASE
+            WHEN CAST(t."x0" AS REAL) <= 5.0 THEN 'low'
+            ELSE 'high'
+          END AS "prediction"
+        FROM "rows" AS t
+        """
+        from ._export.sql import to_sql
+
+        return to_sql(self._of_one_output("to_sql"), table, dialect, proba)
+
+    def to_python(self) -> str:
+        """Write a module without dependencies that defines `predict(row)` and `predict_proba(row)`.
+
+        Examples
+        --------
+        >>> from fasttree import CARTClassifier
+        >>> module = {}
+        >>> exec(CARTClassifier().fit([[1], [9]], ["low", "high"]).tree_.to_python(), module)
+        >>> module["predict"]({"x0": 2})
+        'low'
+        """
+        from ._export.python import to_python
+
+        return to_python(self._of_one_output("to_python"))
+
+    def to_onnx(self) -> Any:
+        """Build an `onnx.ModelProto` that gives `prediction` and `probabilities`. It needs the `onnx` extra.
+
+        It has an input for each column, or one matrix `X` if the tree was fitted on an array of numbers.
+
+        Examples
+        --------
+        >>> from onnxruntime import InferenceSession
+        >>> from fasttree import CARTClassifier
+        >>> model = CARTClassifier().fit([[1], [9]], ["low", "high"]).tree_.to_onnx()
+        >>> InferenceSession(model.SerializeToString()).run(["prediction"], {"X": [[2.0]]})[0].tolist()
+        ['low']
+        """
+        from ._export.onnx_model import to_onnx
+
+        return to_onnx(self._of_one_output("to_onnx"))
+
+    def _of_one_output(self, member: str) -> "Tree":
+        if (n_outputs := self._answers.n_outputs) > 1:
+            raise ValueError(
+                f"{member} describes one output, and this tree has {n_outputs} outputs. Fit a tree for each."
+            )
+        return self
 
     # For the estimators and the views. What prediction needs is built on first use, to keep small fits fast.
 

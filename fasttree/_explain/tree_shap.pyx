@@ -1,0 +1,181 @@
+"""Path-dependent TreeSHAP, by quadrature.
+
+Along the path to a leaf, let `known[j]` be the part of the row that column j's tests let through, and
+`unknown[j]` the part of the training weight. The leaf gives column j the Shapley value
+
+    answer * (known[j] - unknown[j]) * integral over t in (0, 1) of the product over k != j of f[k](t),
+
+where f[k](t) = t * known[k] + (1 - t) * unknown[k]. The integrand is a polynomial of a degree below the
+number of columns on the path, so Gauss-Legendre quadrature is exact. It has only positive terms, and nothing
+cancels however deep the tree is.
+"""
+
+import numpy as np
+
+from libc.float cimport DBL_MIN
+from libc.math cimport isnan
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
+
+from .._engine.answers cimport Answers
+
+from .._engine.nodes import FRACTIONAL, Shape
+
+cdef int fractional = FRACTIONAL, cut = Shape.CUT, multiway = Shape.MULTIWAY
+
+cdef enum:
+    UNDECIDED = -2
+    STOPS = -3
+
+
+cdef struct Stage:  # a node on the current path, and the branch that leads to it
+    double known, unknown  # of the branch's column, over the path so far
+    Py_ssize_t column
+    Py_ssize_t earlier  # the previous stage with this column; 0 if there is none
+    Py_ssize_t n_columns  # that are distinct on the path so far
+    Py_ssize_t place  # of this column among them
+    Py_ssize_t deciding_column, taken  # the node's own choice: a branch, `fractional` or STOPS
+
+STAGE = np.dtype([
+    ("known", np.float64), ("unknown", np.float64), ("column", np.intp), ("earlier", np.intp),
+    ("n_columns", np.intp), ("place", np.intp), ("deciding_column", np.intp), ("taken", np.intp),
+])
+
+
+cdef class Explainer:
+    """Room to explain one row at a time, so each thread needs its own.
+
+    `points` and `weights` are the quadrature rule on (0, 1).
+    """
+
+    cdef Answers answers
+    cdef const int32_t[::1] depth, branch, subtree_end, column, level_code, level_branch
+    cdef const int64_t[::1] test_start, level_start
+    cdef const int8_t[::1] shape, gap_branch
+    cdef const uint8_t[::1] flipped
+    cdef const double[::1] threshold, branch_share, points
+    cdef Stage[::1] stages
+    cdef Py_ssize_t[::1] latest, in_force  # the last stage of each column; the same, by place
+    cdef double[:, ::1] product, inverse  # at each stage and point: of every f, and of its own column's
+
+    def __init__(self, nodes, Answers answers, Py_ssize_t n_columns, points, weights):
+        self.answers, self.points = answers, points
+        self.depth, self.subtree_end = nodes.depth, nodes.subtree_end
+        self.branch, self.branch_share, self.gap_branch = nodes.branch, nodes.branch_share, nodes.gap_branch
+        self.test_start, self.column, self.shape = nodes.test_start, nodes.column, nodes.shape
+        self.threshold, self.flipped = nodes.threshold, nodes.flipped.view(np.uint8)
+        self.level_start = nodes.level_start
+        self.level_code, self.level_branch = nodes.level_code, nodes.level_branch
+
+        n_stages = int(nodes.depth.max()) + 1
+        self.stages = np.zeros(n_stages, STAGE)
+        self.stages[0].known = self.stages[0].unknown = 1
+        self.latest, self.in_force = np.zeros(n_columns, np.intp), np.zeros(n_stages, np.intp)
+        self.product = np.tile(weights, (n_stages, 1))
+        self.inverse = np.ones((n_stages, len(points)))
+
+    def explain(self, const double[:, ::1] rows, double[:, :, ::1] values):
+        """Add the Shapley values of the rows to `values`, which is (rows, columns, answers.width)."""
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(rows.shape[0]):
+                self.explain_row(&rows[i, 0], &values[i, 0, 0])
+
+    cdef void explain_row(self, const double* row, double* values) noexcept nogil:
+        cdef Py_ssize_t node = 0, depth = 0
+        cdef Stage* parent
+        cdef double share
+        while node < self.depth.shape[0]:
+            if node:
+                depth = self.climb(depth, self.depth[node] - 1)
+                parent = &self.stages[depth]
+                share = self.branch_share[node]
+                if not self.descend(
+                    depth, share if parent.taken == fractional else parent.taken == self.branch[node], share
+                ):
+                    node = self.subtree_end[node]
+                    continue
+                depth += 1
+            if self.test_start[node] == self.test_start[node + 1]:
+                self.credit(node, depth, values)
+            else:
+                self.decide(node, row, &self.stages[depth])
+                # A new level takes a branch of its own, with the node's answer and no training weight.
+                if self.stages[depth].taken == STOPS and self.descend(depth, 1, 0):
+                    self.credit(node, depth + 1, values)
+                    self.climb(depth + 1, depth)
+            node += 1
+        self.climb(depth, 0)
+
+    cdef inline bint descend(self, Py_ssize_t depth, double known, double unknown) noexcept nogil:
+        """Take a branch from the stage at `depth`, unless too little passes for anything below to count."""
+        cdef Py_ssize_t q, column = self.stages[depth].deciding_column, earlier = self.latest[column]
+        known *= self.stages[earlier].known
+        unknown *= self.stages[earlier].unknown
+        if (known + unknown) * self.points[0] < DBL_MIN:
+            return False
+
+        cdef Stage* stage = &self.stages[depth + 1]
+        stage.known, stage.unknown, stage.column, stage.earlier = known, unknown, column, earlier
+        stage.n_columns = self.stages[depth].n_columns + (earlier == 0)
+        stage.place = self.stages[earlier].place if earlier else stage.n_columns - 1
+        self.latest[column] = self.in_force[stage.place] = depth + 1
+
+        cdef double f
+        cdef const double* points = &self.points[0]
+        cdef const double* above = &self.product[depth, 0]
+        cdef const double* replaced = &self.inverse[earlier, 0]
+        cdef double* product = &self.product[depth + 1, 0]
+        cdef double* inverse = &self.inverse[depth + 1, 0]
+        for q in range(self.points.shape[0]):
+            f = points[q] * known + (1 - points[q]) * unknown
+            product[q] = above[q] * (replaced[q] * f)
+            inverse[q] = 1 / f
+        return True
+
+    cdef inline Py_ssize_t climb(self, Py_ssize_t depth, Py_ssize_t goal) noexcept nogil:
+        cdef Stage* stage
+        while depth > goal:
+            stage = &self.stages[depth]
+            self.latest[stage.column] = self.in_force[stage.place] = stage.earlier
+            depth -= 1
+        return goal
+
+    cdef inline void credit(self, Py_ssize_t node, Py_ssize_t depth, double* values) noexcept nogil:
+        """Share a node's answer among the columns on the path."""
+        cdef Py_ssize_t q, place
+        cdef const double* product = &self.product[depth, 0]
+        cdef const double* inverse
+        cdef Stage* stage
+        cdef double integral
+        for place in range(self.stages[depth].n_columns):
+            stage, inverse = &self.stages[self.in_force[place]], &self.inverse[self.in_force[place], 0]
+            integral = 0
+            for q in range(self.points.shape[0]):
+                integral += product[q] * inverse[q]
+            self.answers.add(
+                node, integral * (stage.known - stage.unknown), values + stage.column * self.answers.width
+            )
+
+    cdef inline void decide(self, Py_ssize_t node, const double* row, Stage* stage) noexcept nogil:
+        """Find the row's branch, and the column that chose it: a surrogate's, if one did."""
+        cdef Py_ssize_t test
+        for test in range(self.test_start[node], self.test_start[node + 1]):
+            stage.deciding_column = self.column[test]
+            stage.taken = self.outcome(test, row[stage.deciding_column])
+            if stage.taken != UNDECIDED:
+                return
+        stage.deciding_column, stage.taken = self.column[self.test_start[node]], self.gap_branch[node]
+
+    cdef inline Py_ssize_t outcome(self, Py_ssize_t test, double x) noexcept nogil:
+        if isnan(x):
+            return UNDECIDED
+        if self.shape[test] == cut:
+            return (x > self.threshold[test]) != self.flipped[test]
+        cdef Py_ssize_t low = self.level_start[test], n = self.level_start[test + 1] - low, half
+        while n > 1:
+            half = n // 2
+            low += half * (self.level_code[low + half] <= x)
+            n -= half
+        if self.level_code[low] == x:
+            return self.level_branch[low]
+        return STOPS if self.shape[test] == multiway else UNDECIDED

@@ -1,0 +1,1 @@
+"""Pictures and exports of a tree, a file for each format."""

@@ -1,0 +1,38 @@
+"""The tests and answers of a tree of one output, as plain values that an export can write."""
+
+from itertools import pairwise
+from typing import Any
+
+from .._explain.conditions import Interval, Levels, Test
+from ..tree import Tree
+
+
+def class_labels(tree: Tree) -> list[Any]:
+    """The classes as text, numbers or Booleans; none in regression."""
+    if not tree._classes:
+        return []
+    labels = tree._classes[0]
+    return labels.astype({"S": str, "f": float}.get(labels.dtype.kind, labels.dtype)).tolist()
+
+
+def sparse_answers(tree: Tree) -> list[dict[int, float]]:
+    """Each node's shares, by class. A regression has its value in the place of class 0."""
+    nodes = tree._store
+    if not tree._classes:
+        return [{0: value} for value in nodes.value[:, 0].tolist()]
+    shares = list(zip(nodes.count_class.tolist(), tree._answers.share.tolist(), strict=True))
+    return [dict(shares[first:end]) for first, end in pairwise(nodes.count_start.tolist())]
+
+
+def cut_of(test: Test) -> tuple[float, int] | None:
+    """A cut's threshold, and the branch of the values up to it; None for a test of levels."""
+    for branch, values in enumerate(test.branches[:2]):
+        if isinstance(values, Interval) and values.upper:
+            return values.upper.threshold, branch
+    return None
+
+
+def listed_levels(test: Test) -> list[tuple[int, int]]:
+    """The code of each level that a test lists, with its branch."""
+    sets = (values.codes for values in test.branches if isinstance(values, Levels))
+    return sorted((code, branch) for branch, codes in enumerate(sets) for code in codes)

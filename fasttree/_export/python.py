@@ -1,0 +1,54 @@
+"""A tree as a Python module: the code of standalone.py, with the tree in its tables.
+
+Tables hold a tree of any depth, where nested `if` statements stop at 100. Every value is written by `repr`.
+"""
+
+from importlib.resources import files
+from typing import Any
+
+from .._data.schema import Column
+from .._engine.answers import TIE
+from .._explain.conditions import Split, Splits, Test
+from ..tree import Tree
+from .plain import class_labels, cut_of, listed_levels, sparse_answers
+
+
+def to_python(tree: Tree) -> str:
+    columns = tree._schema.columns
+    source = files(__package__).joinpath("standalone.py").read_text(encoding="utf-8")
+    nodes = zip(Splits(tree._store), sparse_answers(tree), strict=True)
+    lines = [
+        source[: source.index("\nTIE = ")],
+        f"TIE = {TIE!r}",
+        "COLUMNS = {",
+        *(f"    {column.name!r}: {_kind(column)!r}," for column in columns if column.kind != "ignored"),
+        "}",
+        f"CLASSES = {class_labels(tree)!r}",
+        "NODES = [",
+        *(f"    {_node(*node, columns)!r},  # {number}" for number, node in enumerate(nodes)),
+        "]\n",
+    ]
+    return "\n".join(lines)
+
+
+def _kind(column: Column) -> str:
+    if column.kind != "category":
+        return column.kind
+    if len(column.level_kinds) > 1:
+        return "level"
+    return "text level" if "text" in column.level_kinds else "numeric level"
+
+
+def _node(split: Split | None, answer: dict[int, float], columns: tuple[Column, ...]) -> tuple[Any, ...]:
+    if split is None:
+        return (), (), answer
+    tests = tuple(_test(test, split.children, columns[test.column]) for test in split.tests)
+    after_gap = tuple(part for part in zip(split.children, split.gap_shares, strict=True) if part[1])
+    return tests, after_gap, answer if split.is_multiway else None
+
+
+def _test(test: Test, children: tuple[int, ...], column: Column) -> tuple[Any, ...]:
+    if cut := cut_of(test):
+        threshold, low = cut
+        return column.name, threshold, (children[low], children[1 - low])
+    return column.name, None, {column.levels[code]: children[branch] for code, branch in listed_levels(test)}

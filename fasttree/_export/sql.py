@@ -1,0 +1,202 @@
+"""A tree as a SELECT.
+
+Each result is a CASE that follows a whole row to its node. Where a gap divides the row, the CASE gives NULL,
+and a weighted sum that names each node once takes over. Databases limit how deeply expressions nest, so
+both are arranged to nest as little as they can. They are joined as text, since sqlglot recurses on depth.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from .._engine.answers import TIE
+from .._explain.conditions import Splits
+from ..tree import Tree
+from .plain import class_labels, sparse_answers
+from .sql_conditions import ROW, Reader, Routes, routes
+from .sql_dialects import Dialect
+
+MAX_CASE_NESTING = 8
+MAX_CLASSES = 1600  # that each need a column; PostgreSQL allows 1,664 in all
+
+
+def to_sql(tree: Tree, table: str | Sequence[str], dialect_name: str, proba: bool) -> str:
+    dialect, labels = Dialect(dialect_name), class_labels(tree)
+    if proba and not labels:
+        raise ValueError("A regression tree has no probabilities. Leave proba out.")
+    names = ["prediction", *(f"probability_{label}" for label in labels if proba)]
+    dialect.check_distinct([*map(str, tree._schema.names), *names])
+    source = ".".join(map(dialect.identifier, table.split(".") if isinstance(table, str) else table))
+
+    readers = {j: Reader(tree._schema.columns[j], dialect) for j in set(tree._store.column.tolist())}
+    ways = [split and routes(split, readers) for split in Splits(tree._store)]
+    divides = len(labels) != 1 and any(way and way.divides for way in ways)
+    if (divides or proba) and len(labels) > MAX_CLASSES:
+        raise ValueError(
+            f"This query needs a column for each of {len(labels):,} classes, and the limit is {MAX_CLASSES:,}. "
+            "Use to_python or to_onnx."
+        )
+    answers = sparse_answers(tree)
+    sums = _weighted_sums(ways, answers, max(len(labels), 1), dialect) if divides else []
+    case = _case(ways)
+
+    def result(values: list[str], divided: str | None) -> str:
+        if len(labels) == 1:
+            return values[0]
+        whole = "".join(piece if isinstance(piece, str) else values[piece] for piece in case)
+        return f"COALESCE({whole},\n  {divided})" if divided else whole
+
+    def amount(position: int) -> str:
+        values = [dialect.number(answer.get(position, 0.0)) for answer in answers]
+        return result(values, sums[position] if divides else None)
+
+    if labels:
+        literals = list(map(dialect.literal, labels))
+        winners = [literals[winner] for winner in tree._answers.winner[:, 0].tolist()]
+        results = [result(winners, _first_best(sums, literals, dialect) if divides else None)]
+        results += map(amount, range(len(names) - 1))
+    else:
+        results = [amount(0)]
+    columns = (f"{value} AS {dialect.identifier(name)}" for value, name in zip(results, names, strict=True))
+    return ",\n  ".join([f"SELECT\n  {ROW}.*", *columns]) + f"\nFROM {source} AS {ROW}"
+
+
+def _case(ways: list[Routes | None]) -> list[str | int]:
+    """The pieces of a CASE for whole rows. A number stands for that node's answer.
+
+    A node's most nested child needs no CASE of its own: it goes on with its parent's. So a CASE nests only
+    log2(leaves) deep, whatever the tree's depth; past `MAX_CASE_NESTING`, conditions are joined by AND.
+    """
+    nesting = [0] * len(ways)
+    for node, way in reversed(list(enumerate(ways))):
+        if way:
+            *others, deepest = sorted(nesting[child] for child in way.children)
+            nesting[node] = max(deepest, 1 + max(others, default=0))
+
+    pieces: list[str | int] = []
+    waiting: list[Any] = ["\n  END", (0, (), 1), "CASE"] if ways[0] else [0]
+    while waiting:
+        piece = waiting.pop()
+        if not isinstance(piece, tuple):
+            pieces.append(piece)
+            continue
+        node, guards, level = piece  # what holds of every row that these WHENs are to catch
+        way, line = ways[node], "\n" + "  " * (level + 1)
+
+        def when(*conditions: str, line: str = line, guards: tuple[str, ...] = guards) -> str:
+            return f"{line}WHEN {' AND '.join(guards + conditions)} THEN "
+
+        if way is None:
+            pieces += [when() if guards else f"{line}ELSE ", node]
+            continue
+        pieces += [when(way.divides), "NULL"] if way.divides else []
+        pieces += [when(way.stops), node] if way.stops else []
+        last = max(reversed(way.children), key=nesting.__getitem__)
+        waiting.append((last, guards, level))
+        for child, takes in reversed(list(zip(way.children, way.takes, strict=True))):
+            if child == last:
+                continue
+            if 0 < nesting[child] <= MAX_CASE_NESTING - level:
+                waiting += [f"{line}END", (child, (), level + 1), when(takes) + "CASE"]
+            else:
+                waiting.append((child, (*guards, takes), level))
+    return pieces
+
+
+class Term(NamedTuple):
+    """A part of a weighted sum."""
+
+    nesting: int  # the entries that it puts on a parser's stack: one for "(", three for "a + ("
+    node: int  # which orders terms of equal nesting
+    text: Any  # a string, or a tuple of such texts, so that wrapping it copies nothing
+
+
+def _weighted_sums(
+    ways: list[Routes | None], answers: list[dict[int, float]], width: int, dialect: Dialect
+) -> list[str]:
+    """For each class, the sum over all the nodes of reach * share."""
+    for skipping in (True, False):
+        terms = _terms(ways, answers, dialect, skipping)
+        nesting = max(term.nesting for term in terms.values())
+        if nesting <= dialect.habits.max_nesting:
+            return [_flatten(terms[k].text) if k in terms else dialect.number(0.0) for k in range(width)]
+    raise ValueError(
+        f"This tree is too deep for {dialect.name}: the sum for a row with gaps nests {nesting} deep, and "
+        f"the limit is {dialect.habits.max_nesting}. Prune the tree, or use to_python or to_onnx."
+    )
+
+
+def _terms(
+    ways: list[Routes | None], answers: list[dict[int, float]], dialect: Dialect, skipping: bool
+) -> dict[int, Term]:
+    """The root's term for each class. With `skipping`, which nests deeper, a row passes by side branches."""
+    number = dialect.number
+    below: dict[int, dict[int, Term]] = {}
+    for node, way in reversed(list(enumerate(ways))):
+        if way is None:
+            continue
+        whens: dict[int, list[str]] = defaultdict(list)  # for the rows that stop here, or at a leaf below
+        blend: dict[int, float] = defaultdict(float)
+        subtrees: dict[int, list[tuple[Term, str, float]]] = defaultdict(list)
+        for child, takes, share in zip(way.children, way.takes, way.shares, strict=True):
+            for k, term in below.pop(child, {}).items():
+                subtrees[k].append((term, takes, share))
+            for k, amount in answers[child].items() if ways[child] is None else ():
+                whens[k].append(f"WHEN {takes} THEN {number(amount)}")
+                blend[k] += share * amount
+        for k, amount in answers[node].items() if way.stops else ():
+            whens[k].append(f"WHEN {way.stops} THEN {number(amount)}")
+
+        below[node] = {}
+        for k in whens.keys() | subtrees.keys():
+            terms = []
+            if k in whens:
+                gap = f"WHEN {way.divides} THEN {number(blend[k])} " if way.divides else ""
+                terms.append(Term(0, node, f"CASE {gap}{' '.join(whens[k])} ELSE 0 END"))
+            for rank, (term, takes, share) in enumerate(sorted(subtrees[k], reverse=True)):
+                gap = f"WHEN {way.divides} THEN {number(share)} " if way.divides else ""
+                text = ("(", term.text, f") * CASE {gap}WHEN {takes} THEN 1 ELSE 0 END")
+                if skipping and rank:
+                    enters = f"{way.divides} OR {takes}" if way.divides else takes
+                    skipped = (f"CASE WHEN {enters} THEN ", text, " ELSE 0 END")
+                    terms.append(Term(term.nesting + 6, term.node, skipped))
+                else:
+                    terms.append(Term(term.nesting + 1, term.node, text))
+            below[node][k] = _add(terms)._replace(node=node)
+    return below[0]
+
+
+def _add(terms: list[Term]) -> Term:
+    """Add terms in pairs, the least nested first, and the more nested of a pair on the left."""
+    heapq.heapify(terms)
+    while len(terms) > 1:
+        right, left = heapq.heappop(terms), heapq.heappop(terms)
+        text = (left.text, "\n    + (", right.text, ")")
+        heapq.heappush(terms, Term(max(left.nesting, right.nesting + 3), left.node, text))
+    return terms[0]
+
+
+def _flatten(text: Any) -> str:
+    pieces, waiting = [], [text]
+    while waiting:
+        piece = waiting.pop()
+        if isinstance(piece, str):
+            pieces.append(piece)
+        else:
+            waiting += reversed(piece)
+    return "".join(pieces)
+
+
+def _first_best(sums: list[str], literals: list[str], dialect: Dialect) -> str:
+    """The first class whose sum is tied with the largest."""
+    tie = dialect.number(TIE)
+    if len(sums) == 2:
+        return f"CASE WHEN {sums[1]}\n    - {tie} > {sums[0]}\n    THEN {literals[1]} ELSE {literals[0]} END"
+    shares = [dialect.member("shares", k) for k in range(len(sums))]
+    least = dialect.member("tied", 0)
+    whens = " ".join(
+        f"WHEN {share} >= {least} THEN {label}" for share, label in zip(shares, literals, strict=True)
+    )
+    choice = dialect.let("tied", [f"{dialect.greatest(shares)} - {tie}"], f"CASE {whens} END")
+    return dialect.let("shares", sums, choice)

@@ -1,0 +1,126 @@
+"""A decision tree, exported by fasttree. It needs nothing but Python.
+
+Call `predict(row)` with a dict from column names to values. A gap is None or NaN.
+"""
+
+import datetime
+from math import inf, isnan  # noqa: F401 (the tables below may hold inf)
+from numbers import Number
+from typing import Any
+
+EPOCH = datetime.datetime(1970, 1, 1)
+MICROSECOND = datetime.timedelta(microseconds=1)
+
+
+def predict(row: Any) -> Any:
+    """The row's class, or its value in a regression."""
+    if not CLASSES:
+        return _blend(row)[0]
+    probabilities = predict_proba(row)
+    return max(probabilities, key=probabilities.__getitem__)
+
+
+def predict_proba(row: Any) -> Any:
+    """A dict from each class to its probability."""
+    if not CLASSES:
+        raise TypeError("A regression tree has no probabilities. Call predict.")
+    shares = _blend(row)
+    largest = max(shares)
+    return {label: largest if shares[i] >= largest - TIE else shares[i] for i, label in enumerate(CLASSES)}
+
+
+def _blend(row: Any) -> Any:
+    """Add up the answers of the nodes where the row, or a part of it, stops."""
+    values = {name: _read(name, row[name]) for name in COLUMNS}
+    total = [0.0] * max(len(CLASSES), 1)
+    parts = [(0, 1.0)]
+    while parts:
+        node, reach = parts.pop()
+        onward = _follow(NODES[node], values)
+        parts.extend((child, reach * share) for child, share in reversed(onward))
+        if not onward:
+            for position, amount in NODES[node][2].items():
+                total[position] += reach * amount
+    return total
+
+
+def _follow(node: Any, values: Any) -> Any:
+    """The children that the row enters, each with its share; none where it stops."""
+    tests, after_gap, answer = node
+    for name, threshold, children in tests:
+        value = values[name]
+        if value is None:
+            continue
+        if threshold is not None:
+            return [(children[value > threshold], 1.0)]
+        if value in children:
+            return [(children[value], 1.0)]
+        if answer:
+            return []
+    return after_gap
+
+
+def _read(name: Any, given: Any) -> Any:
+    """A value as the tests compare it: a float, a level, or None for a gap."""
+    kind, value = COLUMNS[name], _plain(given)
+    if value is None:
+        return None
+    if isinstance(value, datetime.datetime):
+        if kind == "date":
+            return float((value - EPOCH) // MICROSECOND)
+        if kind in ("text level", "level"):
+            return _shortest_iso(value)
+    elif isinstance(value, str):
+        if kind in ("text level", "level"):
+            return value
+    elif kind in ("number", "numeric level", "level"):
+        return float(value) if kind == "number" else value
+    raise TypeError(f"Column {name!r} must hold a {kind}, not {given!r}.")
+
+
+def _plain(value: Any) -> Any:
+    """Reduce a value, NumPy's and pandas' too, to text, a number, a naive UTC datetime or None."""
+    unit = getattr(getattr(value, "dtype", None), "kind", None)
+    if unit is not None:
+        value = (value.astype(f"{unit}8[us]") if unit in "Mm" else value).item()
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, str | int):
+        return value
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, datetime.datetime):
+        naive = datetime.datetime.combine(value.date(), value.time())
+        return naive - (value.utcoffset() or datetime.timedelta())
+    if isinstance(value, datetime.date):
+        return datetime.datetime(value.year, value.month, value.day)
+    if isinstance(value, datetime.timedelta):
+        return value // MICROSECOND / 1e6
+    if isinstance(value, datetime.time):
+        return value.hour * 3600 + value.minute * 60 + value.second + value.microsecond / 1e6
+    if not isinstance(value, Number):
+        return str(value)
+    exact: Any = value  # a whole Decimal keeps every digit
+    if float(exact).is_integer() and exact == int(exact):
+        return int(exact)
+    return None if isnan(exact) else float(exact)
+
+
+def _shortest_iso(moment: datetime.datetime) -> str:
+    if moment.time() == datetime.time():
+        return moment.date().isoformat()
+    if moment.microsecond:
+        return moment.isoformat(timespec="microseconds" if moment.microsecond % 1000 else "milliseconds")
+    return moment.isoformat(timespec="seconds" if moment.second else "minutes")
+
+
+# The tree. Probabilities within TIE of the largest are tied, and the first such class wins. A node is
+# (tests, after_gap, answer), and the root comes first:
+#   tests      (column, threshold, (child if at most, child if above)) or (column, None, {level: child});
+#              a date is in microseconds since 1970, UTC
+#   after_gap  (child, share) pairs, for a row that no test can place
+#   answer     {position of a class: share} or {0: value}, where a row can stop
+TIE = 0.0
+COLUMNS: Any = {}
+CLASSES: Any = []
+NODES: Any = []

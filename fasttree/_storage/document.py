@@ -1,0 +1,194 @@
+"""A tree as a versioned document, which docs/model-format.md describes. Files and pickles both hold one.
+
+The names here belong to the format, not to the engine. Documents of a released version must open for ever:
+if `Nodes` or `Schema` changes, translate here, and raise `VERSION` if an older reader would go wrong.
+"""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data.schema import Column, Level, Schema
+from .._engine.nodes import Nodes
+from ..tree import Tree
+from .checks import DamagedModel, check_nodes, expect
+
+FORMAT = "fasttree"
+VERSION = 1
+
+ARRAYS: dict[str, type] = {
+    "parent": np.int32,
+    "weight": np.float64,
+    "rows": np.float64,
+    "impurity": np.float64,
+    "gap_branch": np.int8,
+    "saw_gaps": np.bool_,
+    "count_start": np.int64,
+    "count_class": np.int32,
+    "count_weight": np.float64,
+    "test_start": np.int64,
+    "column": np.int32,
+    "shape": np.int8,
+    "threshold": np.float64,
+    "below": np.float64,
+    "above": np.float64,
+    "flipped": np.bool_,
+    "agreement": np.float64,
+    "level_start": np.int64,
+    "level_code": np.int32,
+    "level_branch": np.int32,
+}
+CRITERIA = ("gini", "entropy", "squared_error", "std", "poisson", "absolute_error")
+KINDS = ("number", "date", "category", "ignored")
+CLASS_DTYPE = re.compile(r"\|b1|\|[iu]1|[<>][iu][248]|[<>]f[248]|([<>]U|\|S)[1-9][0-9]{0,7}|\|O|T")
+MAX_CLASS_BYTES = 2**31  # fixed-width text is padded, so a short document could ask for any amount
+
+
+def to_document(tree: Tree) -> dict[str, Any]:
+    """The document of a tree: JSON's own types, but for the node arrays, which stay NumPy's."""
+    nodes, schema = tree._store, tree._schema
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "criterion": tree._criterion,
+        "target": schema.target,
+        "named": schema.named,
+        "columns": [_write_column(column) for column in schema.columns],
+        "classes": [_write_classes(labels) for labels in tree._classes],
+        "value": list(nodes.value.T),
+        **{name: getattr(nodes, name) for name in ARRAYS},
+    }
+
+
+def from_document(document: Any) -> Tree:
+    """The tree that a document holds, checked in full. Pickles name this function, so it must not move."""
+    if not isinstance(document, dict) or _member(document, "format", str, optional=True) != FORMAT:
+        raise DamagedModel(f'it lacks "format": "{FORMAT}"')
+    version = _member(document, "version", int)
+    if version > VERSION:
+        raise ValueError(
+            f"This model has format version {version}, and this fasttree reads up to version {VERSION}. "
+            "Upgrade fasttree."
+        )
+    expect(version >= 1, "version must be at least 1")
+
+    schema = _read_schema(document)
+    classes = _read_classes(_member(document, "classes", list))
+    criterion = _member(document, "criterion", str)
+    expect(criterion in (CRITERIA[:2] if classes else CRITERIA[2:]), "criterion does not suit the task")
+
+    arrays = {name: _read_array(document.get(name), dtype, name) for name, dtype in ARRAYS.items()}
+    outputs = [_read_array(output, np.float64, "value") for output in _member(document, "value", list)]
+    n_nodes = len(arrays["parent"])
+    expect(all(len(output) == n_nodes for output in outputs), "each list in value must be as long as parent")
+    nodes = Nodes(value=np.stack(outputs, axis=1) if outputs else np.empty((n_nodes, 0)), **arrays)
+    check_nodes(nodes, schema, [len(labels) for labels in classes])
+    return Tree(nodes, schema, classes, criterion)
+
+
+def _member(owner: Any, name: str, *types: type, optional: bool = False) -> Any:
+    expect(isinstance(owner, dict), f"{name} must be in an object")
+    value = owner.get(name)
+    expect(type(value) in types or (optional and value is None), f"{name} is missing, or of the wrong type")
+    return value
+
+
+# Numbers. JSON has no infinity, so it is written as {"float": "inf"}, which no text can be taken for.
+
+
+def write_scalar(value: Any) -> Any:
+    return {"float": repr(value)} if isinstance(value, float) and math.isinf(value) else value
+
+
+def _read_scalar(value: Any) -> Any:
+    infinite = isinstance(value, dict) and value in ({"float": "inf"}, {"float": "-inf"})
+    return float(value["float"]) if infinite else value
+
+
+def _read_array(values: Any, dtype: Any, name: str) -> NDArray[Any]:
+    if type(values) is np.ndarray:  # from a pickle; copied, as it may be a read-only view of a file
+        expect(values.ndim == 1 and np.can_cast(values.dtype, dtype, "equiv"), f"{name} has the wrong type")
+        return np.array(values != 0 if dtype is np.bool_ else values, dtype)
+    expect(isinstance(values, list), f"{name} is missing, or is not a list")
+    types = set(map(type, values))
+    if dict in types:
+        values = list(map(_read_scalar, values))
+        types = set(map(type, values))
+    allowed = {"b": {bool}, "f": {int, float}}.get(np.dtype(dtype).kind, {int})
+    expect(types <= allowed, f"{name} holds a value of the wrong type")
+    try:
+        return np.array(values, dtype)
+    except OverflowError:
+        raise DamagedModel(f"{name} holds a number that is out of range") from None
+
+
+# Columns.
+
+
+def _write_column(column: Column) -> dict[str, Any]:
+    written: dict[str, Any] = {"name": column.name, "kind": column.kind}
+    if column.kind == "category":
+        written.update(ordered=column.ordered, levels=list(map(write_scalar, column.levels)))
+    return written
+
+
+def _read_schema(document: dict[str, Any]) -> Schema:
+    columns = tuple(map(_read_column, _member(document, "columns", list)))
+    expect(len(columns) > 0, "columns must not be empty")
+    expect(len({column.name for column in columns}) == len(columns), "the columns' names must differ")
+    return Schema(columns, _member(document, "named", bool), _member(document, "target", str, optional=True))
+
+
+def _read_column(column: Any) -> Column:
+    name, kind = _member(column, "name", str, int), _member(column, "kind", str)
+    expect(kind in KINDS, f"kind must be one of {', '.join(KINDS)}")
+    if kind != "category":
+        return Column(name, kind)
+    levels = _read_labels(_member(column, "levels", list), "levels")
+    return Column(name, kind, tuple(levels), _member(column, "ordered", bool))
+
+
+def _read_labels(written: list[Any], name: str) -> list[Level]:
+    labels = list(map(_read_scalar, written))
+    expect(set(map(type, labels)) <= {str, bool, int, float}, f"{name} must be text, numbers or Booleans")
+    expect(all(label == label for label in labels), f"{name} must not hold NaN")
+    expect(0 < len(labels) == len(set(labels)), f"{name} must be distinct, and at least one")
+    return labels
+
+
+# Classes.
+
+
+def _write_classes(labels: NDArray[Any]) -> dict[str, Any]:
+    if labels.dtype.kind == "f" and labels.itemsize > 8:  # a long double means something else on each system
+        labels = labels.astype(np.float64)
+    dtype = "T" if labels.dtype.kind == "T" else labels.dtype.str
+    return {"dtype": dtype, "labels": list(map(write_scalar, _plain_labels(labels)))}
+
+
+def _plain_labels(labels: NDArray[Any]) -> list[Any]:
+    return (labels.astype(str) if labels.dtype.kind == "S" else labels).tolist()
+
+
+def _read_classes(outputs: list[Any]) -> tuple[NDArray[Any], ...]:
+    classes, n_bytes = [], 0
+    for output in outputs:
+        name = _member(output, "dtype", str)
+        expect(
+            CLASS_DTYPE.fullmatch(name) is not None, "the classes' dtype is not one that the format allows"
+        )
+        labels = _read_labels(_member(output, "labels", list), "labels")
+        n_bytes += len(labels) * np.dtype(name).itemsize
+        expect(n_bytes <= MAX_CLASS_BYTES, "the classes' dtype is too wide")
+        try:
+            with np.errstate(over="raise"):
+                array = np.array(labels, name)
+            fits = _plain_labels(array) == labels == sorted(labels)
+        except (ArithmeticError, TypeError, ValueError):
+            fits = False
+        expect(fits, "labels must be sorted, and of their dtype")
+        classes.append(array)
+    return tuple(classes)
