@@ -18,6 +18,7 @@ from ._data.schema import Schema
 from ._data.targets import Targets, check_lengths, encode_targets, learn_labels, learn_numbers
 from ._data.weights import Weights, row_weights
 from ._engine.grow import grow
+from ._engine.nodes import Nodes
 from ._engine.problem import Columns, Policy, Training
 from ._engine.threads import thread_count
 from ._parameters import FLAG, NONE, Rule, check_parameters, is_whole, whole_from
@@ -38,6 +39,9 @@ class Problem:
     classes: tuple[NDArray[Any], ...]
     training: Training
     policy: Policy
+
+    def tree(self, nodes: Nodes) -> Tree:
+        return Tree(nodes, self.schema, self.classes, self.policy.criterion)
 
 
 class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
@@ -183,8 +187,7 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
 
     def _grow(self, problem: Problem, n_threads: int, progress: Progress) -> dict[str, Any]:
         """The tree, and any other fitted attributes that growing it gives."""
-        nodes = grow(problem.training, problem.policy, n_threads, progress)
-        return {"tree_": Tree(nodes, problem.schema, problem.classes, problem.policy.criterion)}
+        return {"tree_": problem.tree(grow(problem.training, problem.policy, n_threads, progress))}
 
     def _describe(self, problem: Problem) -> dict[str, Any]:
         """The fitted attributes that describe the input."""

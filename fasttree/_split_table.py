@@ -3,10 +3,6 @@
 from dataclasses import dataclass, replace
 from math import isclose
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ._data.columns import column_values
 from ._data.schema import Schema
 from ._engine.candidates import Candidate, Survey
 from ._engine.grow import survey
@@ -56,7 +52,7 @@ def split_table(
     splits, schema = Splits(tree._store), tree._schema
     if not (is_whole(node) and 0 <= node < len(splits)):
         raise ValueError(f"node must be a node's number, from 0 to {len(splits) - 1}, not {node!r}.")
-    shares = _shares_at(node, tree, splits, training)
+    shares = tree._shares_at(training.columns, node)
     if not (shares if training.weights is None else shares * training.weights).any():
         raise ValueError(f"No row of X with any weight reaches node {node}. Pass the rows of the fit.")
     # A node's random draws cannot be repeated, so every column offers its best.
@@ -73,26 +69,6 @@ def split_table(
         idle = set(range(len(schema.columns))).difference(column for column, _ in rows)
         rows += [(column, _idle_row(column, found, schema)) for column in idle]
     return Table(row for _, row in sorted(rows, key=lambda pair: pair[0]))
-
-
-def _shares_at(node: int, tree: Tree, splits: Splits, training: Training) -> NDArray[np.float64]:
-    """The part of each row that reaches a node."""
-    shares = np.ones(len(training.targets))
-    while node:
-        split = splits[tree._store.parent.item(node)]
-        assert split is not None
-        branch = split.children.index(node)
-        unrouted = np.flatnonzero(shares)
-        for test in split.tests:
-            values = column_values(training.columns, test.column)[unrouted]
-            routed = ~np.isnan(values)
-            if not split.is_multiway:
-                routed = test.branches[0].holds(values) | test.branches[1].holds(values)
-            shares[unrouted[routed & ~test.branches[branch].holds(values)]] = 0
-            unrouted = unrouted[~routed]
-        shares[unrouted] *= split.gap_shares[branch]
-        node = split.node
-    return shares
 
 
 def _row(candidate: Candidate, reason: str, schema: Schema, policy: Policy) -> SplitRow:

@@ -6,15 +6,19 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_random_state
+from sklearn.utils import Bunch, check_random_state
 
 from ._data.columns import rows_without_values
 from ._data.schema import Schema
 from ._data.targets import Targets
 from ._data.weights import Weights
+from ._engine.grow import grow
 from ._engine.problem import Columns, Policy, Training
-from ._estimator import Problem, TreeClassifier, TreeEstimator, TreeRegressor, capped, rows_of
+from ._engine.threads import thread_count
+from ._estimator import Problem, Progress, TreeClassifier, TreeEstimator, TreeRegressor, capped, rows_of
 from ._parameters import FRACTION, NONE, NOT_NEGATIVE, Rule, is_whole, number, one_of, whole_from
+from ._pruning.cross_validation import cross_validate
+from ._pruning.path import Path, prune_at
 
 _SYNONYMS: dict[str, Any] = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 _SEED = Rule(
@@ -62,6 +66,55 @@ class _CART(TreeEstimator):
     categorical_split: Any
     missing: Any
 
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """Grow a tree as `fit` would, and find the alphas at which pruning changes it.
+
+        Returns
+        -------
+        Bunch
+            `ccp_alphas`, rising strictly from 0, and `impurities`, the `ccp_risk` of the tree at each.
+            Subtrees that gain nothing go at the smallest positive float.
+
+        Examples
+        --------
+        >>> from fasttree import CARTRegressor
+        >>> path = CARTRegressor().cost_complexity_pruning_path([[0], [1], [2], [3]], [0, 1, 10, 11])
+        >>> path.ccp_alphas.tolist()
+        [0.0, 0.125, 25.0]
+        """
+        problem = self._prepare(X, y, sample_weight)
+        nodes = grow(problem.training, problem.policy, thread_count(self.n_jobs))
+        path = Path(nodes, problem.training.n_classes, self.ccp_risk)
+        return Bunch(ccp_alphas=path.alphas, impurities=path.risks)
+
+    def _grow(self, problem: Problem, n_threads: int, progress: Progress) -> dict[str, Any]:
+        training, policy = problem.training, problem.policy
+        if self.ccp_alpha != "cv":
+            alpha = float(self.ccp_alpha)
+            nodes = prune_at(
+                grow(training, policy, n_threads, progress), alpha, training.n_classes, self.ccp_risk
+            )
+            return {"tree_": problem.tree(nodes), "ccp_alpha_": alpha, "_out_of_fold": None}
+        found = cross_validate(
+            training,
+            policy,
+            cv=self.cv,
+            cv_se=self.cv_se,
+            risk=self.ccp_risk,
+            seed=0 if self.random_state is None else self._draw_seed(),
+            n_threads=n_threads,
+            progress=progress,
+        )
+        return {
+            "tree_": problem.tree(found.nodes),
+            "ccp_alpha_": found.alpha,
+            "pruning_table_": found.table,
+            "_out_of_fold": found.out_of_fold,  # the command line scores the tree by it
+        }
+
+    def _draw_seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
     def _training(
         self, schema: Schema, columns: Columns, targets: Targets, weights: Weights | None
     ) -> Training:
@@ -90,9 +143,7 @@ class _CART(TreeEstimator):
             min_decrease=float(self.min_impurity_decrease),
             max_features=n_drawn if draws_columns else None,
             random_cuts=draws_cuts,
-            seed=check_random_state(self.random_state).randint(2**31 - 1)
-            if draws_columns or draws_cuts
-            else 0,
+            seed=self._draw_seed() if draws_columns or draws_cuts else 0,
             monotonic=None if self.monotonic_cst is None else _trends(self.monotonic_cst, schema, training),
         )
 

@@ -55,7 +55,20 @@ def read_array(array: NDArray[Any], owner: str) -> Vector:
             raise ValueError(
                 f"Complex data not supported: {owner} is complex. Pass its parts as two columns."
             )
+        case "U" if len(array) > 1000 and (coded := _hash_text(array)):
+            return coded
     return read_objects(array.tolist(), owner)
+
+
+def _hash_text(array: NDArray[np.str_]) -> Coded | None:
+    """Code fixed-width text without making an object of each row; None if two values share a hash."""
+    characters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), -1)
+    multipliers = np.random.default_rng(0).integers(2**32, size=characters.shape[1], dtype=np.uint32)
+    hashes, codes = distinct((characters @ multipliers) >> (33 - len(array).bit_length()))
+    examples = np.empty(len(hashes), dtype=np.intp)
+    examples[codes] = np.arange(len(array))
+    values = array[examples]
+    return Coded(codes, values.tolist()) if (values[codes] == array).all() else None
 
 
 def read_objects(values: list[Any], owner: str) -> Vector:
