@@ -1,6 +1,7 @@
 """The tables that the library returns, and the text that goes into their cells."""
 
 import html
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import fields
@@ -100,7 +101,7 @@ def _cell(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
-        return format_number(value)
+        return "" if math.isnan(value) else format_number(value)
     if isinstance(value, tuple | list):
         return "; ".join(map(_cell, value))
     return printable(value)

@@ -19,6 +19,7 @@ from ._engine.problem import Columns
 from ._predictions import Predictions
 
 if TYPE_CHECKING:
+    from ._explain.explanation import Explanation
     from ._node_table import Node
     from ._table import Table
 
@@ -186,6 +187,82 @@ class Tree:
         from ._explain.shap import expected_value
 
         return expected_value(self._of_one_output("expected_value"))
+
+    def __str__(self) -> str:
+        from ._explain.text import to_text
+
+        return to_text(self)
+
+    def rules(self, X: Any = None, y: Any = None) -> "Table[Any]":
+        """List a rule for each leaf, and one for "any other level" at each multiway node.
+
+        Parameters
+        ----------
+        X, y : optional
+            Rows to measure the rules on, instead of the training rows.
+
+        Returns
+        -------
+        A table of `node`, `condition`, `prediction`, `rows` and `support`, and then `confidence` and `lift`,
+        or in regression `mean` and `spread`.
+
+        Examples
+        --------
+        >>> from fasttree import CARTClassifier
+        >>> CARTClassifier().fit([[10], [30], [40], [50]], ["no", "yes", "no", "no"]).tree_.rules()
+        node  condition      prediction  rows  support  confidence   lift
+           2  x0 <= 20       no             1     0.25           1  1.333
+           3  20 < x0 <= 35  yes            1     0.25           1  4
+           4  x0 > 35        no             2     0.5            1  1.333
+        """
+        from ._explain.rules import rules
+
+        return rules(self._of_one_output("rules"), X, y)
+
+    def explain(self, row: Any) -> "Explanation":
+        """Tell which tests a row met, and why it got its answer.
+
+        Parameters
+        ----------
+        row : dict, pandas row, frame of one row or sequence of values
+
+        Returns
+        -------
+        A table of steps that prints as sentences, and has the row's `prediction` and `probabilities`.
+
+        Examples
+        --------
+        >>> from fasttree import CARTClassifier
+        >>> CARTClassifier().fit([[1], [2], [8], [9]], ["low", "low", "high", "high"]).tree_.explain([3])
+        Predicted low (low 100%), because:
+          [1] x0 <= 5 (it is 3) → low (100% of 2 rows)
+        """
+        from ._explain.explanation import explain
+
+        return explain(self, row)
+
+    # Draw
+
+    def to_svg(self, max_depth: int | None = None) -> str:
+        """Draw the tree as SVG text, down to `max_depth`; by default, as deep as fits a page."""
+        from ._export.svg import to_svg
+
+        return to_svg(self, max_depth)
+
+    def to_html(self) -> str:
+        """Write one offline page: the picture, branches that fold, the importances and the rules."""
+        from ._export.page import to_html
+
+        return to_html(self._of_one_output("to_html"))
+
+    def to_dot(self) -> str:
+        """Describe the whole tree in Graphviz's DOT language."""
+        from ._export.dot import to_dot
+
+        return to_dot(self)
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
 
     # Shrink
 

@@ -156,11 +156,9 @@ class Splits:
 
     def __init__(self, nodes: Nodes) -> None:
         self._nodes = nodes
-        self._by_parent = np.argsort(nodes.parent, kind="stable")
-        self._child_start = np.cumsum(np.bincount(nodes.parent + 1, minlength=len(nodes.parent) + 1))
 
     def __len__(self) -> int:
-        return len(self._by_parent)
+        return len(self._nodes)
 
     def __iter__(self) -> Iterator[Split | None]:
         return (self[node] for node in range(len(self)))
@@ -170,20 +168,19 @@ class Splits:
         first, end = nodes.test_start.item(node), nodes.test_start.item(node + 1)
         if first == end:
             return None
-        children = self._by_parent[self._child_start.item(node) : self._child_start.item(node + 1)].tolist()
+        children = nodes.children(node)
         gap_branch = nodes.gap_branch.item(node)
         if gap_branch == FRACTIONAL:
-            parts = [nodes.weight.item(child) for child in children]
+            gap_shares = nodes.branch_share[children].tolist()
         else:
-            parts = [float(branch == gap_branch) for branch in range(len(children))]
-        whole = sum(parts)
+            gap_shares = [float(branch == gap_branch) for branch in range(len(children))]
         return Split(
             node=node,
-            children=tuple(children),
+            children=tuple(children.tolist()),
             tests=tuple(map(self._test, range(first, end))),
             is_multiway=nodes.shape.item(first) == Shape.MULTIWAY,
             gap_branch=None if gap_branch == FRACTIONAL else gap_branch,
-            gap_shares=tuple(part / whole for part in parts),
+            gap_shares=tuple(gap_shares),
         )
 
     def _test(self, test: int) -> Test:

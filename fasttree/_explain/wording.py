@@ -17,7 +17,7 @@ _NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]| (and|or) ")
 
 
 def column_name(schema: Schema, column: int) -> str:
-    return printable(schema.columns[column].name) if schema.named else f"x{column}"
+    return printable(schema.columns[column].name)
 
 
 def level_text(level: Level) -> str:
@@ -62,7 +62,7 @@ def values_text(schema: Schema, column: int, values: Values, gaps: str = "") -> 
     if values.is_empty:
         return f"{name} is missing"
     if isinstance(values, Interval):
-        known = _interval_text(name, schema.columns[column], values)
+        known = interval_text(name, schema.columns[column], values)
     else:
         known = _levels_text(name, schema.columns[column], values)
     return f"{known} or {gaps}" if gaps else known
@@ -77,7 +77,7 @@ def _levels_text(name: str, column: Column, levels: Levels) -> str:
     return f"{name} {'not in' if levels.negated else 'in'} {{{listed}}}"
 
 
-def _interval_text(name: str, column: Column, interval: Interval) -> str:
+def interval_text(name: str, column: Column, interval: Interval) -> str:
     lower, upper = (
         cut_text(column, cut) if cut and cut.threshold < math.inf else None
         for cut in (interval.lower, interval.upper)

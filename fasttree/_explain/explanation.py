@@ -1,0 +1,186 @@
+"""Why one row got its answer."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._data.cells import encode_row
+from .._data.schema import Schema
+from .._data.tables import column_names, find_frame
+from .._table import Table
+from .conditions import Split
+from .outcomes import Outcomes, percent
+from .outline import ANY_OTHER_LEVEL, Branch, Outline
+from .wording import column_name, date_text, level_text, values_text
+
+if TYPE_CHECKING:
+    from ..tree import Tree
+
+_DEEPEST_INDENT = 20
+_MOST_CLASSES = 5  # in the headline
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A branch that the row, or a part of it, took."""
+
+    node: int  # that it reached
+    feature: str
+    value: str  # the row's own, in words
+    test: str
+    reason: str  # why it came this way without a value that meets the test; otherwise empty
+    share: float  # of the row that came this far
+    outcome: str  # the node's answer, if the row ends there; otherwise empty
+    divisions: int = field(repr=False)  # how many gaps have divided the row so far
+
+
+class Explanation(Table[Step]):
+    """The steps that a row took, in order, and its `prediction`.
+
+    `probabilities` maps each class to its probability. It is empty in regression and with several outputs.
+    """
+
+    prediction: Any
+    probabilities: dict[Any, float]
+    _headline: str
+
+    def __repr__(self) -> str:
+        return "\n".join([self._headline, *map(_sentence, self)])
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+
+def _sentence(step: Step) -> str:
+    indent = "  " * (1 + min(step.divisions, _DEEPEST_INDENT))
+    facts = f"it is {step.value}; {step.reason}" if step.reason else f"it is {step.value}"
+    is_plain = step.test in (f"{step.feature} = {step.value}", f"{step.feature} is {step.value}")
+    words = step.test if is_plain and not step.reason else f"{step.test} ({facts})"
+    return f"{indent}[{step.node}] {words}" + (f" → {step.outcome}" if step.outcome else "")
+
+
+def explain(tree: "Tree", row: Any) -> Explanation:
+    """Follow a row down the tree. The answer itself is `predict`'s."""
+    raw = _as_mapping(row, tree._schema)
+    outcomes = Outcomes(tree)
+    trail = _Trail(Outline(tree), raw)
+    explanation = Explanation(trail.steps(outcomes))
+    explanation.prediction = prediction = tree.predict_one(raw)
+    explanation.probabilities = {}
+    headline = (
+        f"Predicted {outcomes.prediction_text(list(prediction) if outcomes.n_outputs > 1 else [prediction])}"
+    )
+    if outcomes.labels and outcomes.n_outputs == 1:
+        stops = tree._predictor.stops(trail.values[None])
+        shares = stops.reach @ tree._answers.dense(stops.node)
+        explanation.probabilities = dict(zip(outcomes.labels, shares.tolist(), strict=True))
+        headline += f" ({_odds(explanation.probabilities)})"
+    n_ends = sum(bool(step.outcome) for step in explanation)
+    if n_ends > 1:
+        headline += f", a weighted average of {n_ends} outcomes"
+    explanation._headline = headline + (", because:" if explanation else ", as is every row.")
+    return explanation
+
+
+def _odds(probabilities: dict[Any, float]) -> str:
+    likeliest = sorted(probabilities.items(), key=lambda entry: -entry[1])[:_MOST_CLASSES]
+    return ", ".join(f"{level_text(label)} {percent(share)}" for label, share in likeliest if share)
+
+
+def _as_mapping(row: Any, schema: Schema) -> Mapping[Any, Any]:
+    """A row's values by name, from a mapping, a pandas row, a frame of one row or a plain sequence."""
+    if isinstance(row, Mapping):
+        return row
+    if (frame := find_frame(row)) is not None:
+        if frame.native.shape[0] != 1:
+            raise ValueError(f"explain() takes one row, not {frame.native.shape[0]}. Pass each in turn.")
+        names, [row] = column_names(frame), frame.rows()
+    else:
+        names = list(row.keys()) if hasattr(row, "keys") else schema.names
+    if isinstance(row, str) or not isinstance(row, Iterable):
+        raise TypeError(f"explain() takes a row, such as a dict of values, not a {type(row).__name__}.")
+    values = list(row.ravel() if isinstance(row, np.ndarray) and row.shape[:-1] == (1,) else row)
+    if not schema.named:
+        names = schema.names
+    if len(values) != len(names):
+        raise ValueError(
+            f"The row has {len(values)} values, but the tree has {len(names)} columns. Pass one row."
+        )
+    return dict(zip(names, values, strict=True))
+
+
+class _Trail:
+    """One row's way down a tree."""
+
+    def __init__(self, outline: Outline, raw: Mapping[Any, Any]) -> None:
+        self._outline = outline
+        self._raw = raw
+        self.values = np.array(encode_row(raw, outline.schema), np.float64)
+        self._turns: dict[int, tuple[float, str]] = {}  # the part of a row that enters a node, and why
+
+    def steps(self, outcomes: Outcomes) -> Iterator[Step]:
+        path = [(1.0, 0)]  # the share that reaches each node of the path, and the divisions so far
+        for branch in self._outline.walk(self._choose):
+            if branch.condition is None:
+                continue
+            part, reason = (1, "") if branch.is_other else self._turns[branch.node]
+            share, divisions = path[branch.depth - 1]
+            share, divisions = share * part, divisions + (part < 1)
+            path[branch.depth :] = [(share, divisions)]
+            yield Step(
+                node=branch.node,
+                feature=column_name(self._outline.schema, branch.condition.column),
+                value=self._value_text(branch.condition.column),
+                test=self._test(branch),
+                reason=reason.format(percent(share)) if part < 1 else reason,
+                share=share,
+                outcome="" if branch.split else outcomes.verdict(branch.node),
+                divisions=divisions,
+            )
+
+    def _test(self, branch: Branch) -> str:
+        assert branch.condition
+        if branch.is_other:
+            return self._outline.label(branch)
+        return values_text(self._outline.schema, branch.condition.column, self._outline.values(branch))
+
+    def _choose(self, split: Split, depth: int) -> list[int]:
+        turns = self._route(split)
+        self._turns.update((split.children[branch], turn) for branch, turn in turns.items())
+        return list(turns) or [ANY_OTHER_LEVEL]
+
+    def _route(self, split: Split) -> dict[int, tuple[float, str]]:
+        """The branches that the row takes, each with its part of the row and the reason."""
+        for test in split.tests:
+            for branch, values in enumerate(test.branches):
+                if not values.holds(self.values[test.column]):
+                    continue
+                if test is split.tests[0]:
+                    return {branch: (1, "")}
+                surrogate = values_text(self._outline.schema, test.column, values)
+                return {branch: (1, f"the surrogate {surrogate} holds, at {self._value_text(test.column)}")}
+        is_gap = math.isnan(self.values[split.tests[0].column])
+        if split.is_multiway and not is_gap:
+            return {}
+        if split.gap_branch is None:
+            return {
+                branch: (part, "{} of the row comes this way") for branch, part in enumerate(split.gap_shares)
+            }
+        if is_gap and split.tests[0].branches[split.gap_branch].is_empty:
+            return {split.gap_branch: (1, "")}
+        who = "missing values" if is_gap else "levels that the node never saw"
+        return {split.gap_branch: (1, f"{who} go this way")}
+
+    def _value_text(self, position: int) -> str:
+        column, value = self._outline.schema.columns[position], self.values[position]
+        if math.isnan(value):
+            return "missing"
+        if column.kind == "category":
+            return level_text(
+                self._raw[column.name] if value == len(column.levels) else column.levels[int(value)]
+            )
+        return date_text(value) if column.kind == "date" else str(self._raw[column.name]).removesuffix(".0")

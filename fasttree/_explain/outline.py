@@ -1,0 +1,172 @@
+"""A walk down a tree that words each branch in the light of those above it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._engine.nodes import FRACTIONAL, Shape
+from .conditions import Condition, Levels, Split, Splits, Values
+from .outcomes import percent
+from .wording import column_name, values_text
+
+if TYPE_CHECKING:
+    from ..tree import Tree
+
+ANY_OTHER_LEVEL = -1  # stands for a branch's number
+_SECTION_DEPTH = 32
+_SHORT_LIST = 4  # so few levels read better listed than as "not in"
+
+
+@dataclass(slots=True)
+class Branch:
+    """One line of a tree: the way into a node, or the levels that stop at a multiway node."""
+
+    node: int  # whose prediction a row gets if it ends here
+    depth: int
+    split: Split | None  # the node's own; None where rows end
+    condition: Condition | None = None  # None at the root
+    merged: Condition | None = None  # with every condition above on the same column
+    is_last: bool = True  # among the branches of its parent that the walk takes
+    is_other: bool = False
+
+
+class Outline:
+    """A tree's branches, and the words for them."""
+
+    def __init__(self, tree: "Tree") -> None:
+        self._nodes = nodes = tree._store
+        self.schema = tree._schema
+        self.splits = Splits(nodes)
+        self._inner = np.flatnonzero(~nodes.is_leaf)
+        self._tested = nodes.column[nodes.test_start[self._inner]]
+        # Only these columns speak of gaps at every branch. One closing note serves for the rest.
+        self.columns_with_gaps = set(np.unique(self._tested[nodes.saw_gaps[self._inner]]).tolist())
+
+    def every_branch(self, split: Split, depth: int = 0) -> list[int]:
+        branches = list(range(len(split.children)))
+        levels = self.schema.columns[split.tests[0].column].levels
+        if split.is_multiway and not (len(levels) == 2 and all(isinstance(level, bool) for level in levels)):
+            branches.append(ANY_OTHER_LEVEL)
+        return branches
+
+    def walk(self, choose: Callable[[Split, int], list[int]] | None = None) -> Iterator[Branch]:
+        """The root and then, in preorder, the branches that `choose(split, depth)` lists; by default, all."""
+        choose = choose or self.every_branch
+        merged: dict[int, Condition | None] = {}
+        # A pair on the stack restores a column's condition, once the subtree that narrowed it is done.
+        stack: list[Branch | tuple[int, Condition | None]] = [Branch(0, 0, self.splits[0])]
+        while stack:
+            branch = stack.pop()
+            if isinstance(branch, tuple):
+                merged[branch[0]] = branch[1]
+                continue
+            if branch.condition:
+                column = branch.condition.column
+                above = merged.get(column)
+                merged[column] = branch.merged = above & branch.condition if above else branch.condition
+                stack.append((column, above))
+            yield branch
+            if branch.split:
+                for place, number in enumerate(reversed(choose(branch.split, branch.depth))):
+                    stack.append(self._branch(branch.split, number, branch.depth + 1, is_last=place == 0))
+
+    def _branch(self, split: Split, number: int, depth: int, is_last: bool) -> Branch:
+        if number == ANY_OTHER_LEVEL:
+            return Branch(split.node, depth, None, split.any_other_level(), is_last=is_last, is_other=True)
+        child = split.children[number]
+        return Branch(child, depth, self.splits[child], split.condition(number), is_last=is_last)
+
+    def label(self, branch: Branch) -> str:
+        """The test that a row meets to take the branch."""
+        if branch.condition is None:
+            return "all"
+        if branch.is_other:
+            return f"{column_name(self.schema, branch.condition.column)} = any other level"
+        return values_text(self.schema, branch.condition.column, self.values(branch), self.gaps(branch))
+
+    def values(self, branch: Branch) -> Values:
+        """The branch's known values, less the levels that the branches above have ruled out."""
+        assert branch.condition and branch.merged
+        return self.plainest(branch.condition, branch.merged.values)
+
+    def plainest(self, condition: Condition, reachable: Values) -> Values:
+        """Name the levels that pass, unless it is plainer to name those that fail."""
+        values = condition.values
+        if not (isinstance(values, Levels) and isinstance(reachable, Levels)):
+            return values
+        if not values.negated:
+            return reachable
+        n_levels = len(self.schema.columns[condition.column].levels)
+        n_passing = n_levels - len(reachable.codes) if reachable.negated else len(reachable.codes)
+        if not 0 < n_passing <= (1 if len(values.codes) == 1 else max(len(values.codes), _SHORT_LIST)):
+            return values
+        return Levels(frozenset(range(n_levels)) - reachable.codes) if reachable.negated else reachable
+
+    def gaps(self, branch: Branch) -> str:
+        """The words for the gaps that take the branch, if any come this far and do."""
+        assert branch.condition and branch.merged
+        if branch.merged.gap_share == 0 or branch.condition.gap_share is None:
+            return ""
+        return self.gap_words(branch.condition)
+
+    def gap_words(self, condition: Condition) -> str:
+        share = condition.gap_share
+        if share == 0 or condition.column not in self.columns_with_gaps:
+            return ""
+        if share is None:
+            return "missing, by surrogate"
+        return "missing" if share == 1 else f"{percent(share)} of missing"
+
+    def notes(self) -> list[str]:
+        """Where the values go that no branch speaks of."""
+        nodes, notes = self._nodes, []
+        if (nodes.shape == Shape.SUBSET).any():
+            notes.append("A level that neither branch lists counts as missing.")
+        if not self.columns_with_gaps.issuperset(np.unique(self._tested).tolist()):
+            if (nodes.gap_branch == FRACTIONAL).any():
+                way = "divides its row among the branches, by their weight"
+            elif len(nodes.column) > len(self._inner):
+                way = "follows the surrogates, then the heavier branch"
+            else:
+                way = "takes the heavier branch"
+            notes.append(f"{'Any other' if self.columns_with_gaps else 'A'} missing value {way}.")
+        return notes
+
+
+def sections(branches: Iterable[Branch]) -> list[list[Branch]]:
+    """Part a walk into sections of bounded depth, so that indentation cannot grow without end.
+
+    A branch that `is_continued` ends a line of one section, and heads another.
+    """
+    found: list[list[Branch]] = [[]]
+    by_depth = {0: found[0]}
+    for branch in branches:
+        by_depth[max(branch.depth - 1, 0) // _SECTION_DEPTH].append(branch)
+        if is_continued(branch):
+            found.append([branch])
+            by_depth[branch.depth // _SECTION_DEPTH] = found[-1]
+    return found
+
+
+def is_continued(branch: Branch) -> bool:
+    return branch.split is not None and branch.depth > 0 and branch.depth % _SECTION_DEPTH == 0
+
+
+def surrogate_lines(outline: Outline, split: Split) -> list[str]:
+    """Where a row goes that lacks the value which a split tests, a line for each stand-in."""
+    if len(split.tests) == 1 or split.tests[0].column not in outline.columns_with_gaps:
+        return []
+    ways = [
+        ", ".join(
+            f"{values_text(outline.schema, test.column, values)} → [{child}]"
+            for values, child in zip(test.branches, split.children, strict=True)
+        )
+        for test in split.tests[1:]
+    ]
+    ways.append(f"→ [{split.children[split.gap_branch or 0]}]")
+    return [
+        f"if {column_name(outline.schema, test.column)} is missing{' too' if place else ''}: {way}"
+        for place, (test, way) in enumerate(zip(split.tests, ways, strict=True))
+    ]

@@ -1,0 +1,42 @@
+"""A tree as indented text."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .outcomes import Outcomes
+from .outline import Branch, Outline, is_continued, sections, surrogate_lines
+
+if TYPE_CHECKING:
+    from ..tree import Tree
+
+
+def to_text(tree: "Tree") -> str:
+    """A line for each branch, with the number of its node in brackets."""
+    outline, outcomes = Outline(tree), Outcomes(tree)
+    parts = ["\n".join(_lines(section, outline, outcomes)) for section in sections(outline.walk())]
+    return "\n\n".join(filter(None, [*parts, "\n".join(outline.notes())]))
+
+
+def _lines(section: list[Branch], outline: Outline, outcomes: Outcomes) -> Iterator[str]:
+    head = section[0]
+    indents = {head.depth: ""}  # for the lines under the latest branch of each depth
+    for branch in section:
+        if branch is head:
+            yield "[0] all → " + outcomes.verdict(0) if head.depth == 0 else f"[{head.node}] continued"
+        else:
+            indent = indents[branch.depth - 1]
+            indents[branch.depth] = indent + ("   " if branch.is_last else "│  ")
+            yield indent + ("└─ " if branch.is_last else "├─ ") + _line(branch, outline, outcomes)
+        if branch.split and (branch is head or not is_continued(branch)):
+            for line in surrogate_lines(outline, branch.split):
+                yield f"{indents[branch.depth]}│  {line}"
+
+
+def _line(branch: Branch, outline: Outline, outcomes: Outcomes) -> str:
+    label = outline.label(branch)
+    if branch.is_other:
+        return f"{label} → {outcomes.answer(branch.node)}"
+    if branch.split is None:
+        return f"[{branch.node}] {label} → {outcomes.verdict(branch.node)}"
+    sequel = ", continued below" if is_continued(branch) else ""
+    return f"[{branch.node}] {label} ({outcomes.rows(branch.node)}{sequel})"
