@@ -149,7 +149,7 @@ def test_exports(race, saved, name):
     small, large = (partial(EXPORTS[name], tree, path) for tree, path in saved)
     few, many = (tree.n_leaves for tree, _ in saved)
     rivals = [Rival(f"{few} leaves", lambda: {"seconds": timed(small)[0]})]
-    # The output grows with the leaves, and that of rules and indented text with their depth too: about threefold.
+    # The output grows with the leaves; rules and indented text also grow with the depth, about threefold.
     race(f"{name}, {many:,} leaves", large, rivals, {f"{few} leaves": few / many / 3})
 
 

@@ -50,8 +50,8 @@ def measure(pytestconfig, scale):
 def race(benchmark, measure, request):
     """Time a call of fasttree's, then its rivals.
 
-    `targets` maps a rival's name, or "fastest peer", to the least ratio of its time to ours. `describe` turns the
-    call's result into further figures.
+    `targets` maps a rival's name, or "fastest peer", to the least ratio of its time to ours. `describe`
+    turns the call's result into further figures.
     """
 
     def race(title, call, rivals=(), targets=None, describe=None):

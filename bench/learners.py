@@ -1,7 +1,7 @@
 """fasttree and its Python peers, each set up to grow one greedy tree on all the rows and columns.
 
-Boosters fit one tree to the 0/1 label by squared error, which ranks splits as Gini does. What a peer must do to
-read the table (binning, copying, encoding text) is timed, except that scikit-learn's text comes encoded.
+Boosters fit one tree to the 0/1 label by squared error, which ranks splits as Gini does. What a peer does
+to read the table (binning, copying, encoding text) is timed, except that scikit-learn's text comes encoded.
 """
 
 from importlib import import_module

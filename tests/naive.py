@@ -1,4 +1,4 @@
-"""A slow grower that tries every split, written from the documented rules and sharing no code with the engine.
+"""A slow grower that tries every split, written from the rules and sharing no code with the engine.
 
 Weights, targets and gains are fractions; only logarithms and square roots round. A *group* is a dict from a
 row's number to the share of that row in it.
