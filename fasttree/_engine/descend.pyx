@@ -6,18 +6,12 @@ cimport numpy as cnp
 from libc.stdint cimport int32_t, int64_t
 
 from .answers cimport Answers
-from .row_groups cimport MAX_GROUP, RowGroups, row_groups
-from .steps cimport Step, Steps, advance, is_end
+from .flight cimport fly
+from .row_groups cimport RowGroups, row_groups
+from .steps cimport Steps
 from .walk cimport Walk
 
 cnp.import_array()
-
-ctypedef fused real:
-    float
-    double
-
-cdef enum:
-    BURST = 3  # steps between two looks for the rows that have arrived
 
 
 def first_stops(Steps steps, columns, Py_ssize_t first, Py_ssize_t end):
@@ -26,50 +20,12 @@ def first_stops(Steps steps, columns, Py_ssize_t first, Py_ssize_t end):
     cdef cnp.npy_intp n_rows = end - first
     cdef cnp.ndarray result = cnp.PyArray_EMPTY(1, &n_rows, cnp.NPY_INTP, 0)
     cdef Py_ssize_t* stops = <Py_ssize_t*>cnp.PyArray_DATA(result)
-    cdef Py_ssize_t row = 0, n, signs = 0
+    cdef Py_ssize_t row, signs = 0
     with nogil:
-        while row < n_rows:
-            n = min(rows.group_size, n_rows - row)
-            if rows.is_double:
-                signs |= descend_group(steps, rows, row, n, stops + row, <double>0)
-            else:
-                signs |= descend_group(steps, rows, row, n, stops + row, <float>0)
-            row += n
+        fly(steps, rows, stops)
+        for row in range(n_rows):
+            signs |= stops[row]
     return result, signs < 0
-
-
-cdef Py_ssize_t descend_group(
-    Steps layout, RowGroups rows, Py_ssize_t first, Py_ssize_t n_rows, Py_ssize_t* stops, real kind
-) noexcept nogil:
-    """Step the rows in turn. No step waits for the one before it, so many are in flight at once."""
-    cdef const Step* steps = &layout.steps[0]
-    cdef const int32_t* after_gap = &layout.after_gap[0]
-    cdef const char** start = rows.start
-    cdef int32_t at[MAX_GROUP]
-    cdef int32_t row[MAX_GROUP]
-    cdef int32_t last[MAX_GROUP]
-    cdef Py_ssize_t offset[MAX_GROUP]
-    cdef Py_ssize_t i, _, n_moving = n_rows, n_left, burst = layout.usual_depth, signs = 0
-    cdef Py_ssize_t first_offset = rows.open(first, n_rows), stride = rows.stride
-    cdef int32_t step
-
-    for i in range(n_rows):
-        at[i], row[i], offset[i] = 0, i, first_offset + i * stride
-    while n_moving:
-        for _ in range(burst):
-            for i in range(n_moving):
-                step = at[i]
-                at[i] = advance(steps, after_gap, step, (<const real*>(start[steps[step].slot] + offset[i]))[0])
-        n_left = 0
-        for i in range(n_moving):
-            step = last[row[i]] = at[i]
-            at[n_left], row[n_left], offset[n_left] = step, row[i], offset[i]
-            n_left += not is_end(steps, step)
-        n_moving, burst = n_left, BURST
-    for i in range(n_rows):
-        stops[i] = layout.outcome[last[i]]
-        signs |= stops[i]
-    return signs
 
 
 def blend_rows(Steps steps, Answers answers, columns, Py_ssize_t n_rows):

@@ -40,8 +40,8 @@ cdef class RowGroups:
     def __init__(self, Table table, read, Py_ssize_t first, Py_ssize_t end):
         cdef Py_ssize_t slot, column
         self.table = table
-        self.n_rows = end - first
-        self.group_size = MAX_GROUP
+        self.n_rows, self.n_slots = end - first, len(read)
+        self.group_size, self.is_in_place = MAX_GROUP, True
         self.stride = table.views[0].stride
         self.is_double = table.views[0].is_double
         self.start = <const char**>PyMem_Malloc(len(read) * sizeof(char*))
@@ -73,7 +73,7 @@ cdef class SparseGroups(RowGroups):
         group_size = max(1, min(MAX_GROUP, TILE_CELLS // n_slots, end - first))
         self.tile = tile = np.zeros((group_size, n_slots + 1))
         RowGroups.__init__(self, Table(tile), range(n_slots), 0, end - first)
-        self.group_size = group_size
+        self.group_size, self.is_in_place = group_size, False
         entries = slice(matrix.indptr[first], matrix.indptr[end])
         self.row_start = matrix.indptr[first : end + 1].astype(np.int64) - entries.start
         self.column = np.ascontiguousarray(matrix.indices[entries], np.int32)

@@ -10,13 +10,14 @@ cdef struct Step:
 cdef class Steps:
     cdef readonly object columns, slot_of_column
     cdef readonly Py_ssize_t n_nodes, usual_depth
+    cdef readonly bint all_arrive_together
     cdef Step[::1] steps
     cdef int32_t[::1] after_gap, outcome
     cdef const int64_t[::1] child_start
     cdef const double[::1] child_share
 
 
-cdef inline int32_t advance(const Step* steps, const int32_t* after_gap, int32_t at, double x) noexcept nogil:
+cdef inline int32_t advance(const Step* steps, const int32_t* after_gap, size_t at, double x) noexcept nogil:
     if x != x:
         return after_gap[at]
     return steps[at].next + (x > steps[at].threshold)

@@ -44,6 +44,10 @@ cdef class Steps:
         # Few rows arrive before this depth, so there is no use in looking for them earlier.
         arrived = np.cumsum(np.bincount(nodes.depth, nodes.rows * nodes.is_leaf))
         self.usual_depth = max(1, np.searchsorted(arrived, arrived.max() / 4))
+        is_step_a_node = len(nodes.level_code) == 0 and 2 * len(nodes.column) < len(nodes)
+        self.all_arrive_together = is_step_a_node and len(arrived) <= self.usual_depth + 3
+        if self.all_arrive_together:
+            self.usual_depth = len(arrived) - 1
 
         # Beside the nodes: two ends and two copies for a test, and two copies for each run of codes.
         capacity = len(nodes) + 5 * len(nodes.column) + 4 * len(nodes.level_code)

@@ -1,0 +1,164 @@
+"""The hot loop of prediction: many rows in flight, and no branch that depends on which way one goes.
+
+One step is a chain of three loads and a comparison, for which a processor would mostly wait. So `LANES` rows
+take their steps in turn. After a burst of steps, the rows that have not reached an end close ranks.
+
+Tests read the input in no order that a processor could foresee. Where most of it will be needed anyway, a byte
+of each cache line is read beforehand, in order, so that memory streams instead of stalling each step.
+"""
+
+from libc.stdint cimport int32_t, uint32_t
+from libc.string cimport memcpy
+
+from .row_groups cimport MAX_GROUP
+from .steps cimport Step, advance, is_end
+
+cdef enum:
+    LANES = 10
+    BURST = 4
+    STEPS_PER_GAP = 16  # where gaps come more often, a branch on them costs more than doing without
+    LINE = 64  # bytes
+    LINES_PER_TURN = 4
+
+ctypedef fused real:
+    float
+    double
+
+cdef struct FewGaps:
+    char unused
+
+cdef struct ManyGaps:
+    char unused
+
+ctypedef fused gap_rate:
+    FewGaps
+    ManyGaps
+
+cdef struct Group:
+    const Step* steps
+    const int32_t* after_gap
+    const char** start
+    Py_ssize_t n_gaps, n_steps
+    Py_ssize_t read_to, read_limit, lead  # offsets and a distance, for reading ahead along the rows
+    volatile char read_ahead  # keeps the compiler from dropping those reads
+    # Of the rows still moving, with room to fill the last lanes.
+    uint32_t at[MAX_GROUP + LANES]
+    int32_t row[MAX_GROUP + LANES]
+    Py_ssize_t offset[MAX_GROUP + LANES]
+    uint32_t last[MAX_GROUP]  # by row
+
+
+cdef void fly(Steps layout, RowGroups rows, Py_ssize_t* outcomes) noexcept nogil:
+    """Write the outcome of the end that each row reaches."""
+    cdef Group group
+    cdef Py_ssize_t i, n, offset, first = 0, stride = rows.stride
+    cdef Py_ssize_t needed = layout.usual_depth * LINE // 2  # bytes of a row that are worth streaming
+    cdef bint by_columns = 0 < stride <= 8 and rows.n_slots * stride <= needed
+    cdef bint by_rows = LINE < stride <= needed and rows.is_in_place
+    group.steps, group.after_gap, group.start = &layout.steps[0], &layout.after_gap[0], rows.start
+    group.n_gaps = group.n_steps = group.read_to = 0
+    group.read_limit = (rows.n_rows - 1) * stride - LINES_PER_TURN * LINE if by_rows else 0
+    group.lead = 2 * LANES * stride
+    while first < rows.n_rows:
+        n = min(rows.group_size, rows.n_rows - first)
+        offset = rows.open(first, n)
+        if by_columns:
+            read_columns(&group, rows.n_slots, offset, offset + (n - 1) * stride)
+        for i in range(n):
+            group.at[i], group.row[i], group.offset[i] = 0, i, offset + i * stride
+        if rows.is_double:
+            fly_group(&group, n, layout, <double*>NULL)
+        else:
+            fly_group(&group, n, layout, <float*>NULL)
+        for i in range(n):
+            outcomes[first + i] = layout.outcome[group.last[i]]
+        first += n
+
+
+cdef void fly_group(Group* group, Py_ssize_t n, Steps layout, real* kind) noexcept nogil:
+    cdef Py_ssize_t i, burst = layout.usual_depth
+    cdef uint32_t at
+    while n > 1:
+        for i in range(n, n + LANES - 1):
+            group.at[i], group.offset[i] = group.at[0], group.offset[0]
+        if group.n_gaps * STEPS_PER_GAP > group.n_steps:
+            take_steps(group, n, burst, kind, <ManyGaps*>NULL)
+        else:
+            take_steps(group, n, burst, kind, <FewGaps*>NULL)
+        if layout.all_arrive_together:
+            memcpy(group.last, group.at, n * sizeof(uint32_t))
+            return
+        n, burst = close_ranks(group, n), BURST
+    if n:  # a lone row has no others to wait with
+        at = group.at[0]
+        while not is_end(group.steps, at):
+            at = advance(group.steps, group.after_gap, at, read(group.start, group.steps + at, group.offset[0], kind))
+        group.last[group.row[0]] = at
+
+
+cdef void take_steps(Group* group, Py_ssize_t n, Py_ssize_t burst, real* kind, gap_rate* rate) noexcept nogil:
+    cdef const Step* steps = group.steps
+    cdef const int32_t* after_gap = group.after_gap
+    cdef const char** start = group.start
+    cdef size_t at[LANES]
+    cdef Py_ssize_t lane, _, read_until, first = 0
+    cdef double x
+    while first < n:
+        read_until = min(group.read_limit, group.offset[first] + group.lead)
+        for lane in range(LANES):
+            at[lane] = group.at[first + lane]
+        for _ in range(burst):
+            if group.read_to < read_until:
+                read_rows(group)
+            for lane in range(LANES):
+                x = read(start, steps + at[lane], group.offset[first + lane], kind)
+                if gap_rate is ManyGaps:
+                    at[lane] = advance_evenly(steps, after_gap, at[lane], x)
+                else:
+                    if x != x:
+                        group.n_gaps += 1
+                    at[lane] = advance(steps, after_gap, at[lane], x)
+        for lane in range(LANES):
+            group.at[first + lane] = at[lane]
+        first += LANES
+    if gap_rate is FewGaps:
+        group.n_steps += first * burst
+
+
+cdef inline double read(const char** start, const Step* step, Py_ssize_t offset, real* kind) noexcept nogil:
+    return (<const real*>(start[step.slot] + offset))[0]
+
+
+cdef inline int32_t advance_evenly(const Step* steps, const int32_t* gaps, size_t at, double x) noexcept nogil:
+    """As `advance`, with no branch on whether the value is a gap."""
+    cdef int32_t known = steps[at].next + (x > steps[at].threshold)
+    return known ^ ((known ^ gaps[at]) & -<int32_t>(x != x))
+
+
+cdef Py_ssize_t close_ranks(Group* group, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i, n_moving = 0
+    cdef uint32_t at
+    for i in range(n):
+        at = group.last[group.row[i]] = group.at[i]
+        group.at[n_moving], group.row[n_moving], group.offset[n_moving] = at, group.row[i], group.offset[i]
+        n_moving += not is_end(group.steps, at)
+    return n_moving
+
+
+cdef inline void read_rows(Group* group) noexcept nogil:
+    cdef const char* first = group.start[0] + group.read_to
+    cdef Py_ssize_t line
+    cdef char seen = 0
+    for line in range(LINES_PER_TURN):
+        seen |= first[line * LINE]
+    group.read_ahead = seen
+    group.read_to += LINES_PER_TURN * LINE
+
+
+cdef void read_columns(Group* group, Py_ssize_t n_slots, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef Py_ssize_t slot, line
+    cdef char seen = 0
+    for line in range((last - first) // LINE + 1):
+        for slot in range(n_slots):
+            seen |= group.start[slot][first + line * LINE]
+    group.read_ahead = seen
