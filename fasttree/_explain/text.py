@@ -1,6 +1,7 @@
 """A tree as indented text."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import TYPE_CHECKING
 
 from .outcomes import Outcomes
@@ -10,14 +11,15 @@ if TYPE_CHECKING:
     from ..tree import Tree
 
 
-def to_text(tree: "Tree") -> str:
-    """A line for each branch, with the number of its node in brackets."""
+def to_text(tree: "Tree", max_depth: float = inf) -> str:
+    """A line for each branch, with the number of its node in brackets; "…" marks a cut at `max_depth`."""
     outline, outcomes = Outline(tree), Outcomes(tree)
-    parts = ["\n".join(_lines(section, outline, outcomes)) for section in sections(outline.walk())]
+    branches = outline.walk(lambda split, depth: outline.every_branch(split) if depth < max_depth else [])
+    parts = ["\n".join(_lines(section, outline, outcomes, max_depth)) for section in sections(branches)]
     return "\n\n".join(filter(None, [*parts, "\n".join(outline.notes())]))
 
 
-def _lines(section: list[Branch], outline: Outline, outcomes: Outcomes) -> Iterator[str]:
+def _lines(section: list[Branch], outline: Outline, outcomes: Outcomes, max_depth: float) -> Iterator[str]:
     head = section[0]
     indents = {head.depth: ""}  # for the lines under the latest branch of each depth
     for branch in section:
@@ -26,17 +28,17 @@ def _lines(section: list[Branch], outline: Outline, outcomes: Outcomes) -> Itera
         else:
             indent = indents[branch.depth - 1]
             indents[branch.depth] = indent + ("   " if branch.is_last else "│  ")
-            yield indent + ("└─ " if branch.is_last else "├─ ") + _line(branch, outline, outcomes)
+            yield indent + ("└─ " if branch.is_last else "├─ ") + _line(branch, outline, outcomes, max_depth)
         if branch.split and (branch is head or not is_continued(branch)):
             for line in surrogate_lines(outline, branch.split):
                 yield f"{indents[branch.depth]}│  {line}"
 
 
-def _line(branch: Branch, outline: Outline, outcomes: Outcomes) -> str:
+def _line(branch: Branch, outline: Outline, outcomes: Outcomes, max_depth: float) -> str:
     label = outline.label(branch)
     if branch.is_other:
         return f"{label} → {outcomes.answer(branch.node)}"
-    if branch.split is None:
-        return f"[{branch.node}] {label} → {outcomes.verdict(branch.node)}"
+    if branch.split is None or branch.depth >= max_depth:
+        return f"[{branch.node}] {label} → {outcomes.verdict(branch.node)}{' …' if branch.split else ''}"
     sequel = ", continued below" if is_continued(branch) else ""
     return f"[{branch.node}] {label} ({outcomes.rows(branch.node)}{sequel})"

@@ -1,0 +1,156 @@
+"""The six commands."""
+
+import sys
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from fasttree._cli import options
+from fasttree._cli.settings import Conventions, Recipe, Roles
+from fasttree._cli.streams import check_output, note, say, write
+
+_FORMATS = {"sql": ".sql", "python": ".py", "onnx": ".onnx", "svg": ".svg", "html": ".html", "dot": ".dot"}
+
+
+class _InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrderOfUse, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="fasttree")
+def fasttree() -> None:
+    """Decision trees, from a spreadsheet and back.
+
+    DATA is a CSV, TSV, Parquet or xlsx file, or - for standard input. MODEL is a file saved by fit.
+
+    \b
+      fasttree fit penguins.csv --target species --out model.json
+      fasttree predict model.json new.csv --out predictions.csv
+    """
+
+
+@fasttree.command()
+@options.data_argument
+@options.column_options
+@options.out_option("Save the model here, as JSON.")
+@options.tree_options
+@options.reading_options
+def fit(data: BinaryIO, out: Path | None, roles: Roles, recipe: Recipe, conventions: Conventions) -> None:
+    """Grow a tree, and print it with its score.
+
+    The default is CART, pruned by cross-validation.
+    """
+    from fasttree._cli import growing, report, scores
+
+    check_output(out, data)
+    table = growing.read_table(data.read(), roles, recipe, conventions)
+    plan = growing.plan(table, recipe)
+    say(*report.how_read(table, _name(data)))
+    model = plan.estimator.fit(table.X, table.target.values)
+    if out:
+        model.tree_.save(out)
+    say(report.grown(model.tree_, plan))
+    predictions = growing.predict_held_out(table, plan)
+    say(*scores.describe(table.target.values, predictions, table.task == "classification", plan.scored_on))
+    say(report.importances(table, model.feature_importances_))
+    note(f"Saved the model as {out}." if out else "To save the model, pass --out model.json.")
+
+
+@fasttree.command()
+@options.model_argument
+@options.data_argument
+@options.out_option("A .csv, .tsv, .parquet or .xlsx file; by default, CSV on standard output.")
+@click.option("--proba", is_flag=True, help="Add each class's probability.")
+@options.reading_options
+def predict(model: Path, data: BinaryIO, out: Path | None, proba: bool, conventions: Conventions) -> None:
+    """Write a table's rows, each with its prediction."""
+    from fasttree import load
+    from fasttree._cli import applying, writing
+
+    check_output(out, model, data)
+    table, answers = applying.predict(load(model), data.read(), conventions, proba)
+    write(writing.with_answers(table.sheet, answers, out.suffix.lower() if out else ".csv"), out)
+    note(applying.summary(table, _name(data)))
+
+
+@fasttree.command()
+@options.model_argument
+@options.data_argument
+@click.option("--target", "-t", metavar="COL", help="The true answers; by default, the model's own target.")
+@options.reading_options
+def evaluate(model: Path, data: BinaryIO, target: str | None, conventions: Conventions) -> None:
+    """Score a model on rows whose answers are known."""
+    from fasttree import load
+    from fasttree._cli import applying, scores
+
+    tree = load(model)
+    table, predictions = applying.predict_known(tree, data.read(), conventions, target)
+    say(applying.summary(table, _name(data)))
+    say(*scores.describe(table.values[-1], predictions, bool(tree._classes), "on these rows"))
+
+
+@fasttree.command()
+@options.model_argument
+@click.option("--rules", is_flag=True, help="Print a rule for each leaf instead.")
+def show(model: Path, rules: bool) -> None:
+    """Print a model's tree."""
+    from fasttree import load
+
+    tree = load(model)
+    say(str(tree.rules() if rules else tree))
+
+
+@fasttree.command()
+@options.model_argument
+@click.option(
+    "--to", type=click.Choice(list(_FORMATS), case_sensitive=False), help="By default, --out's kind."
+)
+@options.out_option("By default, standard output.")
+@click.option("--table", metavar="NAME", default="data", show_default=True, help="The table that SQL reads.")
+@click.option("--dialect", metavar="NAME", default="duckdb", show_default=True, help="Or sqlite, postgres...")
+@click.option("--proba", is_flag=True, help="Add each class's probability to SQL.")
+def export(model: Path, to: str | None, out: Path | None, table: str, dialect: str, proba: bool) -> None:
+    """Write a model as code or as a picture."""
+    from fasttree import load
+
+    to = to or next((name for name, suffix in _FORMATS.items() if out and out.suffix.lower() == suffix), None)
+    if to is None:
+        raise click.UsageError(f"Say what to write, with --to {'|'.join(_FORMATS)}.")
+    if to == "onnx" and out is None and sys.stdout.isatty():
+        raise click.UsageError("ONNX is binary, so name a file for it with --out.")
+    check_output(out, model)
+    tree = load(model)
+    if to == "onnx":
+        write([tree.to_onnx().SerializeToString()], out)
+    else:
+        text = tree.to_sql(table, dialect, proba=proba) if to == "sql" else getattr(tree, f"to_{to}")()
+        write([text.rstrip("\n").encode(), b"\n"], out)
+
+
+@fasttree.command()
+@options.data_argument
+@options.column_options
+@click.option("--node", metavar="N", type=click.IntRange(0), default=0, help="By default 0, the root.")
+@click.option("--every-cut", is_flag=True, help="List every cut and level, not just each column's best.")
+@options.tree_options
+@options.reading_options
+def splits(
+    data: BinaryIO, node: int, every_cut: bool, roles: Roles, recipe: Recipe, conventions: Conventions
+) -> None:
+    """Show the splits weighed at a node, and why one won.
+
+    The tree is the one that fit grows with the same options.
+    """
+    from fasttree._cli import growing, report
+
+    table = growing.read_table(data.read(), roles, recipe, conventions)
+    model = growing.plan(table, recipe).estimator.fit(table.X, table.target.values)
+    say(report.left_out(table), *report.splits(model, table, node, every_cut))
+
+
+def _name(data: BinaryIO) -> str:
+    return "standard input" if data.name == "<stdin>" else click.format_filename(data.name)

@@ -1,0 +1,113 @@
+"""From a recipe to an estimator, its tree and its held-out predictions."""
+
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import fasttree
+from fasttree._cli.phrases import counted
+from fasttree._cli.reading.training import TrainingTable, read_training
+from fasttree._cli.settings import Conventions, Recipe, Roles
+
+_FEWEST_ROWS_TO_FOLD = 50  # below this, the folds' noise prunes a tree to nothing
+_SMALL_REGRESSION_LEAF = 3
+_CELLS_WORTH_A_BAR = 500_000
+
+_TITLES = {"cart": "CART", "c45": "C4.5", "id3": "ID3"}
+_ESTIMATORS = {
+    ("cart", "classification"): "CARTClassifier",
+    ("cart", "regression"): "CARTRegressor",
+    ("c45", "classification"): "C45Classifier",
+    ("id3", "classification"): "ID3Classifier",
+    ("id3", "regression"): "ID3Regressor",
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An estimator yet to be fitted, and how its tree will be pruned and scored."""
+
+    estimator: Any
+    title: str
+    prunes: bool
+    folds: int  # 0 for a table that is too small
+    seed: int
+
+    @property
+    def scored_on(self) -> str:
+        if self.folds:
+            return f"out of fold (each row is predicted by a tree grown without it; {self.folds} folds)"
+        return "on the training rows (new rows will score worse)"
+
+
+def read_table(data: bytes, roles: Roles, recipe: Recipe, conventions: Conventions) -> TrainingTable:
+    """Read the table, with a target that the algorithm can predict."""
+    table = read_training(data, roles, conventions)
+    if recipe.algorithm == "c45" and table.task == "regression":
+        raise ValueError(
+            "C4.5 predicts classes, and the target holds amounts. Pass --algorithm cart or id3, "
+            "or --task classification to make each value a class."
+        )
+    return table
+
+
+def plan(table: TrainingTable, recipe: Recipe) -> Plan:
+    """Set up the estimator that a recipe asks for."""
+    n_rows = len(table.target.values)
+    folds = min(recipe.folds, n_rows) if n_rows >= _FEWEST_ROWS_TO_FOLD else 0
+    estimator = getattr(fasttree, _ESTIMATORS[recipe.algorithm, table.task])(
+        max_depth=recipe.max_depth,
+        n_jobs=recipe.jobs,
+        categorical_features=[read.values.name for read in table.features if read.kind == "category"],
+        verbose=sys.stderr.isatty() and n_rows * len(table.features) >= _CELLS_WORTH_A_BAR,
+    )
+
+    pruning = ""
+    if recipe.algorithm == "c45":
+        estimator.set_params(prune=not recipe.no_prune)
+        pruning = "" if recipe.no_prune else "pruned by its estimate of errors"
+    elif recipe.algorithm == "cart" and not recipe.no_prune:
+        if folds:
+            estimator.set_params(ccp_alpha="cv", cv=folds, random_state=recipe.seed)
+            pruning = f"pruned by {folds}-fold cross-validation"
+        elif table.task == "regression" and not recipe.min_leaf and n_rows >= 3 * _SMALL_REGRESSION_LEAF:
+            estimator.set_params(min_samples_leaf=_SMALL_REGRESSION_LEAF)
+            pruning = f"with at least {counted(_SMALL_REGRESSION_LEAF, 'row')} in a leaf"
+
+    title = _TITLES[recipe.algorithm]
+    for flag, parameter, value in (
+        ("--criterion", "criterion", recipe.criterion),
+        ("--max-leaves", "max_leaf_nodes", recipe.max_leaves),
+        ("--min-leaf", "min_cases" if recipe.algorithm == "c45" else "min_samples_leaf", recipe.min_leaf),
+        ("--textbook", "variant", recipe.textbook and "textbook"),
+        ("--balanced", "class_weight", recipe.balanced and "balanced"),
+    ):
+        if value and parameter not in estimator.get_params():
+            raise ValueError(f"{flag} does not apply to {title} for {table.task}. Leave it out.")
+        if value:
+            estimator.set_params(**{parameter: value})
+    return Plan(estimator, f"{title}, {pruning or 'not pruned'}", bool(pruning), folds, recipe.seed)
+
+
+def predict_held_out(table: TrainingTable, plan: Plan) -> NDArray[Any]:
+    """Each row's out-of-fold prediction, or without folds, the fitted estimator's own."""
+    from sklearn.base import clone
+    from sklearn.model_selection import KFold
+    from tqdm import tqdm
+
+    model, X, y = plan.estimator, table.X, table.target.values
+    if not plan.folds:
+        return model.predict(X)
+    if getattr(model, "ccp_alpha", None) == "cv":  # pruning has been through the folds already
+        found = model._out_of_fold.predictions[:, 0]
+        return model.classes_[found] if table.task == "classification" else found
+
+    folds = list(KFold(plan.folds, shuffle=True, random_state=plan.seed).split(np.arange(len(y))))
+    parts = [
+        clone(model).set_params(verbose=False).fit(X[learned], y[learned]).predict(X[held_out])
+        for learned, held_out in tqdm(folds, desc="Scoring", unit="fold", disable=not model.verbose)
+    ]
+    return np.concatenate(parts)[np.argsort(np.concatenate([held_out for _, held_out in folds]))]

@@ -1,0 +1,115 @@
+"""The options that several commands share. Each group reaches its command as one object."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fasttree._cli.settings import Conventions, Recipe, Roles
+
+Command = Callable[..., None]
+
+data_argument = click.argument("data", type=click.File("rb"))
+model_argument = click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+
+
+def out_option(help: str) -> Callable[[Command], Command]:
+    """`--out FILE`, where `-` means standard output."""
+    path = click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path)
+    return click.option(
+        "--out", "-o", type=path, help=help, callback=lambda _, __, out: None if out == Path("-") else out
+    )
+
+
+def _group(name: str, kind: type, *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Add `options` to a command, which gets their values as the dataclass `kind`, under `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gather(**values: Any) -> None:
+            group = kind(**{field.name: values.pop(field.name) for field in fields(kind)})
+            command(**values, **{name: group})
+
+        decorated: Command = gather
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def _repeated(flag: str, metavar: str, help: str, kind: Any = str) -> Callable[[Command], Command]:
+    return click.option(flag, metavar=metavar, type=kind, multiple=True, help=f"{help} Repeatable.")
+
+
+def _count(flag: str, help: str, least: int = 1, default: int | None = None) -> Callable[[Command], Command]:
+    return click.option(flag, metavar="N", type=click.IntRange(least), default=default, help=help)
+
+
+def _choice(flag: str, choices: str, help: str, **more: Any) -> Callable[[Command], Command]:
+    return click.option(flag, type=click.Choice(choices.split(), case_sensitive=False), help=help, **more)
+
+
+def _known_encoding(_: click.Context, __: click.Parameter, name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise click.BadParameter(f"{name!r} is not known. Try gb18030, cp1252 or utf-16.") from None
+    return name
+
+
+column_options = _group(
+    "roles",
+    Roles,
+    click.option("--target", "-t", metavar="COL", required=True, help="The column to predict."),
+    _choice("--task", "classification regression", "By default, whichever suits the target."),
+    _repeated("--ignore", "COL", "Leave a column out."),
+    _repeated("--categorical", "COL", "Read a column as categories."),
+    _repeated("--numeric", "COL", "Read a column as numbers."),
+    _repeated("--keep", "COL", "Keep a running number."),
+)
+
+tree_options = _group(
+    "recipe",
+    Recipe,
+    _choice("--algorithm", "cart c45 id3", "By default, cart.", default="cart"),
+    click.option("--criterion", metavar="NAME", help="Such as gini, entropy or absolute_error."),
+    _count("--max-depth", "The most tests on a path."),
+    _count("--max-leaves", "The most leaves (cart).", least=2),
+    _count("--min-leaf", "The fewest rows in a leaf (cart, c45)."),
+    click.option("--no-prune", is_flag=True, help="Keep the whole tree."),
+    click.option("--textbook", is_flag=True, help="C4.5 as textbooks give it (c45)."),
+    click.option("--balanced", is_flag=True, help="Weigh the classes equally."),
+    _count("--folds", "Folds of cross-validation; 10 by default.", least=2, default=10),
+    _count("--seed", "Deals the rows into folds.", least=0, default=0),
+    _count("--jobs", "Threads to grow on; all cores by default."),
+)
+
+reading_options = _group(
+    "conventions",
+    Conventions,
+    click.option(
+        "--encoding",
+        metavar="NAME",
+        default="utf-8",
+        callback=_known_encoding,
+        help="If not UTF-8: gb18030, cp1252, utf-16...",
+    ),
+    click.option("--sheet", metavar="NAME", help="The worksheet of an xlsx file."),
+    _choice(
+        "--decimal",
+        "point comma",
+        "The decimal mark.",
+        callback=lambda _, __, name: {"point": ".", "comma": ","}.get(name),
+    ),
+    _choice("--dates", "dmy mdy ymd", "The order of day, month and year."),
+    _choice("--case", "merge keep", "For levels that differ only in case."),
+    _repeated("--gap", "TEXT", "Another spelling of a gap."),
+    _repeated("--not-gap", "TEXT", "A value, such as NA, that is no gap."),
+    _repeated("--unit", "TEXT", "A unit to drop from numbers."),
+    _repeated("--skip-row", "N", "Leave out a row of the file.", int),
+    _repeated("--keep-row", "N", "Keep a row that looks like a total.", int),
+)

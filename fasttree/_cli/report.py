@@ -1,0 +1,111 @@
+"""The paragraphs that `fit` and `splits` print about a table and its tree."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasttree._cli.growing import Plan
+from fasttree._cli.phrases import counted, listed, quoted
+from fasttree._cli.reading.kinds import Reading
+from fasttree._cli.reading.training import TrainingTable
+from fasttree._explain.text import to_text
+from fasttree._table import Table, format_number, printable
+from fasttree.tree import Tree
+
+_MOST_NODES_PRINTED = 80
+_BAR_LENGTH = 30
+
+
+@dataclass(frozen=True)
+class _Column:
+    column: str
+    kind: str
+    gaps: int
+    values: str
+
+
+@dataclass(frozen=True)
+class _Importance:
+    column: str
+    share: str
+    bar: str
+
+
+def how_read(table: TrainingTable, source: str) -> list[str]:
+    """The rows, each column's kind and gaps, what was left out, and the task."""
+    n_rows = len(table.target.values) + table.without_target
+    columns = Table(
+        _Column(reading.values.name, reading.kind, reading.values.null_count(), _values(reading))
+        for reading in table.features
+    )
+    target = table.target
+    return [
+        f"Read {printable(source)}: {', '.join([counted(n_rows, 'row'), *table.layout])}\n{columns}",
+        left_out(table),
+        f"Task: {table.task} of {quoted(target.values.name)}, {_values(target, 'classes')}",
+    ]
+
+
+def left_out(table: TrainingTable) -> str:
+    """The columns and rows that the tree does not see, and why."""
+    lines = [f"Left out column {quoted(name)}: {why}." for name, why in table.left_out.items()]
+    if table.without_target:
+        lines.append(f"Left out {counted(table.without_target, 'row')} without a target.")
+    return "\n".join(lines)
+
+
+def grown(tree: Tree, plan: Plan) -> str:
+    """The tree, or the top of a large one."""
+    leaves = "1 leaf" if tree.n_leaves == 1 else f"{tree.n_leaves:,} leaves"
+    lines = [f"Tree: {plan.title}; {leaves}, depth {tree.depth}"]
+    if not plan.folds:
+        lines.append("The table is too small to cross-validate, so trust the tree's upper splits most.")
+    if tree.n_leaves == 1 and plan.prunes:
+        lines.append("No split was worth keeping. Pass --no-prune --max-depth 2 to see the best ones anyway.")
+    nodes_down_to = np.bincount(tree._store.depth).cumsum()
+    depth = max(1, int((nodes_down_to <= _MOST_NODES_PRINTED).sum()) - 1)
+    if depth < tree.depth:
+        lines.append(f"Shown down to depth {depth}; fasttree show prints all of a saved model.")
+    return "\n".join([*lines, to_text(tree, max_depth=depth)])
+
+
+def importances(table: TrainingTable, shares: NDArray[np.float64]) -> str:
+    """The columns that the tree uses, the most useful first."""
+    used = [place for place in np.argsort(-shares, kind="stable") if shares[place] > 0]
+    rows = Table(
+        _Importance(
+            table.features[place].values.name,
+            f"{shares[place]:6.1%}",
+            "#" * round(_BAR_LENGTH * shares[place]),
+        )
+        for place in used
+    )
+    lines = ["Importances (each column's share of the fall in impurity)", *str(rows).splitlines()[1:]]
+    if len(used) < len(shares):
+        unused = (
+            reading.values.name for reading, share in zip(table.features, shares, strict=True) if not share
+        )
+        lines.append(f"Not used: {listed(unused)}")
+    return "\n".join(lines)
+
+
+def splits(model: Any, table: TrainingTable, node: int, every_cut: bool) -> list[str]:
+    """The candidates at a node."""
+    rows = model.split_table(table.X, table.target.values, node, every_cut)
+    return [f"Splits weighed at node {node}\n{rows}"]
+
+
+def _values(reading: Reading, plural: str = "levels") -> str:
+    known = reading.values.drop_nulls()
+    if reading.kind == "category":
+        levels = known.unique().sort()
+        text = (
+            f"{len(levels):,} {plural}: {listed(levels, 4)}" if len(levels) > 1 else f"only {listed(levels)}"
+        )
+    elif reading.kind == "date":
+        text = " to ".join(known.sort()[[0, -1]].dt.to_string("%Y-%m-%d"))
+    else:
+        text = f"{format_number(known.min())} to {format_number(known.max())}"  # type: ignore[arg-type]
+    return f"{text} ({reading.remark})" if reading.remark else text

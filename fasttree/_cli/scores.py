@@ -1,0 +1,97 @@
+"""How well predictions match the truth, beside a baseline that always gives the same answer."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from fasttree._cli.phrases import quoted
+from fasttree._table import Table, format_number, printable, text_width
+
+_MOST_CLASSES_IN_A_MATRIX = 30
+_WIDEST_MATRIX = 110
+_CONFUSIONS_LISTED = 15
+
+
+@dataclass(frozen=True)
+class _Confusion:
+    actual: object
+    predicted: object
+    rows: int
+
+
+def describe(truth: pl.Series, predictions: NDArray[Any], has_classes: bool, scored_on: str) -> list[str]:
+    """Paragraphs that give the score, and for classes, the confusion matrix."""
+    if not has_classes:
+        return [f"Score {scored_on}\n{_errors(truth.cast(pl.Float64).to_numpy(), predictions)}"]
+    pairs = Counter(zip(truth.to_list(), predictions.tolist(), strict=True))
+    sizes: Counter[Any] = Counter()
+    for (actual, _), rows in sorted(pairs.items()):
+        sizes[actual] += rows
+    return [f"Score {scored_on}\n{_accuracy(pairs, sizes)}", _confusion(pairs, sizes)]
+
+
+def _errors(truth: NDArray[np.float64], predictions: NDArray[np.float64]) -> str:
+    def measures(errors: NDArray[np.float64]) -> list[str]:
+        squared = float(np.mean(errors**2))
+        explained = f"{round(1 - squared / truth.var(), 3) + 0:.3f}" if truth.var() else "n/a"
+        return [format_number(squared**0.5), format_number(np.abs(errors).mean()), explained]
+
+    baseline = f"baseline (always the mean, {format_number(truth.mean())})"
+    return _grid(
+        [
+            ["", "RMSE", "MAE", "R2"],
+            ["tree", *measures(predictions - truth)],
+            [baseline, *measures(truth - truth.mean())],
+        ]
+    )
+
+
+def _accuracy(pairs: Counter[tuple[Any, Any]], sizes: Counter[Any]) -> str:
+    def measures(right: int) -> list[str]:
+        return [f"{right / sizes.total():.1%}", f"{right:,} of {sizes.total():,}"]
+
+    [(majority, most)] = sizes.most_common(1)
+    return _grid(
+        [
+            ["", "accuracy", "rows right"],
+            ["tree", *measures(sum(pairs[label, label] for label in sizes))],
+            [f"baseline (always the majority, {quoted(majority)})", *measures(most)],
+        ]
+    )
+
+
+def _confusion(pairs: Counter[tuple[Any, Any]], sizes: Counter[Any]) -> str:
+    labels = sorted({label for pair in pairs for label in pair})
+    if len(labels) > _MOST_CLASSES_IN_A_MATRIX:
+        wrong = [_Confusion(*pair, rows) for pair, rows in pairs.most_common() if pair[0] != pair[1]]
+        title = f"Commonest confusions ({len(labels):,} classes are too many for a matrix)"
+        return f"{title}\n{Table(wrong[:_CONFUSIONS_LISTED])}"
+
+    names = heads = [printable(label) for label in labels]
+    if sum(text_width(name) + 2 for name in names) + max(map(text_width, names)) > _WIDEST_MATRIX:
+        heads = [
+            chr(ord("a") + place) if len(labels) <= 26 else f"#{place + 1}" for place in range(len(labels))
+        ]
+        names = [f"{head}: {name}" for head, name in zip(heads, names, strict=True)]
+    lines = [["", *heads, "recall"]]
+    for name, actual in zip(names, labels, strict=True):
+        recall = f"{pairs[actual, actual] / sizes[actual]:.1%}" if sizes[actual] else ""
+        lines.append([name, *(f"{pairs[actual, predicted]:,}" for predicted in labels), recall])
+    return f"Confusion matrix (a row for each actual class, a column for each predicted one)\n{_grid(lines)}"
+
+
+def _grid(lines: Sequence[Sequence[str]]) -> str:
+    """Labels on the left, and figures aligned to the right."""
+    widths = [max(map(text_width, column)) for column in zip(*lines, strict=True)]
+    text = []
+    for label, *figures in lines:
+        pads = [
+            " " * (width - text_width(cell)) for cell, width in zip([label, *figures], widths, strict=True)
+        ]
+        text.append("  ".join([label + pads[0], *map(str.__add__, pads[1:], figures)]).rstrip())
+    return "\n".join(text)

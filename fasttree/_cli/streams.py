@@ -1,0 +1,55 @@
+"""Where output goes: results to standard output or a file, and remarks to standard error."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from fasttree._files import write_atomically
+
+
+def say(*paragraphs: str) -> None:
+    """Print results, each paragraph followed by an empty line."""
+    with _quiet_if_closed():
+        sys.stdout.writelines(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph)
+
+
+def note(text: str) -> None:
+    """Print a remark that is no part of the results."""
+    print(text, file=sys.stderr)
+
+
+def write(pieces: Iterable[bytes], out: Path | None) -> None:
+    """Write a document to a file, whole or not at all, or else to standard output."""
+    if out is None:
+        with _quiet_if_closed():
+            sys.stdout.buffer.writelines(pieces)
+    else:
+        with write_atomically(out) as file:
+            file.writelines(pieces)
+
+
+def check_output(out: Path | None, *inputs: Path | BinaryIO) -> None:
+    """Refuse, before any work is done, a file that cannot be written or that is one of the inputs."""
+    if out is None:
+        return
+    if not out.parent.is_dir():
+        raise ValueError(f"There is no folder {out.parent} to write {out.name} in. Create it first.")
+    if out.is_file():
+        for source in inputs:
+            status = source.stat() if isinstance(source, Path) else os.fstat(source.fileno())
+            if os.path.samestat(status, out.stat()):
+                raise ValueError(f"{out} is an input, and would be overwritten. Give --out another name.")
+
+
+@contextmanager
+def _quiet_if_closed() -> Iterator[None]:
+    """Carry on when the reader has gone, so that `fit --out model.json | head` still saves its model."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), sys.stdout.fileno())

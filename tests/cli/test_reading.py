@@ -1,0 +1,346 @@
+"""Files as people save them are read as the clean file is, or refused with the row, column and mend."""
+
+import csv
+import io
+from datetime import date, datetime
+
+import polars as pl
+import pytest
+import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fasttree._cli.reading.matching import read_for_model
+from fasttree._cli.reading.sheet import read_sheet
+from fasttree._cli.reading.training import read_training
+from fasttree._cli.settings import Conventions, Roles
+from fasttree._data.schema import Column
+
+CLEAN = """\
+day,price,town,zip,paid
+2024-01-15,1234.5,北京,00123,yes
+2024-02-03,2.25,"Rio, São Paulo",00456,no
+2024-03-20,,北京,00123,yes
+2024-04-07,-15.125,Oslo,10001,no
+"""
+VALUES = [
+    [datetime(2024, 1, 15), datetime(2024, 2, 3), datetime(2024, 3, 20), datetime(2024, 4, 7)],
+    [1234.5, 2.25, None, -15.125],
+    ["北京", "Rio, São Paulo", "北京", "Oslo"],
+    ["00123", "00456", "00123", "10001"],
+    ["yes", "no", "yes", "no"],
+]
+ROWS = list(csv.reader(io.StringIO(CLEAN)))
+
+
+def written(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def read(text, target="paid", roles=None, **conventions):
+    data = text.encode() if isinstance(text, str) else text
+    return read_training(data, Roles(target, **(roles or {})), Conventions(**conventions))
+
+
+def values(table):
+    return [reading.values.to_list() for reading in (*table.features, table.target)]
+
+
+def column_file(cells, separator=","):
+    return written(
+        [("x", "y"), *((cell, "ab"[row % 2]) for row, cell in enumerate(cells))], delimiter=separator
+    )
+
+
+def column(cells, separator=",", **conventions):
+    return values(read(column_file(cells, separator), "y", {"keep": ("x",)}, **conventions))[0]
+
+
+def workbook(**sheets):
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data, {"in_memory": True, "default_date_format": "dd/mm/yy"}) as book:
+        for title, rows in sheets.items():
+            sheet = book.add_worksheet(title)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return data.getvalue()
+
+
+def parquet(frame):
+    data = io.BytesIO()
+    frame.write_parquet(data)
+    return data.getvalue()
+
+
+SAME_TABLE = {
+    "clean": CLEAN,
+    "semicolons": written(ROWS, delimiter=";"),
+    "tabs": written(ROWS, delimiter="\t"),
+    "all quoted": written(ROWS, quoting=csv.QUOTE_ALL),
+    "decimal commas": written(ROWS, delimiter=";").replace(".", ",").replace("1234", "1.234"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "thousands spaces": CLEAN.replace("1234", "1\u202f234"),
+    "accountants' minus": CLEAN.replace("-15.125", "(15.125)"),
+    "typographic digits": CLEAN.replace("-15.", "−１５."),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "blank rows": CLEAN.replace("yes\n", "yes\n\n  \n,,,,\n") + "\n\n",
+    "titles": 'Who "paid; and when\npaid\nTarget,paid,,,\n\n' + CLEAN,
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators below the header": CLEAN.replace("yes\n", "yes,\n").replace("no\n", "no,\n"),
+    "trailing separator in the header": CLEAN.replace("paid", "paid,"),
+    "spaces": written([[f" {cell} " for cell in row] for row in ROWS]),
+    "spaces around quotes": CLEAN.replace(',"', ', "').replace('",', '" ,'),
+    "capital header": CLEAN.replace("paid", "PAID"),
+    "repeated header": CLEAN.replace("2024-03", "day,price,town,zip,paid\n2024-03"),
+    "decomposed accent": CLEAN.replace("ã", "a\u0303"),
+    **{f"gap {gap}": CLEAN.replace(",,", f",{gap},") for gap in ("NA", "n/a", "?", "#N/A", "NaN", " NULL ")},
+    "parquet": parquet(pl.DataFrame(dict(zip(ROWS[0], VALUES, strict=True)))),
+    "xlsx": workbook(notes=[["paid"]], data=[["Title"], [], ROWS[0], *zip(*VALUES, strict=True)]),
+    "xlsx of text": workbook(data=ROWS),
+}
+
+
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_ordinary_files_read_as_the_clean_one(form):
+    assert values(read(SAME_TABLE[form])) == VALUES
+
+
+@pytest.mark.parametrize("encoding", ["gb18030", "utf-16", "utf-16-le"])
+def test_other_encodings_must_be_named(encoding):
+    data = CLEAN.replace("ã", "a").encode(encoding)
+    with pytest.raises(ValueError, match=r"--encoding.*gb18030, cp1252 or utf-16"):
+        read(data)
+    assert values(read(data, encoding=encoding))[2][0] == "北京"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *((text, datetime(2024, 1, 31)) for text in ("2024/1/31", "31/01/2024", "1/31/2024", "31.01.2024")),
+        *((text, datetime(2024, 1, 31)) for text in ("31 Jan 2024", "31-JAN-24", "January 31st, 2024")),
+        ("1/31/24", datetime(2024, 1, 31)),
+        ("2024年1月31日", datetime(2024, 1, 31)),
+        ("2024-03", datetime(2024, 3, 1)),
+        ("2024-01-31 07:05", datetime(2024, 1, 31, 7, 5)),
+        ("1/31/2024 12:05:09 AM", datetime(2024, 1, 31, 0, 5, 9)),
+        ("1/31/2024 1:05 pm", datetime(2024, 1, 31, 13, 5)),
+        ("2024-01-31T07:05:09.25Z", datetime(2024, 1, 31, 7, 5, 9, 250_000)),
+        ("2024-01-31T07:05:09+05:30", datetime(2024, 1, 31, 1, 35, 9)),
+        ("Wed, 31 Jan 2024 23:00:00 -0200", datetime(2024, 2, 1, 1)),
+    ],
+)
+def test_dates(text, expected):
+    assert column([text, ""]) == [expected, None]
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "expected"),
+    [
+        (["1,234", "12"], ",", [1234, 12]),
+        (["1.234", "12"], ",", [1.234, 12]),
+        (["1.234", "12"], "\t", [1.234, 12]),
+        (["1.234", "0.125"], ";", [1.234, 0.125]),
+        (["1,234", "0,125"], ";", [1.234, 0.125]),
+        (["1.234", "1.234.567"], ";", [1234, 1234567]),
+        (["1,23,456", "1'000"], ",", [123456, 1000]),
+        (["1,5e-3", "-inf"], ";", [0.0015, float("-inf")]),
+        (["007", "7", "A7"], ",", ["007", "7", "A7"]),
+        (["0", "0.5"], ",", [0, 0.5]),
+        (["9007199254740993", "9007199254740992"], ",", ["9007199254740993", "9007199254740992"]),
+        (["TRUE", "false", "True", ""], ",", [True, False, True, None]),
+        (["none", "-", "Nan", "NA"], ",", ["none", "-", "Nan", None]),
+        (["10-14", "0-2", "40-49"], ",", ["10-14", "0-2", "40-49"]),
+        ([f"Zone {zone}" for zone in range(20)], ",", [f"Zone {zone}" for zone in range(20)]),
+    ],
+)
+def test_cells(cells, separator, expected):
+    assert column(cells, separator) == expected
+
+
+def test_gaps_can_be_added_and_taken_away():
+    assert column(["1", "-999", "-999.0", " -999"], gap=("-999",)) == [1, None, None, None]
+    assert column(["NA", "ZA", "?"], not_gap=("NA",)) == ["NA", "ZA", None]
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows():
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["x", 0.5, 1.5, 2.5])
+        sheet.write_column("B1", ["y", "a"])
+        sheet.merge_range("B3:B4", "b")
+    assert values(read(data.getvalue(), "y"))[1] == ["a", "b", "b"]
+
+
+def test_two_digit_years():
+    assert column(["31/01/24", "02/03/24"]) == [datetime(2024, 1, 31), datetime(2024, 3, 2)]
+    with pytest.raises(ValueError, match="--dates ymd"):
+        column(["24/01/31", "24/03/02"])
+
+
+def test_other_columns_settle_a_doubtful_mark():
+    assert values(read("x;z;y\n1.234;0,5;a\n12;1;b\n", "y"))[0] == [1234, 12]
+    assert values(read("x;z;y\n1.234;0.5;a\n12;1;b\n", "y"))[0] == [1.234, 12]
+    with pytest.raises(ValueError, match="--decimal"):
+        read("x;z;w;y\n1.234;0.5;0,5;a\n12;1;1;b\n", "y")
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "message", "mend", "expected"),
+    [
+        (["1", "2", "lost"], ",", "Row 4.*'lost'.*--gap lost", {"gap": ("lost",)}, [1, 2, None]),
+        (["1", "2 kg", "3"], ",", "Row 3.*'2 kg'.*--unit kg", {"unit": ("kg",)}, [1, 2, 3]),
+        (["$1", "-$2", "$3"], ",", r"Row 2.*--unit '\$'", {"unit": ("$",)}, [1, -2, 3]),
+        (["1%", "2%", "3%"], ",", "Row 2.*--unit %", {"unit": ("%",)}, [1, 2, 3]),
+        (["2", "1.234"], ";", "Row 3.*--decimal point.*--decimal comma", {"decimal": ","}, [2, 1234]),
+        (["2", "1,234"], "\t", "Row 3.*--decimal point.*--decimal comma", {"decimal": ","}, [2, 1.234]),
+        (
+            ["01/02/2024"],
+            ",",
+            "Row 2.*1 February.*dmy.*2 January.*mdy",
+            {"dates": "mdy"},
+            [datetime(2024, 1, 2)],
+        ),
+        (["a", "b", "A", "a"], ",", "Row 4.*'A'.*case.*'a'", {"case": "merge"}, ["a", "b", "a", "a"]),
+        (["a", "b", "A", "a"], ",", "--case keep", {"case": "keep"}, ["a", "b", "A", "a"]),
+    ],
+)
+def test_doubts_are_named_and_can_be_settled(cells, separator, message, mend, expected):
+    with pytest.raises(ValueError, match=message) as refusal:
+        column(cells, separator)
+    assert "column 'x'" in str(refusal.value)
+    assert column(cells, separator, **mend) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "row"),
+    [
+        (["1.5", "2.5", "3,5"], 4),
+        (["1.5", "05", "x"], 4),
+        (["2024-01-31", "2024-02-30"], 3),
+        (["31/01/2024", "30/01/2024", "01/31/2024"], 4),
+        (["2024-01-31", "soon"], 3),
+        (["10²", "5"], 2),
+        ([*["none"] * 100, *map(str, range(20))], 2),
+        ([f"{number} {'kg' if number % 2 else 'lb'}" for number in range(20)], 2),
+    ],
+)
+def test_a_stray_cell_never_makes_categories(cells, row):
+    with pytest.raises(ValueError, match=f"Row {row}, column 'x'.*--categorical x"):
+        column(cells)
+    assert values(read(column_file(cells), "y", {"categorical": ("x",)}))[0] == cells
+
+
+@pytest.mark.parametrize("last", ["Total,17,", ",17,", "合计,17,b", "Average,4.25,", "TOTAL:,,"])
+def test_totals_rows(last):
+    text = f"town,n,y\nOslo,2,a\nRome,3,b\nOslo,5,a\nRome,7,b\n{last}\n"
+    with pytest.raises(ValueError, match=r"Row 6 looks like a totals row.*--skip-row 6"):
+        read(text, "y")
+    assert values(read(text, "y", skip_row=(6,)))[1] == [2, 3, 5, 7]
+    assert values(read(text, "y", keep_row=(6,)))[1][:4] == [2, 3, 5, 7]
+
+
+def test_total_may_be_an_ordinary_level():
+    assert column(["total", "partial", "partial", "partial", "total"])[-1] == "total"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("x,y\n", "no rows"),
+        ("x,y\n1,\n", "empty in every row"),
+        ("x,x,y\n1,2,a\n", "more than one column 'x'"),
+        ("x,z,y\n1,2,a\n\n1,b\n", "Row 4 has 2 cells"),
+        ("x,y\n1,a\n1,5,b\n", "Row 3 has 3 cells"),
+        ("x,y,\n1,a,\n1,5,b\n", "Row 3 holds 'b' in column 3"),
+        ('x,y\n1,a\n2,"b\n3,a\n', "Row 3.*quote"),
+        ("x,yy\n1,a\n", "Did you mean 'yy'"),
+        ("x,y\n1,2.5\n2,inf\n", "Row 3.*infinite"),
+        (b"PAR1\0\0\0\0PAR1", "Parquet"),
+        (b"PK\x03\x04 and no more", "workbook"),
+        (parquet(pl.DataFrame({"x": [[1]], "y": ["a"]})), "--ignore x"),
+    ],
+)
+def test_broken_files(text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text, "y")
+
+
+@pytest.mark.parametrize(
+    ("cells", "advice"),
+    [
+        (range(1, 9), "--keep x"),
+        ([3, 1, 4, 2, 6, 5], "--keep x"),
+        ([1, 2, 3, 4, 5, 6, 7, 9, 10], "--keep x"),
+        ([f"{number:04}" for number in range(8)], "--categorical x"),
+        ([f"C{number % 30}" for number in range(35)], "--categorical x"),
+        ([21, 23, 24, 27, 35, 40], None),
+    ],
+)
+def test_identifiers_are_left_out(cells, advice):
+    text = written([("x", "z", "y"), *((cell, 0.5, "a") for cell in cells)])
+    left_out = read(text, "y").left_out
+    assert advice in left_out["x"] if advice else not left_out
+    assert not read(text, "y", {"categorical": ("X",)}).left_out
+
+
+@pytest.mark.parametrize(
+    ("cells", "task"),
+    [("0 1 0 1", "classification"), ("1 2 3 " * 3, "classification"), ("25 30 46", "regression")],
+)
+def test_task_follows_the_target(cells, task):
+    text = written([("x", "y"), *((0.5, cell) for cell in cells.split()), (0.5, "NA")])
+    assert (read(text, "y").task, read(text, "y").without_target) == (task, 1)
+    assert read(text, "y", {"task": "regression"}).task == "regression"
+
+
+def test_typed_files_keep_every_digit():
+    rows = [("x", "z", "w", "y"), (0.1234567890123, 1.234, "0,5", "a"), ("NA", 2.345, "1,5", "b")]
+    assert values(read(workbook(data=rows), "y"))[:3] == [[0.1234567890123, None], [1.234, 2.345], [0.5, 1.5]]
+    frame = pl.DataFrame({"x": [date(2024, 1, 31), None], "z": [float("nan"), 0.1], "y": ["a", "b"]})
+    assert values(read(parquet(frame), "y"))[:2] == [[datetime(2024, 1, 31), None], [None, 0.1]]
+
+
+def test_a_models_schema_decides_the_kinds():
+    columns = [
+        Column("zip", "category", ("00123", "10001", "NA")),
+        Column("hour", "number"),
+        Column("grade", "category", (1, 2)),
+        Column("name", "ignored"),
+    ]
+    table = read_for_model(b"GRADE;Hour;Zip\n2.0;07;10001\nX;8;123\n;9;NA\n", columns, Conventions())
+    assert table.values[0].to_list() == ["10001", "123", "NA"]
+    assert table.values[1].to_list() == [7, 8, 9]
+    assert table.values[2][0] == 2
+    assert {name: cells.to_list() for name, cells in table.unseen.items()} == {"Zip": ["123"], "GRADE": ["X"]}
+
+
+CELLS = st.text(' ab1,;"\n\t', max_size=4).map(lambda cell: f"c{cell}")
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(CELLS, CELLS)), st.sampled_from(",;\t"), st.sampled_from(["\n", "\r\n", "\r"]))
+def test_cells_come_back_as_the_csv_module_wrote_them(rows, separator, line_end):
+    text = "".join(written([row], delimiter=separator)[:-2] + line_end for row in [("x", "y"), *rows])
+    sheet = read_sheet(text.encode(), ["y"], Conventions())
+    assert list(zip(*sheet.columns.values(), strict=True)) == rows
+
+
+PIECES = [*',,;;\n\n\r" .-/%', "1", "007", "1,234", "2024-01-31", "1/2/24", "NA", "Total", "é", "inf", "y"]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_any_text_is_read_or_refused_in_one_line(body):
+    try:
+        table = read(f"x,y\n{body}", "y")
+    except ValueError as refusal:
+        assert type(refusal) is ValueError and "\n" not in str(refusal)
+    else:
+        assert table.X.height == len(table.target.values) > 0
