@@ -36,6 +36,7 @@ class Step:
     share: float  # of the row that came this far
     outcome: str  # the node's answer, if the row ends there; otherwise empty
     divisions: int = field(repr=False)  # how many gaps have divided the row so far
+    is_part: bool = field(repr=False)  # whether this step is one of those divisions
 
 
 class Explanation(Table[Step]):
@@ -56,7 +57,7 @@ class Explanation(Table[Step]):
 
 
 def _sentence(step: Step) -> str:
-    indent = "  " * (1 + min(step.divisions, _DEEPEST_INDENT))
+    indent = "  " * min(step.divisions, _DEEPEST_INDENT) + ("- " if step.is_part else "  ")
     facts = f"it is {step.value}; {step.reason}" if step.reason else f"it is {step.value}"
     is_plain = step.test in (f"{step.feature} = {step.value}", f"{step.feature} is {step.value}")
     words = step.test if is_plain and not step.reason else f"{step.test} ({facts})"
@@ -75,8 +76,7 @@ def explain(tree: "Tree", row: Any) -> Explanation:
         f"Predicted {outcomes.prediction_text(list(prediction) if outcomes.n_outputs > 1 else [prediction])}"
     )
     if outcomes.labels and outcomes.n_outputs == 1:
-        stops = tree._predictor.stops(trail.values[None])
-        shares = stops.reach @ tree._answers.dense(stops.node)
+        [shares] = tree._predictions.probabilities(trail.values[None], 1)
         explanation.probabilities = dict(zip(outcomes.labels, shares.tolist(), strict=True))
         headline += f" ({_odds(explanation.probabilities)})"
     n_ends = sum(bool(step.outcome) for step in explanation)
@@ -140,6 +140,7 @@ class _Trail:
                 share=share,
                 outcome="" if branch.split else outcomes.verdict(branch.node),
                 divisions=divisions,
+                is_part=part < 1,
             )
 
     def _test(self, branch: Branch) -> str:
@@ -162,7 +163,7 @@ class _Trail:
                 if test is split.tests[0]:
                     return {branch: (1, "")}
                 surrogate = values_text(self._outline.schema, test.column, values)
-                return {branch: (1, f"the surrogate {surrogate} holds, at {self._value_text(test.column)}")}
+                return {branch: (1, f"the surrogate {surrogate} holds")}
         is_gap = math.isnan(self.values[split.tests[0].column])
         if split.is_multiway and not is_gap:
             return {}

@@ -96,20 +96,18 @@ class Outline:
         values = condition.values
         if not (isinstance(values, Levels) and isinstance(reachable, Levels)):
             return values
-        if not values.negated:
-            return reachable
         n_levels = len(self.schema.columns[condition.column].levels)
+        if not values.negated:
+            return Levels(frozenset(), negated=True) if len(reachable.codes) == n_levels else reachable
         n_passing = n_levels - len(reachable.codes) if reachable.negated else len(reachable.codes)
-        if not 0 < n_passing <= (1 if len(values.codes) == 1 else max(len(values.codes), _SHORT_LIST)):
+        if n_passing > (1 if len(values.codes) == 1 else max(len(values.codes), _SHORT_LIST)):
             return values
         return Levels(frozenset(range(n_levels)) - reachable.codes) if reachable.negated else reachable
 
     def gaps(self, branch: Branch) -> str:
         """The words for the gaps that take the branch, if any come this far and do."""
         assert branch.condition and branch.merged
-        if branch.merged.gap_share == 0 or branch.condition.gap_share is None:
-            return ""
-        return self.gap_words(branch.condition)
+        return "" if branch.merged.gap_share == 0 else self.gap_words(branch.condition)
 
     def gap_words(self, condition: Condition) -> str:
         share = condition.gap_share

@@ -19,7 +19,7 @@ def to_dot(tree: "Tree") -> str:
     """The whole tree. Its nodes keep their numbers, and leaves are tinted by what they predict."""
     scene = Scene(tree)
     outcomes = scene.outcomes
-    lines = [_HEADER, f"  label={_quote(*scene.outline.notes())};"]
+    lines = [_HEADER, f"  label={_quote(*scene.notes())};"]
     path: list[int] = []
     for branch in scene.outline.walk(scene.branches):
         node = branch.node

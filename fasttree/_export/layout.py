@@ -6,6 +6,7 @@ overlap, provided that text is no wider than `pixels` says.
 
 from dataclasses import dataclass, field
 from numbers import Integral
+from statistics import median
 
 import numpy as np
 
@@ -23,7 +24,7 @@ BOX_HEIGHT, TIP_HEIGHT = 50, 22
 BAR_WIDTH = 56
 PADDING = 8
 FORK = 14  # from a box to the point where its branches part
-_LABEL_LINES = 3
+_LABEL_LINES = 5
 
 
 @dataclass(slots=True)
@@ -106,7 +107,7 @@ def _stack_children(figure: Figure) -> None:
     for child in figure.children:
         child.y = bottom + child.above
         bottom = child.y + child.below
-    middle = (figure.children[0].y + figure.children[-1].y) / 2
+    middle = median(child.y for child in figure.children)
     for child in figure.children:
         child.y -= middle
     figure.above, figure.below = max(figure.above, middle), max(figure.below, bottom - middle)

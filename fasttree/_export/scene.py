@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from .._explain.conditions import Interval, Split
+from .._engine.nodes import Shape
+from .._explain.conditions import Interval, Levels, Split
 from .._explain.outcomes import Outcomes
 from .._explain.outline import ANY_OTHER_LEVEL, Branch, Outline
 from .._explain.wording import column_name, interval_text, level_text
@@ -14,10 +15,11 @@ if TYPE_CHECKING:
 # Okabe and Ito's palette, which the colour-blind can tell apart.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
 OTHER_CLASSES = "#BBBBBB"
-_LINE_CELLS = 30
+_MOST_CELLS = 30  # of a name or a level
+_LINE_CELLS = 20  # of a line that lists several levels
 
 
-def clip(text: str, cells: int = _LINE_CELLS) -> str:
+def clip(text: str, cells: int = _MOST_CELLS) -> str:
     """Text cut down to a width. The middle goes, since long names tend to differ at one end or the other."""
     if text_width(text) <= cells:
         return text
@@ -69,6 +71,10 @@ class Scene:
         levels = self.outline.schema.columns[split.tests[0].column].levels
         return [*branches, ANY_OTHER_LEVEL] if split.is_multiway and len(branches) < len(levels) else branches
 
+    def notes(self) -> list[str]:
+        unlisted = ["A level with no branch gets the answer at the fork."]
+        return unlisted * bool((self.nodes.shape == Shape.MULTIWAY).any()) + self.outline.notes()
+
     def n_leaves_under(self, node: int) -> int:
         return int(self.nodes.is_leaf[node : self.nodes.subtree_end[node]].sum())
 
@@ -77,12 +83,14 @@ class Scene:
 
     def reply(self, branch: Branch, most_lines: int) -> tuple[list[str], str]:
         """The lines of a branch's label, without the name of the column; and the words for its gaps."""
-        assert branch.condition and branch.merged
+        assert branch.condition
         if branch.is_other:
             return ["any other level"], ""
         values = self.outline.values(branch)
         if values.is_empty:
             return ["missing"], ""
+        if isinstance(values, Levels) and not values.codes:
+            return ["not missing"], ""
         column = self.outline.schema.columns[branch.condition.column]
         if isinstance(values, Interval):
             lines = [interval_text("", column, values).strip().removeprefix("is ").replace("<=", "≤")]
@@ -91,8 +99,7 @@ class Scene:
             if values.negated:
                 levels[0] = f"{'not' if len(levels) == 1 else 'none of'} {levels[0]}"
             lines = _wrap(levels, most_lines)
-        by_surrogate = branch.merged.gap_share is None
-        gaps = self.outline.gap_words(branch.merged) if by_surrogate else self.outline.gaps(branch)
+        gaps = self.outline.gaps(branch)
         return lines, gaps and f"or {gaps}"
 
 

@@ -35,7 +35,7 @@ def to_svg(tree: "Tree", max_depth: int | None = None) -> str:
     """The legend, the tree under it, and then the notes."""
     scene = Scene(tree)
     figures = lay_out(scene, max_depth)
-    notes = scene.outline.notes()
+    notes = scene.notes()
     if any(figure.branch and figure.hidden for figure in figures):
         depth = max(figure.branch.depth for figure in figures if figure.branch)
         notes.insert(0, f"Cut at depth {depth} of {tree.depth}. The tree has {_leaves(tree)}.")
@@ -54,7 +54,7 @@ def to_svg(tree: "Tree", max_depth: int | None = None) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-family="{FONTS}" role="img" '
-        f'aria-label="A decision tree with {_leaves(tree)}" style="max-width:100%;height:auto">',
+        f'aria-label="A decision tree with {_leaves(tree)}">',
         _rect(0, 0, width, height, "#FFFFFF"),
         f'<g transform="translate({_MARGIN} {_MARGIN})">{legend}</g>',
         f'<g transform="translate({_MARGIN} {_MARGIN + legend_height})">',
@@ -126,7 +126,7 @@ def _node(scene: Scene, figure: Figure) -> Iterator[str]:
         x += figure.detail_width + PADDING
         width = figure.x + figure.width - x
         yield _rect(x, y - 9, width, 19, "none", f' rx="9" stroke="{_MUTED}" stroke-dasharray="3 2"')
-        yield _text(x + PADDING, y + 4.5, figure.hidden, colour=_INK)
+        yield f'<g text-anchor="middle">{_text(x + width / 2, y + 4.5, figure.hidden, colour=_INK)}</g>'
 
 
 def _tooltip(scene: Scene, figure: Figure) -> str:
