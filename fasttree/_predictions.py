@@ -71,13 +71,14 @@ class Predictions:
     def _share_table(self) -> NDArray[np.float64]:
         return self.answers.dense(np.arange(len(self.predictor.nodes)))
 
-    def _shares_of_nodes(self, nodes: NDArray[np.intp]) -> NDArray[np.float64]:
+    def _shares_of_nodes(self, nodes: NDArray[np.intp], out: NDArray[Any] | None) -> NDArray[np.float64]:
         if self.answers.width > FEW_CLASSES:
-            return self.answers.dense(nodes)
-        return self._share_table.take(nodes, axis=0)
+            return self.answers.dense(nodes, out)
+        return self._share_table.take(nodes, 0, out, "clip")
 
-    def _of_nodes(self, nodes: NDArray[np.intp]) -> NDArray[Any]:
-        return self.of_node.take(nodes, axis=0)
+    def _of_nodes(self, nodes: NDArray[np.intp], out: NDArray[Any] | None) -> NDArray[Any]:
+        # Unlike the default mode, "clip" writes straight to `out`.
+        return self.of_node.take(nodes, 0, out, "clip")
 
     def _of_blends(self, blends: NDArray[np.float64]) -> NDArray[Any]:
         if self.classes:

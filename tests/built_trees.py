@@ -42,7 +42,9 @@ class Built:
 def random_check(rng, shape):
     if shape == Shape.CUT:
         return Check(int(rng.integers(N_NUMBERS)), shape, rng.choice([-1, -0.5, 0, 0.1, 1, np.inf]))
-    codes = np.sort(rng.choice(N_LEVELS, rng.integers(2, 5 if shape == Shape.MULTIWAY else 10), replace=False))
+    codes = np.sort(
+        rng.choice(N_LEVELS, rng.integers(2, 5 if shape == Shape.MULTIWAY else 10), replace=False)
+    )
     branches = np.arange(len(codes))
     if shape == Shape.SUBSET:
         branches = rng.permutation(branches % 2)

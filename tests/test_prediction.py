@@ -92,10 +92,10 @@ def repeated_entries(matrix):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("gaps", ["fractional", "surrogate"])
 def test_any_layout_in_many_blocks_on_two_threads(layout, dtype, gaps, monkeypatch):
-    monkeypatch.setattr(predictor, "BLOCK_ROWS", 140)
+    monkeypatch.setattr(predictor, "BLOCK_ROWS", 251)
     rng = np.random.default_rng(2)
     root = random_node(rng, gaps, 3, depth=6, shapes=[Shape.CUT])
-    X = random_rows(rng, 400)[:, :N_NUMBERS].astype(np.float32).astype(dtype)
+    X = random_rows(rng, 600)[:, :N_NUMBERS].astype(np.float32).astype(dtype)
     tree = as_tree(root, 3, NUMBERS)
     assert tree.n_leaves > 5
     expected = [answer(root, row, 3) for row in X.astype(float)]
@@ -130,6 +130,21 @@ def test_a_wide_sparse_matrix_is_never_made_dense():
     rows = np.arange(1_000_000)
     X = sparse.csr_array((np.ones(len(rows)), (rows, rows % n_columns)))
     assert (as_tree(root, 2, schema).predict(X) == (rows % n_columns == 77)).all()
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 20])
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("gap_rate", [0, 0.3])
+def test_a_large_batch_equals_its_rows_one_by_one(n_classes, order, gap_rate):
+    rng = np.random.default_rng(3)
+    schema = Schema(tuple(Column(f"x{i}", "number") for i in range(12)), named=False)
+    tree = as_tree(random_node(rng, "learn", n_classes, depth=9, shapes=[Shape.CUT]), n_classes, schema)
+    distinct = np.tile(random_rows(rng, 200, gap_rate)[:, :N_NUMBERS], 4)
+    rows = rng.integers(len(distinct), size=70_000)
+    X = np.asarray(distinct[rows], order=order)
+    for method in [tree.apply, tree.predict] + [tree.predict_proba] * bool(n_classes):
+        one_by_one = np.concatenate([method(row[None]) for row in distinct])
+        np.testing.assert_array_equal(method(X), one_by_one[rows])
 
 
 def test_no_rows():

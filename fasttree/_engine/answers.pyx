@@ -12,6 +12,8 @@ far above that rounding, so a database or a runtime that adds in its own order p
 
 import numpy as np
 
+from libc.string cimport memset
+
 TIE = 1e-10
 cdef double tie = TIE
 
@@ -65,14 +67,15 @@ cdef class Answers:
                 for node in range(self.winners.shape[0]):
                     normalise(self, node)
 
-    def dense(self, nodes):
+    def dense(self, nodes, out=None):
         """The answers of these nodes, as a (nodes, width) array."""
         cdef const Py_ssize_t[::1] chosen = np.ascontiguousarray(nodes, np.intp)
         cdef Py_ssize_t i
-        result = np.zeros((len(chosen), self.width))
+        result = np.empty((len(chosen), self.width)) if out is None else out
         cdef double[:, ::1] answers = result
         with nogil:
             for i in range(len(chosen)):
+                memset(&answers[i, 0], 0, self.width * sizeof(double))
                 self.add(chosen[i], 1, &answers[i, 0])
         return result
 

@@ -3,8 +3,8 @@
 One step is a chain of three loads and a comparison, for which a processor would mostly wait. So `LANES` rows
 take their steps in turn. After a burst of steps, the rows that have not reached an end close ranks.
 
-Tests read the input in no order that a processor could foresee. Where most of it will be needed anyway, a byte
-of each cache line is read beforehand, in order, so that memory streams instead of stalling each step.
+Tests read the input in no order that a processor could foresee. Where most of it will be needed anyway, a
+byte of each cache line is read beforehand, in order, so that memory streams instead of stalling each step.
 """
 
 from libc.stdint cimport int32_t, uint32_t
@@ -24,6 +24,7 @@ ctypedef fused real:
     float
     double
 
+# Two empty types, to compile the loop twice.
 cdef struct FewGaps:
     char unused
 
@@ -55,7 +56,7 @@ cdef void fly(Steps layout, RowGroups rows, Py_ssize_t* outcomes) noexcept nogil
     cdef Py_ssize_t needed = layout.usual_depth * LINE // 2  # bytes of a row that are worth streaming
     cdef bint by_columns = 0 < stride <= 8 and rows.n_slots * stride <= needed
     cdef bint by_rows = LINE < stride <= needed and rows.is_in_place
-    group.steps, group.after_gap, group.start = &layout.steps[0], &layout.after_gap[0], rows.start
+    group.steps, group.after_gap, group.start = layout.steps, &layout.after_gap[0], rows.start
     group.n_gaps = group.n_steps = group.read_to = 0
     group.read_limit = (rows.n_rows - 1) * stride - LINES_PER_TURN * LINE if by_rows else 0
     group.lead = 2 * LANES * stride
@@ -78,6 +79,7 @@ cdef void fly(Steps layout, RowGroups rows, Py_ssize_t* outcomes) noexcept nogil
 cdef void fly_group(Group* group, Py_ssize_t n, Steps layout, real* kind) noexcept nogil:
     cdef Py_ssize_t i, burst = layout.usual_depth
     cdef uint32_t at
+    cdef double x
     while n > 1:
         for i in range(n, n + LANES - 1):
             group.at[i], group.offset[i] = group.at[0], group.offset[0]
@@ -92,7 +94,8 @@ cdef void fly_group(Group* group, Py_ssize_t n, Steps layout, real* kind) noexce
     if n:  # a lone row has no others to wait with
         at = group.at[0]
         while not is_end(group.steps, at):
-            at = advance(group.steps, group.after_gap, at, read(group.start, group.steps + at, group.offset[0], kind))
+            x = read(group.start, group.steps + at, group.offset[0], kind)
+            at = advance(group.steps, group.after_gap, at, x)
         group.last[group.row[0]] = at
 
 
@@ -129,10 +132,10 @@ cdef inline double read(const char** start, const Step* step, Py_ssize_t offset,
     return (<const real*>(start[step.slot] + offset))[0]
 
 
-cdef inline int32_t advance_evenly(const Step* steps, const int32_t* gaps, size_t at, double x) noexcept nogil:
+cdef inline int32_t advance_evenly(const Step* steps, const int32_t* gap, size_t at, double x) noexcept nogil:
     """As `advance`, with no branch on whether the value is a gap."""
     cdef int32_t known = steps[at].next + (x > steps[at].threshold)
-    return known ^ ((known ^ gaps[at]) & -<int32_t>(x != x))
+    return known ^ ((known ^ gap[at]) & -<int32_t>(x != x))
 
 
 cdef Py_ssize_t close_ranks(Group* group, Py_ssize_t n) noexcept nogil:

@@ -52,7 +52,7 @@ cdef class RowReader:
 def first_stop(Steps layout, cnp.ndarray matrix):
     """The node where the row that `RowReader.read` gave stops, or `~node` where it divides."""
     cdef const double* cells = <double*>cnp.PyArray_DATA(matrix)
-    cdef const Step* steps = &layout.steps[0]
+    cdef const Step* steps = layout.steps
     cdef list column_of_slot = layout.columns
     cdef int32_t at = 0
     while not is_end(steps, at):

@@ -19,7 +19,8 @@ BLOCK_ROWS = 1 << 15
 BLOCK_STEPS = 1 << 24
 BLOCK_CELLS = 1 << 20
 
-Translate = Callable[[NDArray[Any]], NDArray[Any]]
+FromNodes = Callable[[NDArray[np.intp], NDArray[Any] | None], NDArray[Any]]  # and where to write
+FromBlends = Callable[[NDArray[np.float64]], NDArray[Any]]
 
 
 class Stops(NamedTuple):
@@ -40,6 +41,10 @@ def take_rows(columns: Columns, rows: NDArray[np.intp]) -> Columns:
     return [column[rows] for column in columns] if isinstance(columns, list) else columns[rows]
 
 
+def _as_they_are(nodes: NDArray[np.intp], out: NDArray[Any] | None) -> NDArray[np.intp]:
+    return nodes if out is None else np.positive(nodes, out=out)
+
+
 class Predictor:
     """Takes rows down one tree. It keeps nothing between calls, so many threads can share it."""
 
@@ -51,7 +56,7 @@ class Predictor:
         self.divided_block_rows = self._rows_within(len(nodes))
 
     def answer(
-        self, columns: Columns, from_nodes: Translate, from_blends: Translate | None, n_jobs: int | None
+        self, columns: Columns, from_nodes: FromNodes, from_blends: FromBlends | None, n_jobs: int | None
     ) -> NDArray[Any]:
         """A result for each row, made from the node where it first stops or divides.
 
@@ -72,47 +77,45 @@ class Predictor:
 
     def apply(self, columns: Columns, n_jobs: int | None = 1) -> NDArray[np.intp]:
         """The node where each row stops, or first divides."""
-        return self.answer(columns, lambda nodes: nodes, None, n_jobs)
+        return self.answer(columns, _as_they_are, None, n_jobs)
 
     def stops(self, columns: Columns) -> Stops:
         """Every node where a part of each row stops."""
         columns = by_rows(columns)
-        first, divided = self._answer_whole_rows(columns, lambda nodes: nodes, 1)
+        first, divided = self._answer_whole_rows(columns, _as_they_are, 1)
         rows = np.concatenate(divided or [first[:0]])
-        blocks = [rows[i : i + self.divided_block_rows] for i in range(0, len(rows), self.divided_block_rows)]
+        blocks = np.array_split(rows, len(rows) // self.divided_block_rows + 1)
         parts = [descend.all_stops(self.steps, take_rows(columns, block), len(block)) for block in blocks]
-        counts = np.ones(len(first), np.int64)
-        for block, (block_counts, _, _) in zip(blocks, parts, strict=True):
-            counts[block] = block_counts
+        n_parts, part_nodes, part_reaches = map(np.concatenate, zip(*parts, strict=True))
+        counts, is_divided = np.ones(len(first), np.int64), np.zeros(len(first), bool)
+        counts[rows], is_divided[rows] = n_parts, True
         stops = Stops(starts_of(counts), np.repeat(first.astype(np.int32), counts), np.ones(counts.sum()))
-        if parts:
-            is_part = np.repeat(counts > 1, counts)
-            stops.node[is_part] = np.concatenate([nodes for _, nodes, _ in parts])
-            stops.reach[is_part] = np.concatenate([reaches for _, _, reaches in parts])
+        is_part = np.repeat(is_divided, counts)
+        stops.node[is_part], stops.reach[is_part] = part_nodes, part_reaches
         return stops
 
     def _answer_whole_rows(
-        self, columns: Columns, from_nodes: Translate, n_jobs: int | None
+        self, columns: Columns, from_nodes: FromNodes, n_jobs: int | None
     ) -> tuple[NDArray[Any], list[NDArray[np.intp]]]:
         """The result that each row's first stop gives, and lists of the rows that divide there."""
         n_rows = count_rows(columns)
         divided: list[NDArray[np.intp]] = []
 
-        def answer_block(first: int, end: int) -> NDArray[Any]:
+        def answer_block(first: int, end: int, out: NDArray[Any] | None) -> NDArray[Any]:
             nodes, any_divides = descend.first_stops(self.steps, columns, first, end)
             if any_divides:
                 rows = np.flatnonzero(nodes < 0)
                 nodes[rows] = ~nodes[rows]
                 divided.append(rows + first)
-            return from_nodes(nodes)
+            return from_nodes(nodes, out)
 
         if n_rows <= self.block_rows:
-            return answer_block(0, n_rows), divided
-        sample = from_nodes(np.zeros(1, np.intp))
+            return answer_block(0, n_rows, None), divided
+        sample = from_nodes(np.zeros(1, np.intp), None)
         result = np.empty((n_rows, *sample.shape[1:]), sample.dtype)
 
         def fill_block(block: slice) -> None:
-            result[block] = answer_block(block.start, block.stop)
+            answer_block(block.start, block.stop, result[block])
 
         for_each_block(fill_block, n_rows, self.block_rows, thread_count(n_jobs))
         return result, divided

@@ -51,14 +51,15 @@ cdef class DividedRows:
     cdef Py_ssize_t n_tried, n_bytes
 
     def __init__(self, Loss loss, targets, part_start, part_row, part_node, part_reach):
-        cdef Py_ssize_t part
+        cdef Py_ssize_t part, row
         self.loss, self.targets, self.part_start = loss, targets, part_start
         self.part_row, self.part_node, self.part_reach = part_row, part_node.copy(), part_reach
         self.answer, self.trial = np.zeros((2, len(targets), loss.answers.width))
         self.tried_at, self.tried_rows = np.full((2, len(targets)), -1, np.int64)
         self.n_bytes = loss.answers.width * sizeof(double)
         for part in range(len(part_row)):
-            loss.answers.add(self.part_node[part], self.part_reach[part], &self.answer[self.part_row[part], 0])
+            row = self.part_row[part]
+            loss.answers.add(self.part_node[part], self.part_reach[part], &self.answer[row, 0])
 
     cdef void try_leaf(self, Py_ssize_t node, Py_ssize_t end, double* before, double* after) noexcept nogil:
         """Add the losses of the rows that enter the node, as they are and as they would be at a leaf."""

@@ -3,7 +3,6 @@
 import numpy as np
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from libc.string cimport memset
 
 from .table cimport cell
 
@@ -67,39 +66,39 @@ cdef class SparseGroups(RowGroups):
     cdef const int64_t[::1] row_start
     cdef const int32_t[::1] column, slot_of_column
     cdef Table values
-    cdef Py_ssize_t open_first, n_open
+    cdef int32_t[::1] place  # of each entry of the open group, in the tile
+    cdef Py_ssize_t n_placed
 
     def __init__(self, matrix, Py_ssize_t n_slots, slot_of_column, Py_ssize_t first, Py_ssize_t end):
         group_size = max(1, min(MAX_GROUP, TILE_CELLS // n_slots, end - first))
         self.tile = tile = np.zeros((group_size, n_slots + 1))
         RowGroups.__init__(self, Table(tile), range(n_slots), 0, end - first)
         self.group_size, self.is_in_place = group_size, False
-        entries = slice(matrix.indptr[first], matrix.indptr[end])
-        self.row_start = matrix.indptr[first : end + 1].astype(np.int64) - entries.start
+        self.row_start = row_start = matrix.indptr[first : end + 1].astype(np.int64)
+        if row_start[0] < 0 or (row_start[1:] < row_start[:-1]).any() or row_start.max() > len(matrix.data):
+            raise ValueError("The sparse matrix is damaged: its indptr does not rise within its data.")
+        entries = slice(row_start[0], row_start.max())
+        row_start -= entries.start
         self.column = np.ascontiguousarray(matrix.indices[entries], np.int32)
         self.values = Table([matrix.data[entries]])
         self.slot_of_column = slot_of_column
+        self.place = np.zeros(row_start.max() + 1, np.int32)
 
     cdef Py_ssize_t open(self, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
-        cdef Py_ssize_t row, entry
-        cdef double* cells
-        self.clear()
-        for row in range(n):
-            cells = &self.tile[row, 0]
-            for entry in range(self.row_start[first + row], self.row_start[first + row + 1]):
-                cells[self.slot(entry)] += cell(self.values.views, entry)  # repeated entries add up
-        self.open_first, self.n_open = first, n
+        # One loop over all the entries, since the end of each row's own loop would be a branch to mispredict.
+        cdef double* cells = &self.tile[0, 0]
+        cdef int32_t* place = &self.place[0]
+        cdef Py_ssize_t i, row, start = self.row_start[first], row_offset = 0
+        cdef size_t beyond = self.slot_of_column.shape[0] - 1  # stands for all later columns
+        for i in range(self.n_placed):
+            cells[place[i]] = 0
+            place[i] = 0
+        place[self.n_placed] = 0
+        self.n_placed = self.row_start[first + n] - start
+        for row in range(first + 1, first + n):  # for now, how far the row's offset moves at each entry
+            place[self.row_start[row] - start] += self.tile.shape[1]
+        for i in range(self.n_placed):
+            row_offset += place[i]
+            place[i] = row_offset + self.slot_of_column[min(<size_t>self.column[start + i], beyond)]
+            cells[place[i]] += cell(self.values.views, start + i)  # repeated entries add up
         return 0
-
-    cdef inline void clear(self) noexcept nogil:
-        cdef Py_ssize_t row, entry, first = self.open_first, n_cells = self.n_open * self.tile.shape[1]
-        if n_cells < 8 * (self.row_start[first + self.n_open] - self.row_start[first]):
-            memset(&self.tile[0, 0], 0, n_cells * sizeof(double))
-            return
-        for row in range(self.n_open):
-            for entry in range(self.row_start[first + row], self.row_start[first + row + 1]):
-                self.tile[row, self.slot(entry)] = 0
-
-    cdef inline Py_ssize_t slot(self, Py_ssize_t entry) noexcept nogil:
-        # The last entry of `slot_of_column` stands for all later columns.
-        return self.slot_of_column[min(<size_t>self.column[entry], <size_t>self.slot_of_column.shape[0] - 1)]

@@ -11,7 +11,7 @@ cdef class Steps:
     cdef readonly object columns, slot_of_column
     cdef readonly Py_ssize_t n_nodes, usual_depth
     cdef readonly bint all_arrive_together
-    cdef Step[::1] steps
+    cdef Step* steps
     cdef int32_t[::1] after_gap, outcome
     cdef const int64_t[::1] child_start
     cdef const double[::1] child_share

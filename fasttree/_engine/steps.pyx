@@ -17,22 +17,19 @@ from libc.stdint cimport int8_t, uint8_t
 
 from .nodes import FRACTIONAL, Shape
 
-STEP = np.dtype([("threshold", np.float64), ("slot", np.int32), ("next", np.int32)])
-
 cdef int fractional = FRACTIONAL, cut = Shape.CUT, multiway = Shape.MULTIWAY
 
 
 cdef struct Move:  # a step that has no place yet
-    Step step
-    int32_t after_gap
-    int32_t outcome
+    double threshold
+    int32_t slot, next, after_gap, outcome
     bint is_end
 
 
 cdef class Steps:
     """The steps of a tree. `columns` are those that it reads, by slot."""
 
-    def __init__(self, nodes):
+    def __cinit__(self, nodes):
         tested = nodes.column if len(nodes.column) else np.zeros(1, np.int32)  # even an end reads a column
         is_read = np.bincount(tested, minlength=tested.max() + 2) > 0
         self.columns = np.flatnonzero(is_read).tolist()
@@ -41,7 +38,8 @@ cdef class Steps:
         self.child_start = nodes.child_start
         self.child_share = nodes.branch_share[nodes.child]
 
-        # Few rows arrive before this depth, so there is no use in looking for them earlier.
+        # Few rows arrive before this depth, so there is no use in looking for them earlier. If the last
+        # arrive soon after, there is no use in looking at all.
         arrived = np.cumsum(np.bincount(nodes.depth, nodes.rows * nodes.is_leaf))
         self.usual_depth = max(1, np.searchsorted(arrived, arrived.max() / 4))
         is_step_a_node = len(nodes.level_code) == 0 and 2 * len(nodes.column) < len(nodes)
@@ -53,10 +51,15 @@ cdef class Steps:
         capacity = len(nodes) + 5 * len(nodes.column) + 4 * len(nodes.level_code)
         if capacity > np.iinfo(np.int32).max:
             raise ValueError("This tree is too large to predict with; limit its depth or its leaves.")
-        self.steps = np.empty(capacity, STEP)
+        self.steps = <Step*>PyMem_Malloc(<Py_ssize_t>capacity * sizeof(Step))
+        if self.steps == NULL:
+            raise MemoryError
         self.after_gap = np.empty(capacity, np.int32)
         self.outcome = np.empty(capacity, np.int32)
         Compiler(self, nodes, self.slot_of_column[tested]).run()
+
+    def __dealloc__(self):
+        PyMem_Free(self.steps)
 
 
 cdef class Compiler:
@@ -121,7 +124,7 @@ cdef class Compiler:
             return self.fork(
                 test, self.threshold[test], self.copy(first_child + 1), self.copy(first_child), fallback
             )
-        return Move(Step(self.threshold[test], self.slot[test], first_child), fallback, 0, False)
+        return Move(self.threshold[test], self.slot[test], first_child, fallback, 0, False)
 
     cdef Py_ssize_t find_runs(self, Py_ssize_t test, int32_t first_child, int32_t unlisted) noexcept nogil:
         """Part the codes into runs that go the same way, and count the runs."""
@@ -159,15 +162,16 @@ cdef class Compiler:
     cdef Move fork(self, Py_ssize_t test, double bound, Move low, Move high, int32_t fallback) noexcept nogil:
         cdef int32_t pair = self.append(low)
         self.append(high)
-        return Move(Step(bound, self.slot[test], pair), fallback, 0, False)
+        return Move(bound, self.slot[test], pair, fallback, 0, False)
 
     cdef Move end(self, int32_t outcome) noexcept nogil:
         # It reads the root's column, which is in cache already.
-        return Move(Step(INFINITY, self.slot[0], 0), 0, outcome, True)
+        return Move(INFINITY, self.slot[0], 0, 0, outcome, True)
 
     cdef Move copy(self, int32_t at) noexcept nogil:
         cdef Step step = self.out.steps[at]
-        return Move(step, self.out.after_gap[at], self.out.outcome[at], step.next == at)
+        cdef int32_t after_gap = self.out.after_gap[at], outcome = self.out.outcome[at]
+        return Move(step.threshold, step.slot, step.next, after_gap, outcome, step.next == at)
 
     cdef int32_t append(self, Move move) noexcept nogil:
         self.put(self.n_steps, move)
@@ -176,7 +180,7 @@ cdef class Compiler:
 
     cdef void put(self, int32_t at, Move move) noexcept nogil:
         if move.is_end:
-            move.step.next = move.after_gap = at
-        self.out.steps[at] = move.step
+            move.next = move.after_gap = at
+        self.out.steps[at] = Step(move.threshold, move.slot, move.next)
         self.out.after_gap[at] = move.after_gap
         self.out.outcome[at] = move.outcome

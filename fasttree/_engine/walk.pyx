@@ -19,7 +19,7 @@ cdef class Walk:
 
     cdef void run(self, const char** start, Py_ssize_t offset, bint is_double) noexcept nogil:
         """List the row's stops in preorder. Its value for a slot lies at `start[slot] + offset`."""
-        cdef const Step* steps = &self.layout.steps[0]
+        cdef const Step* steps = self.layout.steps
         cdef const int32_t* after_gap = &self.layout.after_gap[0]
         cdef const char* address
         cdef Py_ssize_t child, node, n_stops = 0
@@ -42,7 +42,7 @@ cdef class Walk:
                 self.stops[n_stops] = Part(part.reach, node)
                 n_stops += 1
                 continue
-            for child in range(self.layout.child_start[~node + 1] - 1, self.layout.child_start[~node] - 1, -1):
+            for child in reversed(range(self.layout.child_start[~node], self.layout.child_start[~node + 1])):
                 top -= 1
                 top[0] = Part(part.reach * self.layout.child_share[child], child + 1)
         self.n_stops = n_stops

@@ -45,10 +45,8 @@ def make_folds(training: Training, weights: NDArray[np.float64], cv: Any, seed: 
 def _deal(training: Training, rows: NDArray[np.intp], n_folds: int, seed: int) -> Iterator[Fold]:
     """Deal shuffled rows round the folds, class by class.
 
-    Unlike scikit-learn's stratified folds, this takes classes and tables with fewer rows than there are folds.
+    Unlike scikit-learn's stratified folds, this takes classes and tables with fewer rows than folds.
     """
-    if n_folds < 2:
-        raise ValueError(f"cv must be at least 2, or a scikit-learn splitter, not {n_folds}.")
     rows = np.random.default_rng(seed).permutation(rows)
     if training.n_classes:
         labels = training.targets[rows, 0].astype(np.min_scalar_type(training.n_classes[0]))

@@ -83,6 +83,6 @@ def error_rates(nodes: Nodes, answers: Answers) -> NDArray[np.float64]:
     """The share of each node's weight that its prediction gets wrong, averaged over the outputs."""
     # Adding the losers' shares keeps a small error precise, as 1 less the winner's would not.
     owner = np.repeat(np.arange(len(nodes)), np.diff(nodes.count_start))
-    winners = answers.winner + answers.first_class
-    loses = (winners[owner] != nodes.count_class[:, None]).all(axis=1)
+    output = np.searchsorted(answers.first_class, nodes.count_class, side="right") - 1
+    loses = nodes.count_class != answers.first_class[output] + answers.winner[owner, output]
     return np.add.reduceat(answers.share * loses, nodes.count_start[:-1]) / answers.n_outputs

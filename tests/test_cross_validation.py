@@ -1,0 +1,137 @@
+"""`ccp_alpha="cv"`, against refitting each fold at each alpha."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.special import xlogy
+from sklearn.base import clone
+from sklearn.model_selection import KFold, ShuffleSplit
+
+from fasttree import CARTClassifier, CARTRegressor
+
+
+def noisy_table(n_rows=150, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 3))
+    y = np.exp(X[:, 0] / 2 + (X[:, 1] > 0) + rng.normal(size=n_rows) / 3)
+    X[rng.random(X.shape) < 0.05] = np.nan
+    return X, y, rng.uniform(0.5, 2, n_rows) * (rng.random(n_rows) < 0.9)
+
+
+def row_losses(model, X, y):
+    predicted = model.predict(X)
+    if isinstance(model, CARTClassifier):
+        if model.ccp_risk == "error":
+            return predicted != y
+        return np.square(model.predict_proba(X) - (y[:, None] == model.classes_)).sum(axis=1)
+    if model.criterion == "poisson":
+        return xlogy(y, y / predicted) - y + predicted
+    return np.abs(predicted - y) ** (1 if model.criterion == "absolute_error" else 2)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        CARTClassifier(),
+        CARTClassifier(criterion="entropy", missing="surrogate"),
+        CARTClassifier(ccp_risk="error"),
+        CARTRegressor(),
+        CARTRegressor(criterion="absolute_error"),
+        CARTRegressor(criterion="poisson"),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize("cv", [KFold(4), ShuffleSplit(3, test_size=0.3, train_size=0.6, random_state=0)])
+def test_the_table_is_what_refitting_gives(model, cv):
+    X, y, weights = noisy_table()
+    y = np.digitize(y, [1.2, 2.5]) if isinstance(model, CARTClassifier) else y
+    model = clone(model).set_params(min_samples_leaf=5)
+    chosen = clone(model).set_params(ccp_alpha="cv", cv=cv).fit(X, y, weights)
+    table = pd.DataFrame(chosen.pruning_table_)
+    roots = np.sqrt(table.alpha.to_numpy())
+
+    for step, middle in zip(table.itertuples(), [*roots[:-1] * roots[1:], 1e300], strict=True):
+        whole = clone(model).set_params(ccp_alpha=step.alpha).fit(X, y, weights)
+        assert step.leaves == whole.get_n_leaves()
+        assert step.training_loss == pytest.approx(np.average(row_losses(whole, X, y), weights=weights))
+        folds = [
+            (clone(model).set_params(ccp_alpha=middle).fit(X[train], y[train], weights[train]), test)
+            for train, test in cv.split(X)
+        ]
+        rows = np.concatenate([test for _, test in folds])
+        losses = np.concatenate([row_losses(fold, X[test], y[test]) for fold, test in folds])
+        mean = np.average(losses, weights=weights[rows])
+        error = np.linalg.norm(weights[rows] * (losses - mean)) / weights[rows].sum()
+        assert (step.held_out_loss, step.standard_error) == pytest.approx((mean, error))
+        if step.chosen:
+            assert step.alpha == chosen.ccp_alpha_
+            np.testing.assert_array_equal(chosen.predict(X), whole.predict(X))
+            predicted = np.concatenate([fold.predict(X[test]) for fold, test in folds])
+            order = [at for at in np.argsort(rows, kind="stable") if weights[rows[at]]]
+            np.testing.assert_array_equal(chosen._out_of_fold.rows, rows[order])
+            np.testing.assert_allclose(chosen._out_of_fold.predictions[:, 0], predicted[order])
+
+    best = table.loc[table.held_out_loss.idxmin()]
+    within = table[table.held_out_loss <= best.held_out_loss + best.standard_error]
+    assert table.leaves[table.chosen].tolist() == [within.leaves.min()]
+
+
+def test_more_standard_errors_give_a_smaller_tree():
+    X, y, _ = noisy_table(1000)
+    leaves = [CARTRegressor(ccp_alpha="cv", cv_se=se).fit(X, y).get_n_leaves() for se in (0, 2, 1000)]
+    assert leaves[0] > leaves[1] > leaves[2] == 1
+
+
+def test_noise_is_pruned_to_the_root():
+    rng = np.random.default_rng(0)
+    labels = rng.choice(3, 1000, p=[0.5, 0.48, 0.02])
+    assert CARTClassifier(ccp_alpha="cv").fit(rng.normal(size=(1000, 4)), labels).get_n_leaves() == 1
+
+
+@pytest.mark.parametrize("n_common", [1, 2])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_class_with_a_clear_signal_survives(n_common, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(3000, 4))
+    y = (X[:, 0] + rng.normal(size=3000) > 0) * (n_common - 1)
+    X[:12, 1] += 10
+    y[:12] = 5
+    model = CARTClassifier(ccp_alpha="cv").fit(X, y)
+    assert (model.predict(X[:12]) == 5).all()
+    assert model.get_n_leaves() < 15
+
+
+@pytest.mark.parametrize("labels", [["a"], ["a", "a"], ["a", "b"], ["a", "b", "c", "c", "c"]])
+def test_tables_and_classes_smaller_than_the_folds(labels):
+    model = CARTClassifier(ccp_alpha="cv").fit(np.arange(len(labels))[:, None], labels)
+    assert sum(step.chosen for step in model.pruning_table_) == 1
+    assert model._out_of_fold.rows.tolist() == (list(range(len(labels))) if len(labels) > 1 else [])
+
+
+@pytest.mark.parametrize("weight, scale", [(1e-200, 1), (1e160, 1), (1, 1e100), (1, 1e-100)])
+def test_the_scales_of_weights_and_targets_change_nothing(weight, scale):
+    X, y, _ = noisy_table()
+    model = CARTRegressor(ccp_alpha="cv", min_samples_leaf=5)
+    plain, scaled = clone(model).fit(X, y), clone(model).fit(X, y * scale, np.full(len(y), weight))
+    np.testing.assert_array_equal(scaled.apply(X), plain.apply(X))
+    errors = [[step.standard_error for step in each.pruning_table_] for each in (plain, scaled)]
+    np.testing.assert_allclose(np.multiply(errors[0], scale**2), errors[1])
+
+
+def test_any_input_gives_the_same_table_which_pickles():
+    X, y, _ = noisy_table()
+    X = np.nan_to_num(X)
+    model = CARTClassifier(ccp_alpha="cv")
+    tables = [clone(model).fit(form(X), y > 2).pruning_table_ for form in (np.array, pd.DataFrame)]
+    tables.append(pickle.loads(pickle.dumps(clone(model).fit(sparse.csc_array(X), y > 2))).pruning_table_)
+    for table in tables[1:]:
+        pd.testing.assert_frame_equal(pd.DataFrame(table), pd.DataFrame(tables[0]))
+
+
+def test_folds_that_hold_nothing_out_are_refused():
+    X, y, _ = noisy_table()
+    with pytest.raises(ValueError, match="cv gives no fold"):
+        CARTRegressor(ccp_alpha="cv", cv=[(np.arange(len(y)), [])]).fit(X, y)
