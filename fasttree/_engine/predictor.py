@@ -17,7 +17,7 @@ from .threads import for_each_block, thread_count
 # A block is small enough for its results to stay in cache, and for Ctrl-C to be noticed soon.
 BLOCK_ROWS = 1 << 15
 BLOCK_STEPS = 1 << 24
-BLOCK_CELLS = 1 << 20
+CELL_COST = 16  # of a number in a dense answer, in steps
 
 FromNodes = Callable[[NDArray[np.intp], NDArray[Any] | None], NDArray[Any]]  # and where to write
 FromBlends = Callable[[NDArray[np.float64]], NDArray[Any]]
@@ -41,6 +41,10 @@ def take_rows(columns: Columns, rows: NDArray[np.intp]) -> Columns:
     return [column[rows] for column in columns] if isinstance(columns, list) else columns[rows]
 
 
+def _rows_within(steps_per_row: int) -> int:
+    return max(1, min(BLOCK_ROWS, BLOCK_STEPS // steps_per_row))
+
+
 def _as_they_are(nodes: NDArray[np.intp], out: NDArray[Any] | None) -> NDArray[np.intp]:
     return nodes if out is None else np.positive(nodes, out=out)
 
@@ -52,8 +56,8 @@ class Predictor:
         self.nodes = nodes
         self.answers = answers
         self.steps = Steps(nodes)
-        self.block_rows = self._rows_within(int(nodes.depth.max()) + 1)
-        self.divided_block_rows = self._rows_within(len(nodes))
+        self.block_rows = _rows_within(int(nodes.depth.max()) + answers.width)
+        self.divided_block_rows = _rows_within(len(nodes) + CELL_COST * answers.width)
 
     def answer(
         self, columns: Columns, from_nodes: FromNodes, from_blends: FromBlends | None, n_jobs: int | None
@@ -119,6 +123,3 @@ class Predictor:
 
         for_each_block(fill_block, n_rows, self.block_rows, thread_count(n_jobs))
         return result, divided
-
-    def _rows_within(self, steps_per_row: int) -> int:
-        return max(1, min(BLOCK_ROWS, BLOCK_STEPS // steps_per_row, BLOCK_CELLS // self.answers.width))

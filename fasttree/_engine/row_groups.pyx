@@ -75,7 +75,7 @@ cdef class SparseGroups(RowGroups):
         RowGroups.__init__(self, Table(tile), range(n_slots), 0, end - first)
         self.group_size, self.is_in_place = group_size, False
         self.row_start = row_start = matrix.indptr[first : end + 1].astype(np.int64)
-        if row_start[0] < 0 or (row_start[1:] < row_start[:-1]).any() or row_start.max() > len(matrix.data):
+        if row_start[0] < 0 or (np.diff(row_start) < 0).any() or row_start.max() > len(matrix.data):
             raise ValueError("The sparse matrix is damaged: its indptr does not rise within its data.")
         entries = slice(row_start[0], row_start.max())
         row_start -= entries.start
