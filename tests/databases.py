@@ -43,8 +43,8 @@ def postgres():
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
         probe.close()
-        run("initdb", "--username=tests", "--pwfile=password", "--auth=scram-sha-256", "--no-sync", "--no-locale",
-            "--encoding=UTF8")  # fmt: skip
+        login = ["--username=tests", "--pwfile=password", "--auth=scram-sha-256"]
+        run("initdb", *login, "--no-sync", "--no-locale", "--encoding=UTF8")
         options = f"-p {port} -h 127.0.0.1 -c unix_socket_directories= -c fsync=off -c jit=off"
         run("pg_ctl", "start", "--wait", "--log=log", "--options", options)
         try:

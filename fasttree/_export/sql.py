@@ -30,12 +30,12 @@ def to_sql(tree: Tree, table: str | Sequence[str], dialect_name: str, proba: boo
     source = ".".join(map(dialect.identifier, table.split(".") if isinstance(table, str) else table))
 
     readers = {j: Reader(tree._schema.columns[j], dialect) for j in set(tree._store.column.tolist())}
-    ways = [split and routes(split, readers) for split in Splits(tree._store)]
+    ways = [routes(split, readers) if split else None for split in Splits(tree._store)]
     divides = len(labels) != 1 and any(way and way.divides for way in ways)
     if (divides or proba) and len(labels) > MAX_CLASSES:
         raise ValueError(
-            f"This query needs a column for each of {len(labels):,} classes, and the limit is {MAX_CLASSES:,}. "
-            "Use to_python or to_onnx."
+            f"This query needs a column for each of {len(labels):,} classes, and the limit is "
+            f"{MAX_CLASSES:,}. Use to_python or to_onnx."
         )
     answers = sparse_answers(tree)
     sums = _weighted_sums(ways, answers, max(len(labels), 1), dialect) if divides else []

@@ -77,7 +77,7 @@ HABITS = {
         ),
         read_text="{x} COLLATE BINARY",
         greatest="MAX",
-        max_nesting=55,  # before release 3.46, its parser has a stack of 100 entries
+        max_nesting=50,  # before release 3.46, its parser has a stack of 100 entries
         name_key=lambda name: name.encode().lower(),
     ),
     "mysql": Habits(read_text="CAST({x} AS BINARY)"),

@@ -117,7 +117,7 @@ def _read_array(values: Any, dtype: Any, name: str) -> NDArray[Any]:
     if dict in types:
         values = list(map(_read_scalar, values))
         types = set(map(type, values))
-    allowed = {"b": {bool}, "f": {int, float}}.get(np.dtype(dtype).kind, {int})
+    allowed = {bool} if dtype is np.bool_ else {int, float} if dtype is np.float64 else {int}
     expect(types <= allowed, f"{name} holds a value of the wrong type")
     try:
         return np.array(values, dtype)
