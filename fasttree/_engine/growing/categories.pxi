@@ -1,0 +1,333 @@
+# The best split of a category, from its rows grouped by level.
+
+cdef enum:
+    EXHAUSTIVE_LEVELS = 12
+    ORDERINGS_TRIED = 8
+
+
+cdef struct Group:  # one level's rows
+    int32_t code
+    const double* stats  # NULL where levels times classes would outgrow the rows
+    const Entry* entries  # NULL if they come from a histogram
+    Py_ssize_t n_entries
+
+
+cdef struct Grouping:
+    Scan* scan
+    Group* groups
+    Py_ssize_t n
+    const Entry* gap_entries
+    int8_t* sides  # of each group; those on side 0 are summed in `scan.start`
+    bint is_trial  # a first round only finds the peak, so that few subsets are ever copied
+    double peak
+
+
+cdef inline const double* group_stats(const Grouping* grouping, Py_ssize_t i) noexcept nogil:
+    cdef const Group* group = &grouping.groups[i]
+    cdef Scan* scan = grouping.scan
+    if group.stats != NULL:
+        return group.stats
+    clear(scan.spare, scan.node.width)
+    tally(scan.node, scan.spare, group.entries, group.n_entries)
+    return scan.spare
+
+
+cdef inline void put_group(Grouping* grouping, Py_ssize_t i, int side) noexcept nogil:
+    grouping.sides[i] = <int8_t>side
+    if grouping.scan.node.plan.criterion == ABSOLUTE_ERROR:
+        mark_side(grouping.scan, grouping.groups[i].entries, grouping.groups[i].n_entries, side)
+
+
+cdef inline void move_group(Grouping* grouping, Py_ssize_t i, int side) noexcept nogil:
+    cdef Scan* scan = grouping.scan
+    put_group(grouping, i, side)
+    combine(scan.start, scan.start, -1 if side else 1, group_stats(grouping, i), scan.node.width)
+
+
+cdef inline void move_all_right(Grouping* grouping) noexcept nogil:
+    cdef Py_ssize_t i
+    clear(grouping.scan.start, grouping.scan.node.width)
+    for i in range(grouping.n):
+        put_group(grouping, i, 1)
+
+
+cdef inline ScoredLevel* kept_levels(const Scan* scan, const Candidate* candidate) noexcept nogil:
+    return <ScoredLevel*>scan.space.scratch.levels.data + candidate.first_level
+
+
+cdef inline ScoredLevel* add_levels(Scan* scan, Py_ssize_t n) except NULL nogil:
+    """Room for the best candidate's levels."""
+    cdef Buffer* levels = &scan.space.scratch.levels
+    scan.best.first_level, scan.best.n_levels = levels.used // sizeof(ScoredLevel), n
+    return <ScoredLevel*>append(levels, n * sizeof(ScoredLevel))
+
+
+cdef inline bint is_free(const Scan* scan) noexcept nogil:
+    """Whether any subset of the column's levels may go left."""
+    return scan.node.plan.categories == BY_SUBSET and not scan.node.plan.ordered[scan.column]
+
+
+cdef bint comes_first(const Grouping* grouping, int flip) noexcept nogil:
+    """Of two tied subsets: gaps to the right, and then the left side's levels, compared like words."""
+    cdef const Scan* scan = grouping.scan
+    cdef const ScoredLevel* rival = kept_levels(scan, &scan.best)
+    cdef Py_ssize_t i
+    cdef int side, first_to_differ = GAP
+    if scan.gap_side != GAP and scan.gap_side ^ flip != scan.best.gap_side:
+        return scan.best.gap_side == 0
+    for i in range(grouping.n):
+        side = grouping.sides[i] ^ flip
+        if first_to_differ == GAP:
+            if side != rival[i].level.branch:
+                first_to_differ = side
+        elif (rival[i].level.branch if first_to_differ == 0 else side) == 0:
+            return first_to_differ == 0
+    return first_to_differ == 1
+
+
+cdef int offer_subset(Grouping* grouping, double gain) except -1 nogil:
+    cdef Scan* scan = grouping.scan
+    cdef Candidate* best = &scan.best
+    cdef int flip = is_free(scan) and grouping.sides[0]  # the first level goes left
+    cdef Py_ssize_t i
+    cdef bint replaces = best.column == scan.column and scan.detail != EVERY_CUT
+    if not gain > scan.bar and not (
+        replaces and is_free(scan) and gain >= best.gain - scan.tolerance and comes_first(grouping, flip)
+    ):
+        return 0
+    if replaces:
+        scan.space.scratch.levels.used = best.first_level * sizeof(ScoredLevel)
+    accept(scan, gain, SUBSET)
+    cdef ScoredLevel* levels = add_levels(scan, grouping.n)
+    for i in range(grouping.n):
+        levels[i].level = Level(grouping.groups[i].code, grouping.sides[i] ^ flip)
+    if flip:
+        best.weights[0], best.weights[1] = best.weights[1], best.weights[0]
+        best.costs[0], best.costs[1] = best.costs[1], best.costs[0]
+        best.gap_side ^= best.gap_side != GAP
+    return list_if_asked(scan)
+
+
+cdef inline int try_subset(Grouping* grouping) except -1 nogil:
+    """Score the groups as they stand, with the gaps on the right and then on the left."""
+    cdef Scan* scan = grouping.scan
+    cdef double gain
+    cdef int side
+    for side in range(1, -1 if scan.gap_side != GAP else 0, -1):
+        combine(scan.left, scan.start, 1 - side, scan.gaps, scan.node.width)
+        if scan.gap_side != GAP:
+            scan.gap_side = side
+            if scan.node.plan.criterion == ABSOLUTE_ERROR:
+                mark_side(scan, grouping.gap_entries, <Py_ssize_t>scan.gaps[ROWS], side)
+        gain = score(scan)
+        grouping.peak = max(grouping.peak, gain)
+        if not grouping.is_trial:
+            offer_subset(grouping, gain)
+    return 0
+
+
+cdef int try_single_levels(Grouping* grouping) except -1 nogil:
+    cdef Py_ssize_t i
+    move_all_right(grouping)
+    for i in range(grouping.n):
+        move_group(grouping, i, 0)
+        try_subset(grouping)
+        put_group(grouping, i, 1)
+        clear(grouping.scan.start, grouping.scan.node.width)
+    return 0
+
+
+cdef int try_prefixes(Grouping* grouping, const Entry* order) except -1 nogil:
+    cdef Py_ssize_t i
+    move_all_right(grouping)
+    for i in range(grouping.n - 1):
+        move_group(grouping, row_of(order[i]) if order != NULL else i, 0)
+        try_subset(grouping)
+    return spend(grouping.scan.space, grouping.n * grouping.scan.node.width)
+
+
+cdef int try_prefixes_by_mean(Grouping* grouping, Py_ssize_t slot) except -1 nogil:
+    """Order the levels by one class's share or one output's mean."""
+    cdef Scan* scan = grouping.scan
+    cdef Entry* order = <Entry*>reserve(&scan.space.scratch.group_order, 2 * grouping.n * sizeof(Entry))
+    cdef double* means = <double*>(order + grouping.n)
+    cdef const double* stats
+    cdef Py_ssize_t i
+    # Rounding to a fine grid keeps equal means equal, however their sums were rounded.
+    cdef double grid = 0 if scan.node.plan.n_classes else scan.node.stats[slot - 1] / scan.node.stats[WEIGHT]
+    grid = 1e3 * (1 if scan.node.plan.n_classes else sqrt(grid * (
+        scan.node.centre[0] if scan.node.plan.criterion == POISSON else 1
+    )))
+    for i in range(grouping.n):
+        stats = group_stats(grouping, i)
+        means[i] = stats[slot] / max(stats[WEIGHT], DBL_MIN) + grid
+    sort_values(order, grouping.n, means)
+    return try_prefixes(grouping, order)
+
+
+cdef int try_all_subsets(Grouping* grouping) except -1 nogil:
+    """In Gray-code order, so that each differs from the last by one level."""
+    cdef Py_ssize_t step, i
+    move_all_right(grouping)
+    move_group(grouping, 0, 0)
+    try_subset(grouping)
+    for step in range(1, 1 << (grouping.n - 1)):
+        i = 1
+        while not step >> (i - 1) & 1:
+            i += 1
+        move_group(grouping, i, 1 - grouping.sides[i])
+        if step ^ (step >> 1) != (1 << (grouping.n - 1)) - 1:
+            try_subset(grouping)
+    return spend(grouping.scan.space, grouping.scan.node.width << grouping.n)
+
+
+cdef int try_likely_subsets(Grouping* grouping) except -1 nogil:
+    """Each level against the rest, and the prefixes by each of the heaviest classes or widest outputs."""
+    cdef const Node* node = grouping.scan.node
+    cdef Py_ssize_t step = 1 if node.plan.n_classes else 2, slot, heaviest, n_tried = 0, i
+    cdef Py_ssize_t tried[ORDERINGS_TRIED]
+    try_single_levels(grouping)
+    while n_tried < ORDERINGS_TRIED:
+        heaviest, slot = 0, CLASSES
+        while slot < node.width:
+            if node.stats[slot] > (node.stats[heaviest] * (1 + 1e-12) if heaviest else 0):
+                for i in range(n_tried):
+                    if tried[i] == slot:
+                        break
+                else:
+                    heaviest = slot
+            slot += step
+        if not heaviest:
+            break
+        tried[n_tried] = heaviest
+        n_tried += 1
+        try_prefixes_by_mean(grouping, heaviest + step - 1)
+    return 0
+
+
+cdef int try_random_subset(Grouping* grouping) except -1 nogil:
+    cdef Scan* scan = grouping.scan
+    cdef uint64_t seed = scramble(~scan.node.seed, scan.column)
+    cdef Py_ssize_t n = grouping.n, i
+    cdef bint is_ordered = scan.node.plan.ordered[scan.column], is_any = is_free(scan)
+    cdef Py_ssize_t left = <Py_ssize_t>(draw(&seed) * (n - is_ordered))
+    cdef Py_ssize_t right = (left + 1 + <Py_ssize_t>(draw(&seed) * (n - 1))) % n
+    move_all_right(grouping)
+    for i in range(n):
+        if i == left or is_ordered and i < left or is_any and i != right and draw(&seed) < 0.5:
+            move_group(grouping, i, 0)
+    return try_subset(grouping)
+
+
+cdef Py_ssize_t slot_that_orders(const Scan* scan) noexcept nogil:
+    """The statistic by which the best subset is a prefix of the levels, or 0 if there is none."""
+    cdef const Node* node = scan.node
+    cdef const Plan* plan = node.plan
+    cdef Py_ssize_t slot
+    if plan.n_outputs > 1 or plan.criterion == ABSOLUTE_ERROR:
+        return 0
+    if plan.n_classes <= 2:
+        return SUM
+    if node.record.n_counts > 2 or plan.min_rows_leaf > 1 or plan.min_weight_leaf > 0:
+        return 0
+    for slot in reversed(range(CLASSES, node.width)):
+        if node.stats[slot] > 0:
+            return slot
+    return 0
+
+
+cdef int try_two_way_splits(Grouping* grouping) except -1 nogil:
+    cdef Scan* scan = grouping.scan
+    cdef const Plan* plan = scan.node.plan
+    cdef Py_ssize_t slot = slot_that_orders(scan), i
+    if grouping.n < 2:
+        pass
+    elif plan.random_cuts:
+        try_random_subset(grouping)
+    elif plan.ordered[scan.column] or grouping.n == 2 and scan.detail != EVERY_CUT:
+        try_prefixes(grouping, NULL)
+    elif plan.categories == ONE_VS_REST:
+        try_single_levels(grouping)
+    elif slot:
+        try_prefixes_by_mean(grouping, slot)
+    elif grouping.n <= EXHAUSTIVE_LEVELS:
+        try_all_subsets(grouping)
+    else:
+        try_likely_subsets(grouping)
+    if scan.gap_side != GAP:
+        move_all_right(grouping)
+        for i in range(grouping.n):
+            move_group(grouping, i, 0)
+        try_subset(grouping)
+    return 0
+
+
+cdef int try_multiway_split(Grouping* grouping) except -1 nogil:
+    cdef Scan* scan = grouping.scan
+    cdef const Node* node = scan.node
+    cdef double gain = -scan.base
+    cdef const double* stats
+    cdef Py_ssize_t i
+    for i in range(grouping.n):
+        gain += merit(node, group_stats(grouping, i))
+    if grouping.n < 2 or not gain > scan.bar:
+        return 0
+    clear(scan.left, node.width)
+    accept(scan, gain, MULTIWAY)
+    cdef ScoredLevel* levels = add_levels(scan, grouping.n)
+    for i in range(grouping.n):
+        stats = group_stats(grouping, i)
+        levels[i] = ScoredLevel(
+            Level(grouping.groups[i].code, <int32_t>i),
+            stats[WEIGHT],
+            cost(node, stats) if scan.detail != SEARCH else 0,
+        )
+    return list_if_asked(scan)
+
+
+cdef int search_groups(Scan* scan, Group* groups, Py_ssize_t n, const Entry* gap_entries) except -1 nogil:
+    cdef Grouping grouping = Grouping(scan, groups, n, gap_entries, NULL, True, REFUSED)
+    if scan.node.plan.categories == BY_LEVEL:
+        return try_multiway_split(&grouping)
+    grouping.sides = <int8_t*>reserve(&scan.space.scratch.sides, n)
+    try_two_way_splits(&grouping)
+    if grouping.peak > scan.bar:
+        if scan.detail != EVERY_CUT:
+            scan.bar = max(scan.bar, nextafter(grouping.peak - scan.tolerance, -INFINITY))
+        grouping.is_trial = False
+        try_two_way_splits(&grouping)
+    return 0
+
+
+cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 nogil:
+    cdef const Node* node = scan.node
+    cdef const Entry* entries = ordering.entries
+    cdef Py_ssize_t most = min(ordering.n_known, <Py_ssize_t>node.plan.n_levels[ordering.column])
+    cdef Group* groups = <Group*>reserve(&scan.space.scratch.groups, (most + 1) * sizeof(Group))
+    cdef Py_ssize_t n = 0, i
+    cdef double* stats
+    groups[0].entries = entries
+    for i in range(1, ordering.n_known):
+        groups[n + 1].entries = entries + i
+        n += can_cut(entries, i - 1)
+    n += 1
+    groups[n].entries = entries + ordering.n_known
+
+    cdef bint has_room = n * node.width <= 16 * node.n_rows + 65536
+    stats = <double*>zeroed(&scan.space.scratch.group_stats, has_room * n * node.width * sizeof(double))
+    for i in range(n):
+        groups[i].code = key_of(groups[i].entries[0])
+        groups[i].n_entries = groups[i + 1].entries - groups[i].entries
+        groups[i].stats = stats + i * node.width if has_room else NULL
+        if has_room:
+            tally(node, stats + i * node.width, groups[i].entries, groups[i].n_entries)
+    return search_groups(scan, groups, n, entries + ordering.n_known)
+
+
+cdef int search_binned_levels(Scan* scan, const double* bins, Py_ssize_t n_levels) except -1 nogil:
+    cdef Group groups[MAX_BINS]
+    cdef Py_ssize_t n = 0, width = scan.node.width, level
+    for level in range(n_levels):
+        groups[n] = Group(<int32_t>level, bins + level * width, NULL, 0)
+        n += bins[level * width + ROWS] > 0
+    return search_groups(scan, groups, n, NULL)

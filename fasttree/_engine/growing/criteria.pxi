@@ -1,0 +1,181 @@
+# Label statistics, and the criteria that are functions of them.
+#
+# Statistics are flat and additive: rows, weight, and then each class's weight, or each output's spread and
+# sum about the node's centre. A set's *cost* is its weight times its impurity, summed over the outputs. Its
+# *merit* is the part of the cost that does not add, negated, so a split gains the merits of its branches
+# less the merit of the whole.
+
+cdef enum:
+    ROWS = 0
+    WEIGHT = 1
+    CLASSES = 2
+    SPREAD = 2
+    SUM = 3
+
+
+cdef inline double x_log_x(double x) noexcept nogil:
+    return x * log2(x) if x > 0 else 0.0
+
+
+cdef inline double deviance(double offset, double centre) noexcept nogil:
+    """Half the Poisson deviance of `centre + offset` from `centre`."""
+    return (centre + offset) * log1p(offset / centre) - offset if offset > -centre else centre
+
+
+cdef inline void add_row(const Node* node, double* stats, Py_ssize_t row) noexcept nogil:
+    cdef const Plan* plan = node.plan
+    cdef const double* targets = node.targets + row * plan.n_outputs
+    cdef double weight = weight_of(node, row), offset
+    cdef Py_ssize_t output
+    stats[ROWS] += 1
+    stats[WEIGHT] += weight
+    for output in range(plan.n_outputs):
+        if plan.n_classes:
+            stats[CLASSES + <Py_ssize_t>targets[output]] += weight
+        else:
+            offset = targets[output] - node.centre[output]
+            stats[SUM + 2 * output] += weight * offset
+            stats[SPREAD + 2 * output] += weight * (
+                deviance(offset, node.centre[output]) if plan.criterion == POISSON else offset * offset
+            )
+
+
+cdef inline bint is_scalar(const Node* node) noexcept nogil:
+    """Whether the target is one number a row: one output, of regression or of two classes."""
+    return node.width == 4 and node.plan.n_outputs == 1
+
+
+cdef inline void tally(const Node* node, double* stats, const Entry* entries, Py_ssize_t n) noexcept nogil:
+    """Add the rows of `n` entries, or the node's first `n` rows if `entries` is NULL."""
+    cdef double total = 0, spread = 0, moment = 0, weight, offset, centre = node.centre[0]
+    cdef bint two_classes = node.plan.n_classes > 0
+    cdef Py_ssize_t i, row
+    if not is_scalar(node) or node.plan.criterion == POISSON:
+        for i in range(n):
+            add_row(node, stats, row_of(entries[i]) if entries != NULL else i)
+        return
+    for i in range(n):  # the same sums, kept in registers
+        row = row_of(entries[i]) if entries != NULL else i
+        weight, offset = weight_of(node, row), node.targets[row] - centre
+        total += weight
+        moment += weight * offset
+        spread += weight * (1 - offset if two_classes else offset * offset)
+    stats[ROWS] += n
+    stats[WEIGHT] += total
+    stats[SPREAD] += spread
+    stats[SUM] += moment
+
+
+# Four slots is the usual width. Naming it lets the compiler do without a loop.
+
+cdef inline void clear(double* stats, Py_ssize_t width) noexcept nogil:
+    if width == 4:
+        memset(stats, 0, 4 * sizeof(double))
+    else:
+        memset(stats, 0, width * sizeof(double))
+
+
+cdef inline void combine(
+    double* result, const double* stats, double sign, const double* other, Py_ssize_t width
+) noexcept nogil:
+    """result = stats + sign * other"""
+    cdef Py_ssize_t i
+    if width == 4:
+        for i in range(4):
+            result[i] = stats[i] + sign * other[i]
+    else:
+        for i in range(width):
+            result[i] = stats[i] + sign * other[i]
+
+
+cdef inline void add(double* stats, const double* other, Py_ssize_t width) noexcept nogil:
+    combine(stats, stats, 1, other, width)
+
+
+cdef inline void copy(double* stats, const double* other, Py_ssize_t width) noexcept nogil:
+    if width == 4:
+        memcpy(stats, other, 4 * sizeof(double))
+    else:
+        memcpy(stats, other, width * sizeof(double))
+
+
+cdef inline double sum_of_squares(const Node* node, const double* stats) noexcept nogil:
+    """The merit under Gini and squared error. Dividing first keeps tiny weights from underflow."""
+    cdef Py_ssize_t step = 1 if node.plan.n_classes else 2, slot = SUM + step - 2
+    cdef double total = 0, per_weight = 1 / stats[WEIGHT]
+    while slot < node.width:
+        total += stats[slot] * (stats[slot] * per_weight)
+        slot += step
+    return total
+
+
+cdef inline double information(const Node* node, const double* stats) noexcept nogil:
+    """The cost under entropy, in bits."""
+    cdef const double* n_log_n = node.plan.n_log_n
+    cdef double total = 0
+    cdef Py_ssize_t slot
+    if node.weights == NULL:
+        for slot in range(CLASSES, node.width):
+            total += n_log_n[<Py_ssize_t>stats[slot]]
+        return node.plan.n_outputs * n_log_n[<Py_ssize_t>stats[WEIGHT]] - total
+    for slot in range(CLASSES, node.width):
+        if 0 < stats[slot] < stats[WEIGHT]:
+            total -= stats[slot] * log2(stats[slot] / stats[WEIGHT])
+    return total
+
+
+cdef double rarer_merit(const Node* node, const double* stats) noexcept nogil:
+    cdef double total = 0, weight = stats[WEIGHT], mean, squares
+    cdef Py_ssize_t output
+    for output in range(node.plan.n_outputs):
+        mean = stats[SUM + 2 * output] / weight
+        if node.plan.criterion == POISSON:
+            total += weight * deviance(mean, node.centre[output])
+            continue
+        # A root would magnify the rounding error of a constant branch from 1e-16 to 1e-8.
+        squares = stats[SPREAD + 2 * output] - mean * stats[SUM + 2 * output]
+        if squares > 1e-14 * node.stats[SPREAD + 2 * output]:
+            total -= weight * sqrt(squares / weight)
+    return total
+
+
+cdef inline double merit(const Node* node, const double* stats) noexcept nogil:
+    cdef Criterion criterion = node.plan.criterion
+    if stats[WEIGHT] <= 0:
+        return 0
+    if criterion == GINI or criterion == SQUARED_ERROR:
+        return sum_of_squares(node, stats)
+    return -information(node, stats) if criterion == ENTROPY else rarer_merit(node, stats)
+
+
+cdef inline double additive_cost(const Node* node, const double* stats) noexcept nogil:
+    cdef Criterion criterion = node.plan.criterion
+    cdef double total = 0
+    cdef Py_ssize_t output
+    if criterion == GINI:
+        return node.plan.n_outputs * stats[WEIGHT]
+    if criterion == SQUARED_ERROR or criterion == POISSON:
+        for output in range(node.plan.n_outputs):
+            total += stats[SPREAD + 2 * output]
+    return total
+
+
+cdef inline double cost(const Node* node, const double* stats) noexcept nogil:
+    return max(0.0, additive_cost(node, stats) - merit(node, stats))
+
+
+cdef inline double mean_of(const Node* node, const double* stats, Py_ssize_t output) noexcept nogil:
+    """An output's mean or, of two classes, the second one's share."""
+    return node.centre[output] + stats[SUM + 2 * output] / stats[WEIGHT]
+
+
+cdef inline double node_cost(const Node* node) noexcept nogil:
+    return node.record.impurity * node.record.weight * node.plan.n_outputs
+
+
+cdef inline double rounding_error(const Node* node) noexcept nogil:
+    """How close two gains must be to tie. Class merits are of the order of the weight, however pure."""
+    cdef double error = 1e-12 * node_cost(node)
+    if node.plan.n_classes:
+        error += (2e-14 if node.plan.criterion == ENTROPY else 2e-15) * node.stats[WEIGHT]
+    return error

@@ -1,0 +1,230 @@
+# Dividing a node among its children.
+
+cdef enum:
+    FEW_BRANCHES = 4  # with more, sorting each child afresh is cheaper than filtering the lists for each
+
+
+cdef struct Span:  # one branch's rows, among rows grouped by branch with the gaps last
+    Py_ssize_t start
+    Py_ssize_t n_rows
+    double weight
+
+
+cdef struct Division:
+    const int32_t* members  # the parent's rows, grouped
+    Span* spans
+    Span gaps
+    double known_weight
+
+
+cdef inline void group_rows(
+    const int32_t* branches, Py_ssize_t n_rows, Py_ssize_t n_branches, Span* spans, int32_t* members
+) noexcept nogil:
+    """A stable counting sort. `spans[GAP]`, just before the branches' spans, is for the gaps."""
+    cdef Py_ssize_t n_gaps = 0, n_right = 0, start = 0, left = 0, right, branch, row
+    if n_branches == 2:  # the usual case keeps its counts in registers
+        for row in range(n_rows):
+            n_gaps += branches[row] == GAP
+            n_right += branches[row] == 1
+        if not n_gaps:
+            right = n_rows - n_right
+            spans[0], spans[1], spans[GAP] = Span(0, right, 0), Span(right, n_right, 0), Span(n_rows, 0, 0)
+            for row in range(n_rows):
+                branch = branches[row]
+                members[left + branch * (right - left)] = <int32_t>row
+                left, right = left + 1 - branch, right + branch
+            return
+    memset(spans + GAP, 0, (n_branches + 1) * sizeof(Span))
+    for row in range(n_rows):
+        spans[branches[row]].n_rows += 1
+    for branch in range(n_branches):
+        start += spans[branch].n_rows
+        spans[branch].start = start
+    spans[GAP].start = n_rows
+    for row in reversed(range(n_rows)):
+        spans[branches[row]].start -= 1
+        members[spans[branches[row]].start] = <int32_t>row
+
+
+cdef int plan_division(Workspace* space, Node* node, Division* division) except -1 nogil:
+    cdef Record* record = node.record
+    cdef Py_ssize_t n_rows = node.n_rows, n_branches = record.n_children, branch, row
+    cdef int32_t* branches = <int32_t*>reserve(&space.scratch.branches, n_rows * sizeof(int32_t))
+    cdef int32_t* members = <int32_t*>reserve(&space.scratch.members, n_rows * sizeof(int32_t))
+    cdef Span* spans = <Span*>reserve(&space.scratch.spans, (n_branches + 1) * sizeof(Span)) + 1
+    cdef Py_ssize_t n_gaps = route(space, node, record.tests, branches)
+    cdef int32_t gap_branch
+    record.saw_gaps = n_gaps > 0
+    if node.plan.gaps == SURROGATE:
+        place_by_surrogates(space, node, branches, n_gaps)
+    gap_branch = record.gap_branch
+    for row in range(n_rows if n_gaps and gap_branch != GAP else 0):
+        branches[row] = gap_branch if branches[row] == GAP else branches[row]
+    group_rows(branches, n_rows, n_branches, spans, members)
+    division[0] = Division(members, spans, spans[GAP], 0)
+    if division.gaps.n_rows:
+        for row in range(n_rows):
+            spans[branches[row]].weight += weight_of(node, row)
+        for branch in range(n_branches):
+            division.known_weight += spans[branch].weight
+    return spend(space, 4 * n_rows)
+
+
+cdef inline void copy_rows(
+    const Node* parent, Node* child, Py_ssize_t first, const int32_t* members, Py_ssize_t n, double share
+) noexcept nogil:
+    cdef Py_ssize_t n_outputs = parent.plan.n_outputs, i
+    cdef int32_t* ids = child.ids + first
+    cdef double* targets = child.targets + first * n_outputs
+    if n_outputs == 1:
+        for i in range(n):
+            ids[i], targets[i] = parent.ids[members[i]], parent.targets[members[i]]
+    else:
+        for i in range(n):
+            ids[i] = parent.ids[members[i]]
+            memcpy(targets + i * n_outputs, parent.targets + members[i] * n_outputs, n_outputs * sizeof(double))
+    for i in range(n if child.weights != NULL else 0):
+        child.weights[first + i] = max(weight_of(parent, members[i]) * share, DBL_MIN)
+    for i in range(n if child.shares != NULL else 0):
+        child.shares[first + i] = (parent.shares[members[i]] if parent.shares != NULL else 1) * share
+
+
+cdef Node* make_child(const Node* parent, const Division* division, Py_ssize_t branch) except NULL nogil:
+    cdef Span span = division.spans[branch], gaps = division.gaps
+    cdef bint divided = parent.shares != NULL or gaps.n_rows
+    cdef Node* child = new_node(
+        parent.plan, span.n_rows + gaps.n_rows, parent.width, divided or parent.weights != NULL, divided
+    )
+    cdef Py_ssize_t i
+    child.record, child.depth = &parent.record.children[branch], parent.depth + 1
+    child.seed, child.lowest, child.highest = scramble(parent.seed, branch + 1), parent.lowest, parent.highest
+    for i in range(parent.plan.n_outputs):
+        child.centre[i] = parent.centre[i]
+    for i in range(parent.width - CLASSES if parent.plan.n_classes else 0):
+        child.classes[i] = parent.classes[i]
+    copy_rows(parent, child, 0, division.members + span.start, span.n_rows, 1)
+    if gaps.n_rows:
+        copy_rows(
+            parent, child, span.n_rows, division.members + gaps.start, gaps.n_rows, span.weight / division.known_weight
+        )
+    return child
+
+
+cdef int pass_lists_on(
+    Workspace* space, Node* parent, Node* child, const Division* division, Py_ssize_t branch, bint is_last
+) except -1 nogil:
+    cdef Span span = division.spans[branch]
+    cdef int32_t* renumbered = <int32_t*>memset(space.scratch.branches.data, ABSENT, parent.n_rows * sizeof(int32_t))
+    cdef Py_ssize_t i
+    for i in range(span.n_rows):
+        renumbered[division.members[span.start + i]] = <int32_t>i
+    for i in range(division.gaps.n_rows):
+        renumbered[division.members[division.gaps.start + i]] = <int32_t>(span.n_rows + i)
+    return inherit_lists(space, parent, child, renumbered, is_last)
+
+
+cdef inline void keep_trend(Node* left, Node* right, int trend) noexcept nogil:
+    """Nothing below either child may cross the middle of their values."""
+    cdef double middle = predicted(left) / 2 + predicted(right) / 2
+    if trend > 0:
+        left.highest = right.lowest = middle
+    elif trend < 0:
+        left.lowest = right.highest = middle
+
+
+cdef inline void close_node(Workspace* space, Node** slot) noexcept nogil:
+    space.finished_rows += slot[0].record.rows
+    free_node(slot[0])
+    slot[0] = NULL
+
+
+cdef int divide_among_few(Workspace* space, Node* node, const Division* division) except -1 nogil:
+    """The largest child inherits the lists and the histogram, and lies deepest on the stack."""
+    cdef Record* record = node.record
+    cdef Py_ssize_t n = record.n_children, largest = 0, branch, i
+    cdef Node* children[FEW_BRANCHES]
+    cdef bint is_open[FEW_BRANCHES]
+    for branch in range(n):
+        push_slot(space)
+        if division.spans[branch].n_rows > division.spans[largest].n_rows:
+            largest = branch
+    cdef Node** slots = <Node**>(space.open_nodes.data + space.open_nodes.used) - n
+    for i in range(n):
+        branch = largest + i - (n if largest + i >= n else 0)
+        children[branch] = slots[i] = make_child(node, division, branch)
+    if (
+        node.histogram != NULL and n == 2 and not division.gaps.n_rows
+        and node.depth + 1 < node.plan.max_depth and suits_bins(slots[0])
+    ):
+        share_histogram(space, node, slots[1], slots[0])
+    for branch in range(n):
+        is_open[branch] = settle(space, children[branch])
+    if node.plan.monotonic != NULL:
+        keep_trend(children[0], children[1], node.plan.monotonic[record.tests.column])
+    if node.plan.gaps == SURROGATE or node.plan.gaps == LEARNED and not record.saw_gaps:
+        record.gap_branch = record.children[1].weight >= record.children[0].weight * (1 - 1e-12)
+
+    for i in reversed(range(n)):
+        branch = largest + i - (n if largest + i >= n else 0)
+        if not is_open[branch]:
+            close_node(space, &slots[i])
+        elif node.segments != NULL:
+            pass_lists_on(space, node, slots[i], division, branch, i == 0)
+    node.next_branch = n
+    return 0
+
+
+cdef int divide_among_many(Workspace* space, Node* node, const Division* division) except -1 nogil:
+    """Every child holds all the gaps, so they are made in batches of about the parent's own size."""
+    cdef Py_ssize_t room = FEW_BRANCHES * (node.n_rows + node.width)
+    cdef Node** slot
+    free(node.segments)
+    node.segments = NULL
+    while node.next_branch < node.record.n_children and room > 0:
+        slot = push_slot(space)
+        slot[0] = make_child(node, division, node.next_branch)
+        node.next_branch += 1
+        spend(space, slot[0].n_rows + node.width)
+        if settle(space, slot[0]):
+            room -= slot[0].n_rows + node.width
+        else:
+            close_node(space, slot)
+    return 0
+
+
+cdef int divide(Workspace* space) except -1 nogil:
+    """Put the current node's children on the stack, above the node itself if more are yet to be made."""
+    cdef Node* node = space.current
+    cdef Record* record = node.record
+    cdef Division division
+    cdef size_t place = space.open_nodes.used
+    if not node.next_branch:
+        record.n_tests, record.gap_branch = 1, <int8_t>node.gap_side
+        record.n_children = record.tests.n_levels if record.tests.shape == MULTIWAY else 2
+        record.children = <Record*>carve(&space.arena, record.n_children * sizeof(Record))
+        memset(record.children, 0, record.n_children * sizeof(Record))
+    plan_division(space, node, &division)
+    if record.n_children <= FEW_BRANCHES:
+        divide_among_few(space, node, &division)
+    else:
+        push_slot(space)
+        divide_among_many(space, node, &division)
+    if node.next_branch < record.n_children:
+        (<Node**>(space.open_nodes.data + place))[0] = node
+    else:
+        free_node(node)
+    space.current = NULL
+    return 0
+
+
+cdef bint find_split(Workspace* space, Node* node) except -1 nogil:
+    """Give the node's record its test, if there is one to take."""
+    cdef Scan scan
+    cdef Record* record = node.record
+    choose(space, node, &scan)
+    if scan.best.column < 0:
+        return False
+    record.tests = <Test*>carve(&space.arena, sizeof(Test))
+    make_test(&scan, &scan.best, record.tests)
+    node.gain, node.cut_bin, node.gap_side = scan.best.gain, scan.best.bin, scan.best.gap_side
+    return True

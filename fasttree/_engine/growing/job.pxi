@@ -1,0 +1,292 @@
+# The grower as Python sees it: a job, its open nodes, and a worker for each thread.
+
+CRITERIA = {
+    "gini": GINI, "entropy": ENTROPY, "squared_error": SQUARED_ERROR, "std": STD, "poisson": POISSON,
+    "absolute_error": ABSOLUTE_ERROR,
+}
+CATEGORIES = {"multiway": BY_LEVEL, "subset": BY_SUBSET, "one_vs_rest": ONE_VS_REST}
+GAPS = {"fractional": FRACTIONAL, "learn": LEARNED, "surrogate": SURROGATE}
+CHOICES = {"gain": GAIN, "ratio": RATIO, "release8": RELEASE8}
+STRATEGIES = {"auto": AUTO, "sorted": ALWAYS_SORTED, "histogram": ALWAYS_BINNED}
+
+cdef enum:
+    FEWEST_ROWS_TO_BIN = 2000
+
+
+cdef class Job:
+    """One tree in the making. `sample` is a `Sample`, and `policy` is in its units."""
+
+    cdef Plan plan
+    cdef Record root
+    cdef Table table
+    cdef list kept  # what the plan points into
+    cdef readonly object sample
+    cdef readonly object policy
+
+    def __cinit__(self, sample, policy):
+        cdef Plan* plan = &self.plan
+        self.sample, self.policy, self.kept = sample, policy, []
+        self.read_sample(sample)
+        plan.criterion, plan.categories = CRITERIA[policy.criterion], CATEGORIES[policy.categories]
+        plan.gaps, plan.choice, plan.strategy = GAPS[policy.gaps], CHOICES[policy.choice], STRATEGIES[policy.scan]
+        plan.max_depth = INT32_MAX if policy.max_depth is None else min(policy.max_depth, INT32_MAX)
+        # Fractions that add up to a limit reach it, however they were rounded.
+        plan.min_rows_split = policy.min_rows_split * (1 - 1e-12)
+        plan.min_weight_leaf = policy.min_weight_fraction_leaf * plan.total_weight * (1 - 1e-12)
+        plan.min_rows_leaf = policy.min_rows_leaf
+        plan.min_gain, plan.min_decrease = policy.min_gain, policy.min_decrease
+        plan.max_features, plan.random_cuts = policy.max_features or plan.n_columns, policy.random_cuts
+        if policy.monotonic is not None:
+            plan.monotonic = <int8_t*>self.keep(policy.monotonic, cnp.NPY_INT8)
+
+        plan.many_levels = INFINITY
+        if plan.choice == RELEASE8:
+            plan.min_cases, plan.declared_classes = policy.min_cases, policy.declared_classes or plan.n_classes
+            if sample.n_levels.min() < 0.3 * plan.total_weight - CASE_TOLERANCE or not sample.n_levels.all():
+                plan.many_levels = max(0.3 * plan.total_weight - CASE_TOLERANCE, 1.0)
+            plan.observed = <Observed*>self.keep_zeros(plan.n_columns * sizeof(Observed))
+        if plan.criterion == ENTROPY and sample.weights is None:
+            counts = np.arange(len(sample.targets) + 1.0)
+            counts[1:] *= np.log2(counts[1:])
+            plan.n_log_n = <double*>self.keep(counts, cnp.NPY_DOUBLE)
+
+    cdef int read_sample(self, sample) except -1:
+        cdef Plan* plan = &self.plan
+        cdef Py_ssize_t column
+        plan.n_columns, plan.n_outputs = len(sample.n_levels), sample.targets.shape[1]
+        plan.n_classes, plan.total_weight = sample.n_classes, sample.total_weight
+        plan.n_levels = <int32_t*>self.keep(sample.n_levels, cnp.NPY_INT32)
+        plan.ordered = <uint8_t*>self.keep(sample.ordered, cnp.NPY_BOOL)
+        for column in range(plan.n_columns):
+            plan.most_levels = max(plan.most_levels, plan.n_levels[column])
+        if sample.is_sparse:
+            plan.sparse = Sparse(
+                <int64_t*>self.keep(sample.columns.indptr, cnp.NPY_INT64),
+                <int32_t*>self.keep(sample.columns.indices, cnp.NPY_INT32),
+                <double*>self.keep(sample.columns.data, cnp.NPY_DOUBLE),
+                <uint32_t*>self.keep_zeros(plan.n_columns * sizeof(uint32_t)),
+            )
+        else:
+            self.table = Table(sample.columns)
+            plan.views = self.table.views
+        return 0
+
+    cdef void* keep(self, values, int dtype) except NULL:
+        array = cnp.PyArray_FROM_OTF(values, dtype, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
+        self.kept.append(array)
+        return cnp.PyArray_DATA(<cnp.ndarray>array)
+
+    cdef void* keep_zeros(self, size_t size) except NULL:
+        return self.keep(np.zeros(size // 8 + 1, np.int64), cnp.NPY_INT64)
+
+    def observe(self, Py_ssize_t column):
+        values = self.sample.sorted_values(column)
+        self.plan.observed[column].n = len(values)
+        self.plan.observed[column].values = <double*>self.keep(values, cnp.NPY_DOUBLE)
+
+    cdef bint can_be_binned(self, Py_ssize_t n_rows) except -1:
+        cdef const Plan* plan = &self.plan
+        cdef bint has_numbers = plan.most_levels == 0 or not self.sample.n_levels.all()
+        return not (
+            plan.strategy == ALWAYS_SORTED or plan.views == NULL
+            or plan.criterion == POISSON or plan.criterion == ABSOLUTE_ERROR
+            or plan.gaps == SURROGATE or plan.random_cuts or plan.max_features < plan.n_columns
+            or has_numbers and plan.choice != GAIN
+            or has_numbers and plan.strategy == AUTO and n_rows < FEWEST_ROWS_TO_BIN
+        )
+
+    cdef Node* load_rows(self) except NULL:
+        """The sample as a node that is yet to be settled."""
+        cdef const Plan* plan = &self.plan
+        sample = self.sample
+        cdef const double[:, ::1] targets = sample.targets
+        cdef const double[::1] weights = sample.weights, shares = sample.shares, centre = sample.centre
+        cdef const int32_t[::1] ids = sample.ids
+        cdef Py_ssize_t n = targets.shape[0], width = CLASSES + (plan.n_classes or 2 * plan.n_outputs), i
+        cdef uint64_t seed = self.policy.seed
+        cdef Node* node = new_node(plan, n, width, weights is not None, shares is not None)
+        node.record, node.depth, node.seed = &self.root, 0, scramble(seed, 0)
+        node.lowest, node.highest = -INFINITY, INFINITY
+        memcpy(node.targets, &targets[0, 0], n * plan.n_outputs * sizeof(double))
+        if weights is not None:
+            memcpy(node.weights, &weights[0], n * sizeof(double))
+        if shares is not None:
+            memcpy(node.shares, &shares[0], n * sizeof(double))
+        for i in range(n):
+            node.ids[i] = <int32_t>i if ids is None else ids[i]
+        for i in range(plan.n_outputs):
+            node.centre[i] = 0 if centre is None else centre[i]
+        for i in range(plan.n_classes):
+            node.classes[i] = <int32_t>i
+        return node
+
+    @property
+    def weight(self):
+        return self.root.weight
+
+    @property
+    def impurity(self):
+        return self.root.impurity
+
+
+cdef class OpenNode:
+    """Owns a node between one worker and the next."""
+
+    cdef Node* node
+    cdef Job job
+
+    def __dealloc__(self):
+        free_node(self.node)
+
+    cdef Node* release(self) except NULL:
+        cdef Node* node = self.node
+        if node == NULL:
+            raise ValueError("This node has already been grown.")
+        self.node = NULL
+        return node
+
+    @property
+    def gain(self):
+        return self.node.gain
+
+
+cdef class Worker:
+    """One thread's hands. It owns the records that it makes, so it must outlive the call of `nodes`.
+
+    `report()` is called every few milliseconds, and may raise to stop the work.
+    """
+
+    cdef Workspace space
+    cdef readonly Job job
+    cdef readonly object report
+
+    def __cinit__(self, Job job, report):
+        self.job, self.report = job, report
+        self.space.worker = <PyObject*>self
+
+    def __dealloc__(self):
+        free_workspace(&self.space)
+
+    @property
+    def finished_rows(self):
+        return self.space.finished_rows
+
+    cdef OpenNode adopt(self, Node** slot):
+        cdef OpenNode owner = OpenNode()
+        owner.job, owner.node, slot[0] = self.job, slot[0], NULL
+        return owner
+
+    def plant(self):
+        """The root, and whether it may be split."""
+        cdef bint is_open
+        self.space.current = self.job.load_rows()
+        root = self.adopt(&self.space.current)
+        with nogil:
+            is_open = settle(&self.space, root.node)
+        return root, is_open
+
+    def start_bins(self, OpenNode root):
+        """Choose the bins, if the table suits them. Then `code_rows` must cover the root's rows."""
+        cdef Plan* plan = &self.job.plan
+        if not self.job.can_be_binned(root.node.n_rows):
+            return False
+        plan.binnings = <Binning*>self.job.keep_zeros(plan.n_columns * sizeof(Binning))
+        with nogil:
+            choose_bins(&self.space, plan, root.node)
+            count_bins(plan)
+        if not suits_bins(root.node):
+            plan.binnings = NULL
+            return False
+        codes = np.empty((self.job.table.n_rows, plan.n_columns), np.uint8)
+        plan.codes = <uint8_t*>self.job.keep(codes, cnp.NPY_UINT8)
+        return True
+
+    def code_rows(self, OpenNode root, Py_ssize_t first, Py_ssize_t end):
+        with nogil:
+            code_rows(&self.space, root.node.plan, root.node.ids + first, end - first)
+
+    def start_columns(self, OpenNode root):
+        """Make room for the root's histogram or lists, if it keeps any. Then `fill_columns` must cover them."""
+        cdef Plan* plan = &self.job.plan
+        if plan.binnings != NULL:
+            count_bins(plan)
+            start_histogram(root.node, root.node)
+        elif keeps_lists(plan):
+            start_lists(root.node)
+        return root.node.histogram != NULL or root.node.segments != NULL
+
+    def fill_columns(self, OpenNode root, Py_ssize_t first, Py_ssize_t end):
+        with nogil:
+            if root.node.histogram != NULL:
+                fill_histogram(&self.space, root.node, first, end)
+            else:
+                fill_lists(&self.space, root.node, first, end)
+
+    def grow(self, OpenNode start, offer=None, Py_ssize_t offer_rows=INT32_MAX):
+        """Finish a subtree, depth first.
+
+        While others wait on the stack, a node of `offer_rows` rows is first passed to `offer`, which returns
+        whether another thread takes it.
+        """
+        cdef Workspace* space = &self.space
+        cdef Node** slot = push_slot(space)
+        slot[0] = start.release()
+        with nogil:
+            while space.open_nodes.used:
+                space.current = pop_node(space)
+                if space.current == NULL:
+                    continue
+                if space.current.n_rows >= offer_rows and has_open_nodes(space):
+                    with gil:
+                        start = self.adopt(&space.current)
+                        if offer(start):
+                            continue
+                        space.current = start.release()
+                if space.current.next_branch or find_split(space, space.current):
+                    divide(space)
+                else:
+                    close_node(space, &space.current)
+
+    def find_split(self, OpenNode owner):
+        cdef bint is_found
+        with nogil:
+            is_found = find_split(&self.space, owner.node)
+        return is_found
+
+    def divide(self, OpenNode owner):
+        """Apply the two-way split found, and return the children that may be split in turn."""
+        cdef Workspace* space = &self.space
+        space.current = owner.release()
+        with nogil:
+            divide(space)
+        cdef Node** slots = <Node**>space.open_nodes.data
+        cdef bint is_swapped = slots[0] != NULL and slots[1] != NULL and slots[0].record > slots[1].record
+        children = [self.adopt(&slots[i ^ is_swapped]) for i in range(2) if slots[i ^ is_swapped] != NULL]
+        space.open_nodes.used = 0
+        return children
+
+    def collapse(self):
+        with nogil:
+            collapse(&self.space, &self.job.root)
+
+    def prune(self, double confidence, double z, bint raises):
+        cdef Workspace* space = &self.space
+        cdef Record* root = &self.job.root
+        space.current = self.job.load_rows()
+        cdef OpenNode rows = self.adopt(&space.current)
+        cdef Node tally = rows.node[0]
+        tally.weights = tally.stats  # any but NULL: the pruner's counts are not whole
+        cdef Pruner pruner = Pruner(space, &tally, confidence, z, raises, False)
+        with nogil:
+            prune(&pruner, root, rows.node)
+
+    def survey(self, OpenNode owner, bint is_open, bint every_cut):
+        start_lists(owner.node)
+        fill_lists(&self.space, owner.node, 0, owner.node.plan.n_columns)
+        return survey_node(&self.space, owner.node, is_open, every_cut)
+
+    def nodes(self):
+        """The arrays of the finished tree, by name."""
+        cdef Scratch* scratch = &self.space.scratch
+        cdef Py_ssize_t n = list_preorder(&self.job.root, &scratch.visits, &scratch.pending)
+        return flatten(&self.job.plan, <Visit*>scratch.visits.data, n)

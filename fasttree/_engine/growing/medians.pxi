@@ -1,0 +1,135 @@
+# Absolute error. Its cost is no function of additive statistics, so it works from the targets' own order.
+
+cdef struct Ranked:  # a row at its rank among the node's targets, linked to the neighbours that remain
+    double offset
+    double weight
+    int32_t lower
+    int32_t higher
+
+
+cdef struct Ranks:  # of one output
+    Ranked* ranked  # with a weightless sentinel before the first and after the last
+    int32_t* rank_of
+
+
+cdef inline Ranks ranks_of(Workspace* space, const Node* node, Py_ssize_t output) noexcept nogil:
+    cdef Ranked* ranked = <Ranked*>space.scratch.ranks.data
+    cdef int32_t* rank_of = <int32_t*>(ranked + node.plan.n_outputs * (node.n_rows + 2))
+    return Ranks(ranked + output * (node.n_rows + 2), rank_of + output * node.n_rows)
+
+
+cdef int rank_targets(Workspace* space, Node* node) except -1 nogil:
+    """Rank each output, and centre it on its middle value."""
+    cdef Py_ssize_t n = node.n_rows, n_outputs = node.plan.n_outputs, output, row, i
+    cdef double* values = <double*>reserve(&space.scratch.values, n * sizeof(double))
+    cdef Entry* order = <Entry*>reserve(&space.scratch.ordering, n * sizeof(Entry))
+    cdef Ranks ranks
+    reserve(&space.scratch.ranks, n_outputs * (n + 2) * (sizeof(Ranked) + sizeof(int32_t)))
+    for output in range(n_outputs):
+        for row in range(n):
+            values[row] = node.targets[row * n_outputs + output]
+        sort_values(order, n, values)
+        node.centre[output] = values[row_of(order[n // 2])]
+        ranks = ranks_of(space, node, output)
+        ranks.ranked[0], ranks.ranked[n + 1] = Ranked(0, 0, 0, 1), Ranked(0, 0, <int32_t>n, 0)
+        for i in range(n):
+            row = row_of(order[i])
+            ranks.rank_of[row] = <int32_t>(i + 1)
+            ranks.ranked[i + 1] = Ranked(
+                values[row] - node.centre[output], weight_of(node, row), <int32_t>i, <int32_t>(i + 2)
+            )
+    return spend(space, 4 * n * n_outputs)
+
+
+cdef double absolute_cost(
+    Workspace* space, const Node* node, Py_ssize_t output, const int8_t* sides, int side, double* median
+) except -1 nogil:
+    """The cost and the median of the rows on one side, or of all rows if `sides` is NULL."""
+    cdef Ranks ranks = ranks_of(space, node, output)
+    cdef double* weights = <double*>reserve(&space.scratch.links, (node.n_rows + 2) * sizeof(double))
+    cdef double half = 0, passed = 0, total = 0, low = NAN
+    cdef Py_ssize_t row, rank
+    for row in range(node.n_rows):
+        weights[ranks.rank_of[row]] = weight_of(node, row) * (sides == NULL or sides[row] == side)
+        half += weights[ranks.rank_of[row]] / 2
+    median[0] = 0
+    for rank in range(1, node.n_rows + 1):
+        passed += weights[rank]
+        if isnan(low) and passed >= half * (1 - 1e-12):
+            low = ranks.ranked[rank].offset
+        if passed > half * (1 + 1e-12):  # where the weight parts evenly, the median lies between two values
+            median[0] = (low + ranks.ranked[rank].offset) / 2
+            break
+    for rank in range(1, node.n_rows + 1):
+        total += weights[rank] * fabs(ranks.ranked[rank].offset - median[0])
+    median[0] += node.centre[output]
+    spend(space, node.n_rows)
+    return total
+
+
+cdef struct Remainder:  # the rows that remain, parted at their median
+    Ranked* ranked
+    int32_t median
+    double weight_lead  # the weight from the median up, less the weight below it
+    double sum_lead  # the same for the weighted offsets
+
+
+cdef inline void step_up(Remainder* rest) noexcept nogil:
+    cdef const Ranked* passed = &rest.ranked[rest.median]
+    rest.weight_lead -= 2 * passed.weight
+    rest.sum_lead -= 2 * passed.weight * passed.offset
+    rest.median = passed.higher
+
+
+cdef inline void remove_rank(Remainder* rest, int32_t rank) noexcept nogil:
+    cdef Ranked gone = rest.ranked[rank]
+    cdef double weight = (2 * (rank < rest.median) - 1) * gone.weight
+    rest.weight_lead += weight
+    rest.sum_lead += weight * gone.offset
+    rest.ranked[gone.lower].higher = gone.higher
+    rest.ranked[gone.higher].lower = gone.lower
+    rest.median = gone.higher if rank == rest.median else rest.median
+
+
+cdef inline double balanced_cost(Remainder* rest) noexcept nogil:
+    """Move to the median, which one removal shifts by about a step, and return the cost about it."""
+    cdef const Ranked* ranked = rest.ranked
+    while rest.weight_lead > 2 * ranked[rest.median].weight and ranked[rest.median].higher:
+        step_up(rest)
+    while (rest.weight_lead < 0 or not ranked[rest.median].higher) and ranked[rest.median].lower:
+        rest.median = ranked[rest.median].lower
+        rest.weight_lead += 2 * ranked[rest.median].weight
+        rest.sum_lead += 2 * ranked[rest.median].weight * ranked[rest.median].offset
+    return rest.sum_lead - ranked[rest.median].offset * rest.weight_lead
+
+
+cdef const double* absolute_profile(
+    Workspace* space, const Node* node, const Ordering* ordering, int gap_side
+) except NULL nogil:
+    """The two sides' cost at the cut after each known entry, in linear time.
+
+    Rows leave a linked list of the ranks from one end of the column, and then from the other.
+    """
+    cdef Py_ssize_t n = ordering.n_known, output, i, place
+    cdef double* profile = <double*>zeroed(&space.scratch.profile, n * sizeof(double))
+    cdef size_t size = (node.n_rows + 2) * sizeof(Ranked)
+    cdef Remainder rest
+    cdef Ranks ranks
+    cdef int side
+    for output in range(node.plan.n_outputs):
+        ranks = ranks_of(space, node, output)
+        for side in range(2):
+            rest = Remainder(
+                <Ranked*>memcpy(reserve(&space.scratch.links, size), ranks.ranked, size),
+                1,
+                node.stats[WEIGHT],
+                node.stats[SUM + 2 * output],
+            )
+            for i in range(n, n + ordering.n_gaps if gap_side != side else 0):
+                remove_rank(&rest, ranks.rank_of[row_of(ordering.entries[i])])
+            for i in range(n - 1):
+                place = i if side else n - 1 - i
+                remove_rank(&rest, ranks.rank_of[row_of(ordering.entries[place])])
+                profile[place + side - 1] += balanced_cost(&rest)
+            spend(space, 4 * n)
+    return profile

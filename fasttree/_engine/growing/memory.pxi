@@ -1,0 +1,73 @@
+# Allocation. Every failure raises MemoryError, and every block has one owner that frees it.
+
+cdef struct Buffer:  # scratch space that grows on demand
+    char* data
+    size_t capacity
+    size_t used
+
+
+cdef struct Arena:  # blocks that never move, and are freed together
+    void* block  # its first word points to the block before
+    size_t capacity
+    size_t used
+
+
+cdef enum:
+    FIRST_BLOCK = 4096
+    LARGEST_BLOCK = 1 << 20
+
+
+cdef int out_of_memory() except -1 with gil:
+    raise MemoryError("There is not enough memory to grow this tree.")
+
+
+cdef inline void* allocate(size_t size) except NULL nogil:
+    cdef void* block = malloc(size + 1)
+    if block == NULL:
+        out_of_memory()
+    return block
+
+
+cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:
+    """Make room for `size` bytes, keeping the contents."""
+    cdef void* grown
+    if size >= buffer.capacity:
+        size = max(size + 64, buffer.capacity + buffer.capacity // 2)
+        grown = realloc(buffer.data, size)
+        if grown == NULL:
+            out_of_memory()
+        buffer.data = <char*>grown
+        buffer.capacity = size
+    return buffer.data
+
+
+cdef inline void* append(Buffer* buffer, size_t size) except NULL nogil:
+    """Room for `size` more bytes. Earlier pointers into the buffer may go stale."""
+    reserve(buffer, buffer.used + size)
+    buffer.used += size
+    return buffer.data + buffer.used - size
+
+
+cdef inline void* zeroed(Buffer* buffer, size_t size) except NULL nogil:
+    return memset(reserve(buffer, size), 0, size)
+
+
+cdef inline void* carve(Arena* arena, size_t size) except NULL nogil:
+    """`size` bytes, a multiple of 8, that last as long as the arena."""
+    cdef size_t capacity
+    cdef void** block
+    if arena.used + size >= arena.capacity:
+        capacity = max(size + 16, min(2 * arena.capacity + FIRST_BLOCK, <size_t>LARGEST_BLOCK))
+        block = <void**>allocate(capacity)
+        block[0] = arena.block
+        arena[0] = Arena(block, capacity, 8)
+    arena.used += size
+    return <char*>arena.block + arena.used - size
+
+
+cdef void free_arena(Arena* arena) noexcept nogil:
+    cdef void* earlier
+    while arena.block != NULL:
+        earlier = (<void**>arena.block)[0]
+        free(arena.block)
+        arena.block = earlier

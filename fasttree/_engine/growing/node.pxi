@@ -1,0 +1,165 @@
+# An open node, and the workspace of the thread that works on it.
+
+# A row's place in a sorted list: a key, which orders the values, above the row's number in its node.
+ctypedef uint64_t Entry
+
+cdef uint32_t GAP_KEY = 0xFFFFFFFFU
+
+cdef enum:
+    WORK_BETWEEN_POLLS = 1 << 21  # cells: some milliseconds
+
+
+cdef struct Segment:  # one column's part of a node's lists
+    const Entry* entries
+    int32_t column
+    int32_t length
+    bint has_ties
+
+
+cdef struct Node:
+    # A node owns a copy of all that it needs, so any thread can take it, in any order.
+    const Plan* plan
+    Record* record
+    Py_ssize_t depth
+    uint64_t seed
+    double lowest, highest  # the values that monotonic constraints allow
+
+    Py_ssize_t n_rows
+    int32_t* ids  # each row's number in the table
+    double* targets  # (rows, outputs); a class is its position in `classes`
+    double* weights  # NULL if all are 1
+    double* shares  # NULL unless a gap has divided a row
+
+    Py_ssize_t width  # of one set of statistics
+    double* stats
+    double* centre  # subtracted from each output before it is summed
+    int32_t* classes
+
+    Entry* entries  # the sorted lists, end to end, or NULL
+    Segment* segments  # the columns that still vary
+    Py_ssize_t n_segments
+    Py_ssize_t n_entries
+    double* histogram  # (bins, width), or NULL
+    double histogram_weight, histogram_cost  # of the node that summed it: the scale of its rounding errors
+
+    double gain  # of the split found
+    Py_ssize_t cut_bin  # the bin that holds its threshold, or -1
+    int gap_side
+    Py_ssize_t next_branch  # the first child that is yet to be made
+
+
+cdef struct Scratch:  # nothing but buffers, so that one loop frees them
+    Buffer values, positions, ordering, redrawn  # sorting
+    Buffer statistics, shortlist, screen, shuffled  # scanning
+    Buffer groups, group_stats, sides, group_order, levels  # categories
+    Buffer candidates, cuts  # choosing
+    Buffer lookup, counters, reach, refinements  # bins
+    Buffer ranks, links, profile, row_sides  # medians
+    Buffer branches, members, spans, level_branches, class_numbers  # dividing
+    Buffer visits, pending, cases, frames  # walking and pruning
+
+
+cdef struct Workspace:
+    Scratch scratch
+    Arena arena  # the records that this thread made
+    Buffer open_nodes  # a stack
+    Node* current
+    Py_ssize_t work
+    double finished_rows
+    PyObject* worker
+
+
+cdef inline Entry make_entry(uint64_t key, Py_ssize_t row) noexcept nogil:
+    return key << 32 | <uint32_t>row
+
+
+cdef inline uint32_t key_of(Entry entry) noexcept nogil:
+    return <uint32_t>(entry >> 32)
+
+
+cdef inline Py_ssize_t row_of(Entry entry) noexcept nogil:
+    return <uint32_t>entry
+
+
+cdef inline double weight_of(const Node* node, Py_ssize_t row) noexcept nogil:
+    return node.weights[row] if node.weights != NULL else 1.0
+
+
+cdef inline double value_of(const Node* node, Py_ssize_t column, Py_ssize_t row) noexcept nogil:
+    return read(node.plan, column, node.ids[row])
+
+
+cdef Node* new_node(
+    const Plan* plan, Py_ssize_t n_rows, Py_ssize_t width, bint weighted, bint divided
+) except NULL nogil:
+    """A node with room for its rows, in one block."""
+    cdef Py_ssize_t n_doubles = width + plan.n_outputs + n_rows * (plan.n_outputs + weighted + divided)
+    cdef Node* node = <Node*>allocate(sizeof(Node) + n_doubles * sizeof(double) + (width + n_rows) * 4)
+    node.plan, node.n_rows, node.width = plan, n_rows, width
+    node.stats = <double*>(node + 1)
+    node.centre = node.stats + width
+    node.targets = node.centre + plan.n_outputs
+    node.weights = node.targets + n_rows * plan.n_outputs if weighted else NULL
+    node.shares = node.weights + n_rows if divided else NULL
+    node.classes = <int32_t*>(node.stats + n_doubles)
+    node.ids = node.classes + width
+    node.entries, node.segments, node.histogram = NULL, NULL, NULL
+    node.n_segments = node.n_entries = node.next_branch = 0
+    return node
+
+
+cdef inline void drop_histogram(Node* node) noexcept nogil:
+    if node.histogram != NULL:
+        free(node.histogram)
+        node.histogram = NULL
+
+
+cdef inline void free_node(Node* node) noexcept nogil:
+    if node != NULL:
+        drop_histogram(node)
+        free(node.segments)  # the entries follow in the same block
+        free(node)
+
+
+cdef inline Node** push_slot(Workspace* space) except NULL nogil:
+    """A place on the stack. It comes before its node does, so that no failure can orphan the node."""
+    cdef Node** slot = <Node**>append(&space.open_nodes, sizeof(Node*))
+    slot[0] = NULL
+    return slot
+
+
+cdef inline Node* pop_node(Workspace* space) noexcept nogil:
+    space.open_nodes.used -= sizeof(Node*)
+    return (<Node**>(space.open_nodes.data + space.open_nodes.used))[0]
+
+
+cdef bint has_open_nodes(const Workspace* space) noexcept nogil:
+    cdef size_t i
+    for i in range(space.open_nodes.used // sizeof(Node*)):
+        if (<Node**>space.open_nodes.data)[i] != NULL:
+            return True
+    return False
+
+
+cdef void free_workspace(Workspace* space) noexcept nogil:
+    cdef size_t i
+    while space.open_nodes.used:
+        free_node(pop_node(space))
+    free_node(space.current)
+    free(space.open_nodes.data)
+    free_arena(&space.arena)
+    for i in range(sizeof(Scratch) // sizeof(Buffer)):
+        free((<Buffer*>&space.scratch)[i].data)
+
+
+cdef int poll(Workspace* space) except -1 with gil:
+    space.work = 0
+    PyErr_CheckSignals()
+    (<object>space.worker).report()
+    return 0
+
+
+cdef inline int spend(Workspace* space, Py_ssize_t work) except -1 nogil:
+    """Count work done, and now and then look for Ctrl-C and report progress."""
+    space.work += work
+    return poll(space) if space.work > WORK_BETWEEN_POLLS else 0

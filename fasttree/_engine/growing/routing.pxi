@@ -1,0 +1,121 @@
+# Tests: making one from the winning candidate, and sending rows through it.
+
+cdef enum:
+    UNSURE = -2  # a bin that holds values on both sides of the threshold
+
+
+cdef inline double midpoint(double below, double above) noexcept nogil:
+    """Halfway, but never rounded up to `above` and never overflowing."""
+    cdef double middle = (below + above) / 2
+    if not fabs(middle) < INFINITY:
+        middle = below / 2 + above / 2
+    return middle if below <= middle < above else below
+
+
+cdef inline Test make_cut(Py_ssize_t column, double below, double above) noexcept nogil:
+    return Test(midpoint(below, above), below, above, 1, NULL, 0, <int32_t>column, CUT, False)
+
+
+cdef int observe_column(Workspace* space, Py_ssize_t column) except -1 with gil:
+    (<object>space.worker).job.observe(column)
+    return 0
+
+
+cdef int move_to_observed_value(Workspace* space, const Plan* plan, Test* test) except -1 nogil:
+    """Release 8's threshold is the largest training value up to the midpoint, give or take its rounding."""
+    if plan.observed[test.column].values == NULL:
+        observe_column(space, test.column)
+    cdef Observed observed = plan.observed[test.column]
+    cdef double limit = test.threshold
+    cdef Py_ssize_t low = 0, high = observed.n - 1, middle, _
+    for _ in range(4):
+        limit = nextafter(limit, INFINITY)
+    while high - low > 1:
+        middle = (low + high) // 2
+        if observed.values[middle] <= limit and observed.values[middle] < test.above:
+            low = middle
+        else:
+            high = middle
+    test.threshold = test.below = observed.values[low] + 0.0
+    test.above = observed.values[high] + 0.0
+    return 0
+
+
+cdef int make_test(const Scan* scan, const Candidate* candidate, Test* test) except -1 nogil:
+    cdef const Node* node = scan.node
+    cdef Py_ssize_t column = candidate.column, i
+    if candidate.shape == CUT:
+        test[0] = make_cut(
+            column, neighbour_value(node, column, candidate.below), neighbour_value(node, column, candidate.above)
+        )
+        if not isnan(candidate.drawn):
+            test.threshold = candidate.drawn
+        if node.plan.choice == RELEASE8:
+            move_to_observed_value(scan.space, node.plan, test)
+        return 0
+    test[0] = Test(0, 0, 0, 1, NULL, <int32_t>candidate.n_levels, <int32_t>column, candidate.shape, False)
+    test.levels = <Level*>carve(&scan.space.arena, candidate.n_levels * sizeof(Level))
+    for i in range(candidate.n_levels):
+        test.levels[i] = kept_levels(scan, candidate)[i].level
+    return 0
+
+
+cdef inline int32_t* spread_levels(Workspace* space, const Plan* plan, const Test* test) except NULL nogil:
+    """A table from level to branch. It holds GAP throughout between uses: call `wipe_levels` after."""
+    cdef Buffer* table = &space.scratch.level_branches
+    cdef Py_ssize_t i
+    if not table.used:
+        memset(append(table, (plan.most_levels + 1) * sizeof(int32_t)), GAP, (plan.most_levels + 1) * sizeof(int32_t))
+    for i in range(test.n_levels):
+        (<int32_t*>table.data)[test.levels[i].code] = test.levels[i].branch
+    return <int32_t*>table.data
+
+
+cdef inline void wipe_levels(int32_t* table, const Test* test) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(test.n_levels):
+        table[test.levels[i].code] = GAP
+
+
+cdef inline int32_t branch_for(const Test* test, const int32_t* table, double value) noexcept nogil:
+    if isnan(value):
+        return GAP
+    return (value > test.threshold) ^ test.flipped if test.shape == CUT else table[<Py_ssize_t>value]
+
+
+cdef Py_ssize_t route_by_bins(
+    const Node* node, const Test* test, const int32_t* table, int32_t* branches
+) noexcept nogil:
+    cdef const Binning* binning = &node.plan.binnings[test.column]
+    cdef const uint8_t* codes = node.plan.codes + test.column
+    cdef int32_t of_bin[MAX_BINS]
+    cdef Py_ssize_t stride = node.plan.n_columns, n_gaps = 0, code, row
+    cdef int32_t branch
+    for code in range(binning.n_bins - 1):
+        of_bin[code] = code > node.cut_bin if test.shape == CUT else table[code]
+    of_bin[binning.n_bins - 1] = GAP
+    if test.shape == CUT and binning.is_mixed[node.cut_bin]:
+        of_bin[node.cut_bin] = UNSURE
+    for row in range(node.n_rows):
+        branch = of_bin[codes[node.ids[row] * stride]]
+        if branch == UNSURE:
+            branch = branch_for(test, table, value_of(node, test.column, row))
+        branches[row] = branch
+        n_gaps += branch == GAP
+    return n_gaps
+
+
+cdef Py_ssize_t route(Workspace* space, const Node* node, const Test* test, int32_t* branches) except -1 nogil:
+    """Fill in each row's branch, or GAP, and return the number of gaps."""
+    cdef const Plan* plan = node.plan
+    cdef int32_t* table = spread_levels(space, plan, test)
+    cdef Py_ssize_t n_gaps = 0, row
+    cdef Test own = test[0]  # a copy, which no store to `branches` can change
+    if node.histogram != NULL and (node.cut_bin >= 0 if own.shape == CUT else plan.binnings[own.column].n_bins > 1):
+        n_gaps = route_by_bins(node, test, table, branches)
+    else:
+        for row in range(node.n_rows):
+            branches[row] = branch_for(&own, table, value_of(node, own.column, row))
+            n_gaps += branches[row] == GAP
+    wipe_levels(table, test)
+    return n_gaps

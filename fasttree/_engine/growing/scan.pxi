@@ -1,0 +1,230 @@
+# A scan: the state of a search through one node's columns, and the one place where a split is scored.
+
+cdef double REFUSED = -INFINITY
+
+
+cdef struct Neighbour:  # the value on one side of a cut; only the winner's is read from the table
+    Py_ssize_t row  # -1 if the value is given
+    double value
+
+
+cdef struct Candidate:
+    double gain  # a fall in cost
+    Py_ssize_t column  # -1 if there is no split
+    Shape shape
+    int gap_side  # GAP if there are none, or the score left them out
+    Py_ssize_t rows_below  # known rows; it orders a column's cuts
+    Py_ssize_t bin
+    Neighbour below, above
+    double drawn  # the random threshold, or NaN
+    Py_ssize_t first_level, n_levels  # in the workspace's `levels`
+    double weights[2]
+    double costs[2]  # only in a survey
+    double known_weight
+    double penalty
+    double split_info
+    bint allowed, in_average, reaches_average
+
+
+cdef struct ScoredLevel:
+    Level level
+    double weight
+    double cost
+
+
+cdef enum Detail:
+    SEARCH, SURVEY, EVERY_CUT
+
+
+cdef struct Scan:
+    Workspace* space
+    Node* node
+    Detail detail
+    double tolerance  # a later split must gain this much more to win
+    double slack  # more than the rounding error of any estimate
+    double min_weight
+    double bar  # the gain to beat
+    Candidate best
+
+    # The column in hand.
+    Py_ssize_t column
+    int trend
+    int gap_side
+    Py_ssize_t bin
+    double drawn
+    double first_gain  # of the first cut that cleared the bar
+    double* gaps
+    double* total  # the rows that the score counts
+    double base  # their merit
+    double* left
+    double* right
+    double* start  # the rows left of the stretch of list in hand
+    double* spare
+    const int8_t* row_sides  # absolute error scores rows, not statistics
+
+
+cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* scan) except -1 nogil:
+    cdef Py_ssize_t width = node.width
+    scan.gaps = <double*>reserve(&space.scratch.statistics, 8 * width * sizeof(double))
+    scan.total, scan.left, scan.right = scan.gaps + width, scan.gaps + 2 * width, scan.gaps + 3 * width
+    scan.start, scan.spare = scan.gaps + 4 * width, scan.gaps + 5 * width
+    scan.space, scan.node, scan.detail = space, node, detail
+    scan.tolerance = rounding_error(node)
+    scan.slack = 1000 * scan.tolerance
+    if node.plan.choice == RELEASE8:
+        scan.tolerance = CASE_TOLERANCE * node.stats[WEIGHT]
+    scan.min_weight = node.plan.min_weight_leaf
+    forget_best(scan)
+    space.scratch.levels.used = 0
+    if node.plan.criterion == ABSOLUTE_ERROR:
+        rank_targets(space, node)
+    return 0
+
+
+cdef inline void forget_best(Scan* scan) noexcept nogil:
+    scan.bar, scan.best.column = -DBL_MAX, -1
+
+
+cdef inline void start_column(Scan* scan, Py_ssize_t column) noexcept nogil:
+    """Take up a column, whose gaps are in `scan.gaps`."""
+    cdef const Node* node = scan.node
+    cdef bint learns = node.plan.gaps == LEARNED
+    scan.column, scan.bin, scan.drawn = column, -1, NAN
+    scan.trend = node.plan.monotonic[column] if node.plan.monotonic != NULL else 0
+    scan.gap_side = 1 if learns and scan.gaps[ROWS] else GAP
+    combine(scan.total, node.stats, 0 if learns else -1, scan.gaps, node.width)
+    if node.plan.criterion != ABSOLUTE_ERROR:
+        scan.base = merit(node, scan.total)
+
+
+cdef inline void start_left(Scan* scan, double* stats) noexcept nogil:
+    """The left side before any known value has joined it."""
+    if scan.gap_side == 0:
+        copy(stats, scan.gaps, scan.node.width)
+    else:
+        clear(stats, scan.node.width)
+
+
+cdef inline bint fits_limits(const Scan* scan, double rows, double weight) noexcept nogil:
+    """Whether a left side of this size leaves both sides large enough."""
+    return (
+        min(rows, scan.total[ROWS] - rows) >= scan.node.plan.min_rows_leaf
+        and (scan.min_weight <= 0 or min(weight, scan.total[WEIGHT] - weight) >= scan.min_weight)
+    )
+
+
+cdef inline bint follows_trend(const Scan* scan, double left, double right) noexcept nogil:
+    cdef double margin = 1e-14 * (fabs(left) + fabs(right))
+    return (
+        (right - left) * scan.trend >= -margin
+        and min(left, right) >= scan.node.lowest - margin
+        and max(left, right) <= scan.node.highest + margin
+    )
+
+
+cdef bint has_counts(const Node* node, const double* stats) noexcept nogil:
+    """Poisson cannot predict zero, so each side needs a positive mean."""
+    cdef Py_ssize_t output
+    for output in range(node.plan.n_outputs):
+        if mean_of(node, stats, output) * stats[WEIGHT] <= 1e-13 * node.centre[output] * node.stats[WEIGHT]:
+            return False
+    return True
+
+
+cdef double score_absolute(Scan* scan, double* costs) except? -1 nogil:
+    cdef double medians[2]
+    cdef Py_ssize_t output
+    cdef int side
+    costs[0] = costs[1] = medians[0] = medians[1] = 0
+    for side in range(2):
+        for output in range(scan.node.plan.n_outputs):
+            costs[side] += absolute_cost(scan.space, scan.node, output, scan.row_sides, side, &medians[side])
+    if scan.trend and not follows_trend(scan, medians[0], medians[1]):
+        return REFUSED
+    return -costs[0] - costs[1] - scan.base
+
+
+cdef inline double score(Scan* scan) except? -1 nogil:
+    """The gain of parting `scan.left` from the rest, or REFUSED."""
+    cdef const Node* node = scan.node
+    cdef double costs[2]
+    if not fits_limits(scan, scan.left[ROWS], scan.left[WEIGHT]):
+        return REFUSED
+    combine(scan.right, scan.total, -1, scan.left, node.width)
+    if node.plan.criterion == ABSOLUTE_ERROR:
+        return score_absolute(scan, costs)
+    if scan.trend and not follows_trend(scan, mean_of(node, scan.left, 0), mean_of(node, scan.right, 0)):
+        return REFUSED
+    if node.plan.criterion == POISSON and not (has_counts(node, scan.left) and has_counts(node, scan.right)):
+        return REFUSED
+    return merit(node, scan.left) + merit(node, scan.right) - scan.base
+
+
+cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
+    """Make the split just scored the best so far. The caller adds where it cuts."""
+    cdef Candidate* best = &scan.best
+    best.gain, best.column, best.shape = gain, scan.column, shape
+    best.gap_side, best.bin, best.drawn = scan.gap_side, scan.bin, scan.drawn
+    best.rows_below = <Py_ssize_t>(scan.left[ROWS] - (scan.gaps[ROWS] if scan.gap_side == 0 else 0))
+    best.weights[0], best.weights[1] = scan.left[WEIGHT], scan.right[WEIGHT]
+    best.known_weight = scan.node.stats[WEIGHT] - scan.gaps[WEIGHT]
+    best.n_levels, best.penalty, best.allowed = 0, 0, True
+    if scan.detail != EVERY_CUT:
+        scan.bar = gain + scan.tolerance
+    if scan.detail == SEARCH or shape == MULTIWAY:
+        return 0
+    if scan.node.plan.criterion == ABSOLUTE_ERROR:
+        score_absolute(scan, best.costs)
+    else:
+        best.costs[0], best.costs[1] = cost(scan.node, scan.left), cost(scan.node, scan.right)
+    return 0
+
+
+cdef inline int list_if_asked(Scan* scan) except -1 nogil:
+    if scan.detail == EVERY_CUT:
+        (<Candidate*>append(&scan.space.scratch.cuts, sizeof(Candidate)))[0] = scan.best
+    return 0
+
+
+cdef inline int try_cut(Scan* scan, Neighbour below, Neighbour above) except -1 nogil:
+    cdef double gain = score(scan)
+    if gain > scan.bar:
+        scan.first_gain = min(scan.first_gain, gain)
+        accept(scan, gain, CUT)
+        scan.best.below, scan.best.above = below, above
+        list_if_asked(scan)
+    return 0
+
+
+cdef inline Neighbour at_row(Entry entry) noexcept nogil:
+    return Neighbour(row_of(entry), 0)
+
+
+cdef inline Neighbour at_value(double value) noexcept nogil:
+    return Neighbour(-1, value)
+
+
+cdef inline double neighbour_value(const Node* node, Py_ssize_t column, Neighbour neighbour) noexcept nogil:
+    return 0.0 + (neighbour.value if neighbour.row < 0 else value_of(node, column, neighbour.row))
+
+
+cdef int mark_known_rows(Scan* scan, const Ordering* ordering) except -1 nogil:
+    """Ready absolute error for a column: put the rows that count on side 0, and find their cost."""
+    cdef const Node* node = scan.node
+    cdef int8_t* sides = <int8_t*>zeroed(&scan.space.scratch.row_sides, node.n_rows)
+    cdef Py_ssize_t i
+    cdef double median
+    scan.row_sides, scan.base = sides, -node_cost(node)
+    if ordering.n_gaps and node.plan.gaps != LEARNED:
+        for i in range(ordering.n_known, node.n_rows):
+            sides[row_of(ordering.entries[i])] = GAP
+        scan.base = 0
+        for i in range(node.plan.n_outputs):
+            scan.base -= absolute_cost(scan.space, node, i, sides, 0, &median)
+    return 0
+
+
+cdef inline void mark_side(Scan* scan, const Entry* entries, Py_ssize_t n, int side) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        (<int8_t*>scan.row_sides)[row_of(entries[i])] = <int8_t>side

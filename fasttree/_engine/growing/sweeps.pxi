@@ -1,0 +1,230 @@
+# Sweeps along a stretch of a sorted list.
+#
+# A sweep never decides anything. It keeps a running estimate of each cut's gain, at a few operations a row,
+# and proposes the cuts that might clear the bar. `try_cut` gives those their true score.
+
+cdef struct Proposal:
+    Py_ssize_t place
+    double estimate
+
+
+cdef struct Sweep:
+    Scan* scan
+    const Entry* entries
+    Py_ssize_t n
+    Py_ssize_t n_tallied  # entries that `scan.left` already holds
+    bint defers  # an estimate that is the gain but for rounding lets all but the top cuts go unscored
+    double level  # the estimate worth proposing
+    double peak
+
+
+cdef inline int confirm(Sweep* sweep, Py_ssize_t place) except -1 nogil:
+    """Score the cut after an entry."""
+    cdef Scan* scan = sweep.scan
+    cdef const Entry* entries = sweep.entries
+    tally(scan.node, scan.left, entries + sweep.n_tallied, place + 1 - sweep.n_tallied)
+    sweep.n_tallied = place + 1
+    if scan.node.plan.criterion == ABSOLUTE_ERROR:
+        mark_side(scan, entries, place + 1, 0)
+        mark_side(scan, entries + place + 1, sweep.n - place - 1, 1)
+    return try_cut(scan, at_row(entries[place]), at_row(entries[place + 1]))
+
+
+cdef inline bint can_cut(const Entry* entries, Py_ssize_t place) noexcept nogil:
+    return key_of(entries[place]) != key_of(entries[place + 1])
+
+
+cdef inline int propose(Sweep* sweep, Py_ssize_t place, double left_weight, double estimate) except -1 nogil:
+    cdef Scan* scan = sweep.scan
+    if not fits_limits(scan, scan.start[ROWS] + place + 1, left_weight):
+        return 0
+    if not sweep.defers:
+        confirm(sweep, place)
+        sweep.level = scan.bar - scan.slack
+        return 0
+    (<Proposal*>append(&scan.space.scratch.shortlist, sizeof(Proposal)))[0] = Proposal(place, estimate)
+    scan.first_gain = min(scan.first_gain, estimate)
+    sweep.peak = max(sweep.peak, estimate)
+    # Release 8's tolerance is wide enough that each cut's turn matters, and far above any rounding.
+    sweep.level = max(
+        sweep.level, sweep.peak + (scan.tolerance if scan.node.plan.choice == RELEASE8 else -2 * scan.slack)
+    )
+    return 0
+
+
+cdef inline double gain_per_square(const Node* node, const double* total) noexcept nogil:
+    """What turns the squared error that a cut removes from a scalar target into its gain.
+
+    For entropy and Poisson it gives the chi-squared statistic, which bounds the gain from above.
+    """
+    cdef Criterion criterion = node.plan.criterion
+    if criterion == ENTROPY:
+        return M_LOG2E * (total[WEIGHT] / max(total[CLASSES], DBL_MIN)) * (total[WEIGHT] / max(total[SUM], DBL_MIN))
+    if criterion == POISSON:
+        return 1 / max(mean_of(node, total, 0), DBL_MIN)
+    return 2 if criterion == GINI else 1
+
+
+cdef inline double entropy_ceiling(double mean, double lead, double left, double right) noexcept nogil:
+    """A bound on two-class gain that is nearly tight: Taylor's, with the greatest curvature on the way."""
+    cdef double on_left = mean + lead / left, on_right = mean - lead / right, spread = mean * (1 - mean)
+    return M_LOG2E / 2 * lead * (
+        lead / max(left * min(spread, on_left * (1 - on_left)), DBL_MIN)
+        + lead / max(right * min(spread, on_right * (1 - on_right)), DBL_MIN)
+    )
+
+
+cdef int sweep_scalar(Sweep* sweep) except -1 nogil:
+    cdef const Scan* scan = sweep.scan
+    cdef const Node* node = scan.node
+    cdef const Entry* entries = sweep.entries
+    cdef const double* targets = node.targets
+    cdef const double* weights = node.weights
+    cdef double total = scan.total[WEIGHT], mean = scan.total[SUM] / total, centre = node.centre[0]
+    cdef double left = scan.start[WEIGHT], right, weight = 1, estimate
+    cdef double lead = scan.start[SUM] - left * mean  # of the left side's sum over its fair share
+    cdef double factor = gain_per_square(node, scan.total), limit = max(sweep.level, 0.0) / (factor * total)
+    cdef Py_ssize_t place, row
+    for place in range(sweep.n - 1):
+        row = row_of(entries[place])
+        if weights != NULL:
+            weight = weights[row]
+        lead += weight * (targets[row] - centre - mean)
+        left += weight
+        if lead * lead < limit * left * (total - left) or not can_cut(entries, place):
+            continue
+        right = max(total - left, 1e-15 * total)
+        if node.plan.criterion == ENTROPY:
+            estimate = entropy_ceiling(mean, lead, left, right)
+        else:
+            estimate = factor * lead * (lead / left + lead / right)
+        if not estimate < sweep.level:
+            propose(sweep, place, left, estimate)
+            limit = max(sweep.level, 0.0) / (factor * total)
+    return 0
+
+
+cdef int sweep_gini(Sweep* sweep) except -1 nogil:
+    cdef const Scan* scan = sweep.scan
+    cdef const Node* node = scan.node
+    cdef double* passed = scan.spare
+    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], right, weight, before, estimate
+    cdef double left_squares = 0, right_squares = 0
+    cdef Py_ssize_t place, row, slot, output, n_outputs = node.plan.n_outputs
+    for slot in range(CLASSES, node.width):
+        passed[slot] = scan.start[slot]
+        left_squares += passed[slot] * passed[slot]
+        right_squares += (scan.total[slot] - passed[slot]) * (scan.total[slot] - passed[slot])
+    for place in range(sweep.n - 1):
+        row = row_of(sweep.entries[place])
+        weight = weight_of(node, row)
+        for output in range(n_outputs):
+            slot = CLASSES + <Py_ssize_t>node.targets[row * n_outputs + output]
+            before = passed[slot]
+            passed[slot] = before + weight
+            left_squares += weight * (2 * before + weight)
+            right_squares -= weight * (2 * (scan.total[slot] - before) - weight)
+        left += weight
+        right = total - left
+        if right < 1e-4 * total and node.weights != NULL:  # too light to estimate by subtraction
+            if can_cut(sweep.entries, place):
+                propose_blindly(sweep, place)
+        elif left_squares * right + right_squares * left >= (sweep.level + scan.base) * left * right:
+            if can_cut(sweep.entries, place):
+                estimate = left_squares / left + right_squares / right - scan.base
+                propose(sweep, place, left, estimate)
+    return 0
+
+
+cdef inline int propose_blindly(Sweep* sweep, Py_ssize_t place) except -1 nogil:
+    """Have a cut scored in its turn, whatever the estimates of the others."""
+    if not sweep.defers:
+        return confirm(sweep, place)
+    (<Proposal*>append(&sweep.scan.space.scratch.shortlist, sizeof(Proposal)))[0] = Proposal(place, INFINITY)
+    return 0
+
+
+cdef inline double count_log_count(const Node* node, double count) noexcept nogil:
+    return node.plan.n_log_n[<Py_ssize_t>count] if node.weights == NULL else x_log_x(count)
+
+
+cdef int sweep_entropy(Sweep* sweep) except -1 nogil:
+    cdef const Scan* scan = sweep.scan
+    cdef const Node* node = scan.node
+    cdef double* passed = scan.spare
+    cdef double* terms = passed + node.width  # each class's part of the two sides' merit
+    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], weight, term, estimate
+    cdef double all_terms = -scan.base
+    cdef Py_ssize_t place, row, slot, output, n_outputs = node.plan.n_outputs
+    for slot in range(CLASSES, node.width):
+        passed[slot] = scan.start[slot]
+        terms[slot] = count_log_count(node, passed[slot]) + count_log_count(node, scan.total[slot] - passed[slot])
+        all_terms += terms[slot]
+    for place in range(sweep.n - 1):
+        row = row_of(sweep.entries[place])
+        weight = weight_of(node, row)
+        for output in range(n_outputs):
+            slot = CLASSES + <Py_ssize_t>node.targets[row * n_outputs + output]
+            passed[slot] += weight
+            term = count_log_count(node, passed[slot]) + count_log_count(node, scan.total[slot] - passed[slot])
+            all_terms += term - terms[slot]
+            terms[slot] = term
+        left += weight
+        estimate = all_terms - n_outputs * (count_log_count(node, left) + count_log_count(node, total - left))
+        if estimate >= sweep.level and can_cut(sweep.entries, place):
+            propose(sweep, place, left, estimate)
+    return 0
+
+
+cdef int sweep_profile(Sweep* sweep, const double* costs) except -1 nogil:
+    cdef const Scan* scan = sweep.scan
+    cdef double left = scan.start[WEIGHT], estimate
+    cdef Py_ssize_t place
+    for place in range(sweep.n - 1):
+        left += weight_of(scan.node, row_of(sweep.entries[place]))
+        estimate = -scan.base - costs[place]
+        if estimate >= sweep.level and can_cut(sweep.entries, place):
+            propose(sweep, place, left, estimate)
+    return 0
+
+
+cdef int sweep_all(Sweep* sweep) except -1 nogil:
+    """Score every cut, where no estimate is at hand."""
+    cdef Py_ssize_t place
+    for place in range(sweep.n - 1):
+        if can_cut(sweep.entries, place):
+            confirm(sweep, place)
+    return 0
+
+
+cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double* profile) except -1 nogil:
+    """Try the cuts inside a stretch of a list. `scan.start` holds the rows to its left."""
+    if n < 2:
+        return 0
+    cdef const Node* node = scan.node
+    cdef Criterion criterion = node.plan.criterion
+    cdef Buffer* shortlist = &scan.space.scratch.shortlist
+    cdef Sweep sweep = Sweep(scan, entries, n, 0, not scan.trend, scan.bar - scan.slack, -INFINITY)
+    cdef Proposal proposal
+    cdef size_t i
+    copy(scan.left, scan.start, node.width)
+    shortlist.used = 0
+    if scan.detail == EVERY_CUT or node.plan.random_cuts or not 1e-100 < scan.total[WEIGHT] < 1e100:
+        return sweep_all(&sweep)
+    if criterion == ABSOLUTE_ERROR:
+        sweep_profile(&sweep, profile)
+    elif criterion == ENTROPY and (node.weights == NULL or not is_scalar(node)):
+        sweep_entropy(&sweep)
+    elif is_scalar(node) and criterion != STD:
+        sweep.defers &= criterion == GINI or criterion == SQUARED_ERROR
+        sweep_scalar(&sweep)
+    elif criterion == GINI:
+        sweep_gini(&sweep)
+    else:
+        return sweep_all(&sweep)
+    for i in range(shortlist.used // sizeof(Proposal)):
+        proposal = (<Proposal*>shortlist.data)[i]
+        if proposal.estimate >= sweep.peak - 2 * scan.slack and proposal.estimate > scan.bar - scan.slack:
+            if criterion != ABSOLUTE_ERROR or proposal.estimate > max(scan.bar, sweep.peak - scan.tolerance):
+                confirm(&sweep, proposal.place)  # absolute error ties often, and scores in linear time
+    return 0
