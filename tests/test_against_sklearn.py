@@ -178,11 +178,14 @@ def test_a_random_tree_depends_on_its_seed_alone(criterion, options):
 @pytest.mark.parametrize("options", RANDOM, ids=str)
 def test_a_random_tree_keeps_the_size_limits(options):
     X, y, weights = table("gini")
-    model = CARTClassifier(**options, min_samples_leaf=9, min_weight_fraction_leaf=0.007, random_state=0)
-    leaves = np.unique(model.fit(X, y, weights).apply(X), return_inverse=True)[1]
-    assert leaves.max() > 10
-    assert np.bincount(leaves).min() >= 9
-    assert np.bincount(leaves, weights).min() >= 0.007 * weights.sum()
+    model = CARTClassifier(**options, min_samples_leaf=9, min_weight_fraction_leaf=0.007)
+    leaves = []
+    for seed in range(10):  # an unlucky draw may end a tree at its root
+        nodes = unfold(model.set_params(random_state=seed).fit(X, y, weights).tree_._store)
+        leaves += [node for node in nodes if not node.children]
+    assert len(leaves) > 100
+    assert min(leaf.rows for leaf in leaves) >= 9
+    assert min(leaf.weight for leaf in leaves) >= 0.007 * weights.sum()
 
 
 def root_rules(X, y, **options):
