@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 Row = TypeVar("Row")
 
 _NOTEBOOK_ROWS = 200
+_WIDEST_COLUMN = 400  # a longer cell sticks out, rather than have every row padded to match
 # Controls, line separators, overrides of the writing direction, and what XML or UTF-8 cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -116,6 +117,6 @@ def _align_points(cells: list[str]) -> list[str]:
 
 def _pad(cells: list[str], to_right: bool) -> list[str]:
     widths = [text_width(cell) for cell in cells]
-    widest = max(widths)
+    widest = max(width for width in widths if width <= _WIDEST_COLUMN)
     spaces = (" " * (widest - width) for width in widths)
     return [space + cell if to_right else cell + space for cell, space in zip(cells, spaces, strict=True)]

@@ -28,6 +28,10 @@ def test_columns_and_decimal_points_line_up_around_wide_characters():
     ]
 
 
+def test_one_huge_cell_does_not_widen_every_row():
+    assert len(str(Table([*SCORES * 100, Score("x" * 10_000, 1.0, True)]))) < 20_000
+
+
 def test_a_slice_is_a_table():
     assert str(SCORES[2:]) == "feature  gain  chosen\nR&D <5   12.5  True"
     assert str(SCORES[:0]) == "(no rows)"
