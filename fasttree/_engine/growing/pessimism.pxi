@@ -257,7 +257,7 @@ cdef bint prune_top(Pruner* pruner) except -1 nogil:
     if frame.is_stale:
         record.rows = tally_cases(pruner, frame)
         record_counts(&pruner.space.arena, record, pruner.tally)
-        record.saw_gaps = record.n_children and spans_of(pruner, frame)[GAP].n_rows
+        record.saw_gaps = record.n_children > 0 and spans_of(pruner, frame)[GAP].n_rows > 0
     cdef double as_leaf = charge(pruner, record.weight, misclassified(record)), as_tree = 0, raised = INFINITY
     for branch in range(record.n_children):
         as_tree += record.children[branch].errors
