@@ -92,8 +92,10 @@ def test_models_saved_by_the_first_release_still_predict_the_same(name):
     rows = pd.DataFrame(recorded["rows"])
     rows["day"] = pd.to_datetime(rows["day"])
     expected = recorded["models"][name]
-    assert tree.predict(rows) == pytest.approx(np.array(expected["predict"]), rel=1e-12)
-    if "predict_proba" in expected:
+    if tree.classes is None:
+        assert tree.predict(rows) == pytest.approx(np.array(expected["predict"]), rel=1e-12)
+    else:
+        assert tree.predict(rows).tolist() == expected["predict"]
         assert tree.predict_proba(rows) == pytest.approx(np.array(expected["predict_proba"]), abs=1e-12)
 
 

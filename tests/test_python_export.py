@@ -99,3 +99,9 @@ def test_several_outputs_are_refused_by_name(member, arguments):
     tree = CARTRegressor().fit([[0], [1]], [[0, 1], [2, 3]]).tree_
     with pytest.raises(ValueError, match=f"{member}.*outputs"):
         getattr(tree, member)(*arguments)
+
+
+@pytest.mark.parametrize("gap_label", [0, 1])
+def test_a_gap_goes_to_the_side_that_was_learned(gap_label):
+    tree = CARTClassifier().fit([[1], [2], [8], [9], [np.nan]], [0, 0, 1, 1, gap_label]).tree_
+    assert module_of(tree)["predict"]({"x0": None}) == gap_label

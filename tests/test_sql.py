@@ -55,6 +55,13 @@ def test_classes_that_tie_only_on_paper_go_to_the_first(database, n_classes):
     assert database.run(tree.to_sql("rows", database.dialect))["prediction"] == [0, 0]
 
 
+@pytest.mark.parametrize("gap_label", [0, 1])
+def test_a_gap_goes_to_the_side_that_was_learned(database, gap_label):
+    X, y = pd.DataFrame({"x": [1, 2, 8, 9, np.nan]}), [0, 0, 1, 1, gap_label]
+    database.fill(X)
+    assert database.run(CARTClassifier().fit(X, y).tree_.to_sql("rows", database.dialect))["prediction"] == y
+
+
 def test_thresholds_and_values_keep_every_digit(database):
     rng = np.random.default_rng(0)
     low = np.concatenate(
