@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.sparse import csr_matrix
 from shown import MODELS, mixed_table, recombined, staircase
 from sklearn.base import clone, is_classifier
 
@@ -70,6 +71,12 @@ def test_a_row_may_come_in_any_form():
         assert str(tree.explain(row)) == str(explanation)
     assert str(pickle.loads(pickle.dumps(explanation))) == str(explanation)
     assert pd.DataFrame(explanation)["node"].tolist() == pl.DataFrame(explanation)["node"].to_list()
+
+
+def test_a_sparse_row():
+    X = csr_matrix([[0, 0], [0, 4]])
+    [step] = CARTClassifier().fit(X, [0, 1]).tree_.explain(X[1])
+    assert (step.test, step.value) == ("x1 > 2", "4")
 
 
 def test_a_single_leaf_several_outputs_and_a_very_deep_tree():

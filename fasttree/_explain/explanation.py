@@ -10,7 +10,7 @@ import numpy as np
 
 from .._data.cells import encode_row
 from .._data.schema import Schema
-from .._data.tables import column_names, find_frame
+from .._data.tables import column_names, find_frame, is_sparse
 from .._table import Table
 from .conditions import Split
 from .outcomes import Outcomes, percent
@@ -95,6 +95,8 @@ def _as_mapping(row: Any, schema: Schema) -> Mapping[Any, Any]:
     """A row's values by name, from a mapping, a pandas row, a frame of one row or a plain sequence."""
     if isinstance(row, Mapping):
         return row
+    if is_sparse(row):
+        row = row.toarray()
     if (frame := find_frame(row)) is not None:
         if frame.native.shape[0] != 1:
             raise ValueError(f"explain() takes one row, not {frame.native.shape[0]}. Pass each in turn.")
