@@ -89,7 +89,7 @@ def plan(table: TrainingTable, recipe: Recipe) -> Plan:
             raise ValueError(f"{flag} does not apply to {title} for {table.task}. Leave it out.")
         if value:
             estimator.set_params(**{parameter: value})
-    return Plan(estimator, f"{title}, {pruning or 'not pruned'}", bool(pruning), folds, recipe.seed)
+    return Plan(estimator, f"{title}, {pruning or 'not pruned'}", bool(pruning), folds, recipe.seed or 0)
 
 
 def predict_held_out(table: TrainingTable, plan: Plan) -> NDArray[Any]:

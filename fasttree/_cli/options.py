@@ -84,7 +84,7 @@ tree_options = _group(
     click.option("--textbook", is_flag=True, help="C4.5 as textbooks give it (c45)."),
     click.option("--balanced", is_flag=True, help="Weigh the classes equally."),
     _count("--folds", "Folds of cross-validation; 10 by default.", least=2, default=10),
-    _count("--seed", "Deals the rows into folds.", least=0, default=0),
+    _count("--seed", "Deals the rows into folds.", least=0),
     _count("--jobs", "Threads to grow on; all cores by default."),
 )
 

@@ -33,6 +33,22 @@ class _Importance:
     bar: str
 
 
+@dataclass(frozen=True)
+class _Candidate:
+    test: str
+    impurity: float
+    gain: float
+    split_info: float
+    gain_ratio: float
+    reason: str
+
+
+@dataclass(frozen=True)
+class _Branches:
+    column: str
+    branches: tuple[object, ...]
+
+
 def how_read(table: TrainingTable, source: str) -> list[str]:
     """The rows, each column's kind and gaps, what was left out, and the task."""
     n_rows = len(table.target.values) + table.without_target
@@ -92,9 +108,24 @@ def importances(table: TrainingTable, shares: NDArray[np.float64]) -> str:
 
 
 def splits(model: Any, table: TrainingTable, node: int, every_cut: bool) -> list[str]:
-    """The candidates at a node."""
+    """The candidates at a node, and apart from them, to suit a terminal's width, their branches."""
     rows = model.split_table(table.X, table.target.values, node, every_cut)
-    return [f"Splits weighed at node {node}\n{rows}"]
+    scores = Table(
+        _Candidate(
+            f"{'*' if row.chosen else ' '} {row.test or row.feature}",
+            row.impurity,
+            row.gain,
+            row.split_info,
+            row.gain_ratio,
+            row.reason,
+        )
+        for row in rows
+    )
+    branches = Table(_Branches(row.feature, row.branches) for row in rows if row.branches)
+    return [
+        f"Splits weighed at node {node} (* marks the best)\n{scores}",
+        f"Each branch's weight and impurity\n{branches}" if branches else "",
+    ]
 
 
 def _values(reading: Reading, plural: str = "levels") -> str:

@@ -56,5 +56,5 @@ class Recipe:
     textbook: bool
     balanced: bool
     folds: int
-    seed: int
+    seed: int | None
     jobs: int | None

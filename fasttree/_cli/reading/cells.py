@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ class Cells:
         if self._has_commas:
             raw = raw.str.replace(",", ".", literal=True)
         plain = raw.cast(pl.Float64, strict=False)
-        if np.isnan(plain.sum()):
+        if isnan(plain.sum()):
             plain = plain.fill_nan(None)
         return plain.set(self._is_gap_number(plain), None) if self.conventions.gap else plain
 
