@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from awkward_trees import TEXTS
 
 from fasttree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier, ID3Regressor
 
@@ -16,18 +17,7 @@ MODELS = {
     "cart-surrogate": CARTClassifier(max_depth=5, missing="surrogate"),
     "cart-regressor": CARTRegressor(max_depth=6),
 }
-AWKWARD = [
-    "R&D <5",
-    "dir\\",
-    "O'Neil",
-    'a"b',
-    "</script>",
-    "色泽",
-    "=1+1",
-    "two\nlines",
-    "&lt;",
-    "\x00\x1b$x",
-]
+AWKWARD = [*(text for text in TEXTS if text and "{" not in text), "&lt;", "\x00\x1b$x"]  # none is quoted
 
 
 def mixed_table(seed, gaps, n_rows=300):
