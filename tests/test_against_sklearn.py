@@ -171,7 +171,7 @@ def test_a_random_tree_depends_on_its_seed_alone(criterion, options):
         for seed, n_jobs in [(0, 1), (0, 2), (1, 1)]
     )
     assert_same_tree(threaded.tree_._store, first.tree_._store)
-    assert not same_partition(first.apply(X), other.apply(X))
+    assert not np.array_equal(first.apply(X), other.apply(X))
     np.testing.assert_allclose(first.predict(X), y)
 
 

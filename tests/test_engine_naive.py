@@ -7,11 +7,11 @@ from fractions import Fraction
 import naive
 import numpy as np
 import pytest
-from fasttree._engine.grow import grow
 from pytest import approx
 from random_tables import POLICIES, small_limits, small_table
 from unfolded import assert_same_tree, unfold
 
+from fasttree._engine.grow import grow
 from fasttree._engine.nodes import FRACTIONAL, Shape
 from fasttree._engine.problem import Policy, Training
 
@@ -56,7 +56,7 @@ def check_rule(grower, group, node):
         assert (rule.below, rule.threshold, rule.above) == (below, (below + above) / 2, above)
     if grower.policy.gaps == "fractional":
         assert node.gap_branch == FRACTIONAL
-    elif not node.saw_gaps:
+    elif grower.policy.gaps == "surrogate" or not node.saw_gaps:
         assert node.gap_branch == (node.children[1].weight >= node.children[0].weight)
 
 
@@ -93,9 +93,12 @@ def check_tree(training, policy, store):
         ]
         assert matches, f"{node} should be one of {choices}"
         check_rule(grower, group, node)
+        gap_branch = node.gap_branch
         if policy.gaps == "surrogate":
             check_surrogates(grower, node, matches[0])
-        branches = divide(grower, group, node, node.rules, node.gap_branch)
+            # As in rpart, training falls back on the majority of known rows; prediction on the heavier child.
+            gap_branch = int(grower.weight(placed[1]) >= grower.weight(placed[0]))
+        branches = divide(grower, group, node, node.rules, gap_branch)
         waiting += [(child, branch, depth + 1) for child, branch in zip(node.children, branches, strict=True)]
 
 
