@@ -164,6 +164,14 @@ def test_other_files_are_refused(content, path):
         fasttree.load(path)
 
 
+@pytest.mark.parametrize("instant", [-1e308, {"float": "-inf"}])
+def test_a_date_outside_time_is_refused(instant, path):
+    document = document_of(staircase(1, "learn", 2, kind="date"), path)
+    path.write_text(json.dumps(document | {"below": [instant], "threshold": [instant]}))
+    with pytest.raises(ValueError, match="a date is out of range"):
+        fasttree.load(path)
+
+
 def test_every_cut_off_file_is_refused(path):
     staircase(1, "learn", 2).save(path)
     content = path.read_bytes().rstrip()

@@ -127,6 +127,8 @@ def _check_columns(nodes: Nodes, level_test: Indices, schema: Schema) -> None:
     kind = np.array([column.kind for column in schema.columns])[nodes.column]
     expect(kind != "ignored", "a test must not read an ignored column")
     expect((kind == "category") == (nodes.shape != Shape.CUT), "a test's shape must suit its column's kind")
+    dated = (kind == "date") & (nodes.threshold != np.inf)
+    expect((nodes.below[dated] >= -(2.0**63)) & (nodes.above[dated] <= 2.0**63), "a date is out of range")
 
     n_levels = np.array([len(column.levels) for column in schema.columns])[nodes.column[level_test]]
     expect((nodes.level_code >= 0) & (nodes.level_code < n_levels), "level_code is out of range")
