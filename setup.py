@@ -1,37 +1,70 @@
-"""Compile each .pyx file of the package into an extension."""
+"""Compile each .pyx file of the package into an extension. docs/building.md explains the choices."""
 
+import os
 import sys
+import sysconfig
 from pathlib import Path
 
 import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
-# Fused multiply-adds would round differently from one processor to the next.
-FLAGS = (
-    ["/O2", "/fp:precise"]
-    if sys.platform == "win32"
-    else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
-)
+IS_CHECKED = os.environ.get("FASTTREE_CHECKED") == "1"
+IS_X86_64 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+BUILD = "build/checked" if IS_CHECKED else "build"
+
+# No fused multiply-adds: they would round differently from one processor to the next.
+if sys.platform == "win32":
+    FLAGS, AVX2_FLAGS = ["/O2", "/fp:precise"], ["/arch:AVX2"]
+else:
+    FLAGS, AVX2_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"], ["-mavx2", "-mbmi", "-mbmi2"]
+
+SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
+CHECKED_FLAGS = [*SANITIZERS, "-O1", "-g1", "-fno-wrapv"]  # Python's own -fwrapv would hide overflows
 
 DIRECTIVES = {
     "language_level": 3,
-    "boundscheck": False,
+    "boundscheck": IS_CHECKED,
+    "initializedcheck": IS_CHECKED,
     "wraparound": False,
-    "initializedcheck": False,
     "cdivision": True,
     "auto_pickle": False,
 }
 
-extensions = [
-    Extension(
+
+class BuildFromCython(build_ext):
+    """Runs Cython only when there is something to compile, and not for the metadata or the sdist."""
+
+    def build_extensions(self) -> None:
+        translations = cythonize(self.extensions, compiler_directives=DIRECTIVES, build_dir=BUILD)
+        for original, translation in zip(self.extensions, translations, strict=True):
+            original.sources = translation.sources
+        super().build_extensions()
+
+
+def is_avx2(source: Path) -> bool:
+    return source.stem.endswith("_avx2")
+
+
+def extension(source: Path) -> Extension:
+    return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         include_dirs=[numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
-        extra_compile_args=FLAGS,
+        extra_compile_args=FLAGS + AVX2_FLAGS * is_avx2(source) + CHECKED_FLAGS * IS_CHECKED,
+        extra_link_args=SANITIZERS * IS_CHECKED,
     )
-    for source in sorted(Path("fasttree").rglob("*.pyx"))
-]
 
-setup(ext_modules=cythonize(extensions, compiler_directives=DIRECTIVES, build_dir="build"))
+
+sources = [
+    source
+    for source in sorted(Path("fasttree").rglob("*.pyx"))
+    if not is_avx2(source) or (IS_X86_64 and not IS_CHECKED)
+]
+setup(
+    ext_modules=list(map(extension, sources)),
+    cmdclass={"build_ext": BuildFromCython},
+    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
+)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from .grower import Job, OpenNode, Worker
+from .dispatch import Job, OpenNode, Worker
 
 _OFFER_CELLS = 1 << 14  # a smaller node is not worth handing over
 _OFFERS_A_THREAD = 2

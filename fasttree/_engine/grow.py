@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .candidates import Candidate, Survey
 from .crew import Crew
-from .grower import Job, OpenNode, Worker
+from .dispatch import Job, OpenNode, Worker
 from .nodes import Nodes, Shape
 from .problem import Criterion, Policy, Training
 from .sample import draw_sample

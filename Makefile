@@ -1,0 +1,57 @@
+# Each target sets up what it needs in $(VENV). ARGS goes to pytest, as in: make test ARGS="-k pruning"
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+INSTALL := $(BIN)/pip install --quiet
+CYTHON := $(shell find fasttree -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
+
+.PHONY: demo test lint bench wheel checked clean
+
+demo: $(VENV)/with-demo $(VENV)/built
+	$(BIN)/fasttree fit examples/penguins.csv --target species
+	$(BIN)/python examples/penguins.py
+
+test: $(VENV)/with-test $(VENV)/built
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/with-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/cython-lint $(CYTHON)
+	$(BIN)/mypy
+
+bench: $(VENV)/with-bench $(VENV)/built
+	$(BIN)/pytest bench $(ARGS)
+
+# Linux only. The wheel is built from the sdist, so a file that the sdist lacks fails here.
+wheel: $(VENV)/with-wheel
+	rm -rf dist wheelhouse
+	$(BIN)/python -m build --quiet
+	PATH="$(BIN):$$PATH" auditwheel repair --wheel-dir wheelhouse dist/*.whl
+
+# Linux only. The checked package has a folder of its own, and the sanitizer must load before Python does.
+checked: $(VENV)/with-test $(VENV)/with-compile
+	FASTTREE_CHECKED=1 $(BIN)/python setup.py --quiet build --build-lib build/checked/package
+	PYTHONPATH=build/checked/package PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+	$(BIN)/pytest --capture=sys $(or $(ARGS),$(KERNEL_TESTS))
+
+KERNEL_TESTS := $(addprefix tests/test_,engine_*.py safety_tables.py prediction.py pruning.py shap.py model_file.py)
+
+clean:
+	rm -rf $(VENV) build dist wheelhouse fasttree.egg-info
+	find fasttree -name '*.so' -delete
+
+$(VENV)/made:
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) "pip>=26.2"
+	touch $@
+
+$(VENV)/with-%: pyproject.toml | $(VENV)/made
+	$(INSTALL) --only-deps ".[$*]"
+	touch $@
+
+$(VENV)/built: $(VENV)/with-compile setup.py $(CYTHON)
+	$(INSTALL) --no-deps --no-build-isolation --editable .
+	touch $@
