@@ -82,7 +82,12 @@ def prune_to(nodes: Nodes, n_leaves: int) -> Nodes:
 def error_rates(nodes: Nodes, answers: Answers) -> NDArray[np.float64]:
     """The share of each node's weight that its prediction gets wrong, averaged over the outputs."""
     # Adding the losers' shares keeps a small error precise, as 1 less the winner's would not.
+    _, wins = winning_counts(nodes, answers)
+    return np.add.reduceat(answers.share * ~wins, nodes.count_start[:-1]) / answers.n_outputs
+
+
+def winning_counts(nodes: Nodes, answers: Answers) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """For each stored class weight, its node, and whether the node predicts that class."""
     owner = np.repeat(np.arange(len(nodes)), np.diff(nodes.count_start))
     output = np.searchsorted(answers.first_class, nodes.count_class, side="right") - 1
-    loses = nodes.count_class != answers.first_class[output] + answers.winner[owner, output]
-    return np.add.reduceat(answers.share * loses, nodes.count_start[:-1]) / answers.n_outputs
+    return owner, nodes.count_class == answers.first_class[output] + answers.winner[owner, output]
