@@ -49,12 +49,7 @@ def grow(
         crew.disband()
     if progress:
         progress(1.0)
-
-    arrays["weight"] = sample.true_weight(arrays["weight"])
-    arrays["count_weight"] = sample.true_weight(arrays["count_weight"])
-    arrays["value"] = sample.true_value(arrays["value"])
-    arrays["impurity"] = sample.true_impurity(arrays["impurity"])
-    return Nodes(**arrays)
+    return sample.true_nodes(Nodes(**arrays))
 
 
 def _grow_best_first(worker: Worker, root: OpenNode, max_leaves: int) -> None:

@@ -6,6 +6,7 @@ from math import frexp, ldexp
 import numpy as np
 from numpy.typing import NDArray
 
+from .nodes import Nodes
 from .problem import Columns, Policy, Training
 
 # The power of the target's unit in which each criterion measures impurity.
@@ -42,11 +43,17 @@ class Sample:
     def true_weight(self, weight: NDArray[np.float64]) -> NDArray[np.float64]:
         return weight if self.weight_unit == 1 else weight * self.weight_unit
 
-    def true_value(self, value: NDArray[np.float64]) -> NDArray[np.float64]:
-        return _rescale(value, self.target_exponent)
-
     def true_impurity(self, impurity: NDArray[np.float64]) -> NDArray[np.float64]:
         return _rescale(impurity, self.impurity_exponent)
+
+    def true_nodes(self, nodes: Nodes) -> Nodes:
+        return replace(
+            nodes,
+            weight=self.true_weight(nodes.weight),
+            count_weight=self.true_weight(nodes.count_weight),
+            value=_rescale(nodes.value, self.target_exponent),
+            impurity=self.true_impurity(nodes.impurity),
+        )
 
     def sorted_values(self, column: int) -> NDArray[np.float64]:
         """A column's known values in the whole training set."""

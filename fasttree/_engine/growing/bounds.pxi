@@ -62,6 +62,11 @@ cdef double bound_bins(Scan* scan, const Binning* binning, double* reach, double
         if gain > floor:
             floor = max(floor, score(scan))
 
+        if not (  # the size limits allow no cut in or beside this bin
+            is_large_enough(scan, scan.left[ROWS], scan.left[WEIGHT])
+            and is_large_enough(scan, scan.right[ROWS] + stats[ROWS], after + stats[WEIGHT])
+        ):
+            continue
         bound = REFUSED
         if binning.is_mixed[code] and stats[ROWS] > 1:
             # However the bin is cut, the rows on either side of it cost what they cost alone.

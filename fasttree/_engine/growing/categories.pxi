@@ -325,7 +325,7 @@ cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 no
 
 
 cdef int search_binned_levels(Scan* scan, const double* bins, Py_ssize_t n_levels) except -1 nogil:
-    cdef Group groups[MAX_BINS]
+    cdef Group* groups = <Group*>reserve(&scan.space.scratch.groups, n_levels * sizeof(Group))
     cdef Py_ssize_t n = 0, width = scan.node.width, level
     for level in range(n_levels):
         groups[n] = Group(<int32_t>level, bins + level * width, NULL, 0)

@@ -132,6 +132,10 @@ cdef inline void keep_trend(Node* left, Node* right, int trend) noexcept nogil:
         left.lowest = right.highest = middle
 
 
+cdef inline int heavier_branch(double left, double right) noexcept nogil:
+    return right >= left * (1 - 1e-12)
+
+
 cdef inline void close_node(Workspace* space, Node** slot) noexcept nogil:
     space.finished_rows += slot[0].record.rows
     free_node(slot[0])
@@ -162,7 +166,7 @@ cdef int divide_among_few(Workspace* space, Node* node, const Division* division
     if node.plan.monotonic != NULL:
         keep_trend(children[0], children[1], node.plan.monotonic[record.tests.column])
     if node.plan.gaps == SURROGATE or node.plan.gaps == LEARNED and not record.saw_gaps:
-        record.gap_branch = record.children[1].weight >= record.children[0].weight * (1 - 1e-12)
+        record.gap_branch = heavier_branch(record.children[0].weight, record.children[1].weight)
 
     for i in reversed(range(n)):
         branch = largest + i - (n if largest + i >= n else 0)

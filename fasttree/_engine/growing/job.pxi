@@ -79,6 +79,17 @@ cdef class Job:
     cdef void* keep_zeros(self, size_t size) except NULL:
         return self.keep(np.zeros(size // 8 + 1, np.int64), cnp.NPY_INT64)
 
+    cdef int reserve_binnings(self) except -1:
+        cdef Py_ssize_t n = self.plan.n_columns, column
+        cdef Binning* binnings = <Binning*>self.keep_zeros(n * sizeof(Binning))
+        cdef uint8_t* is_mixed = <uint8_t*>self.keep_zeros(n * MAX_BINS)
+        cdef double* values = <double*>self.keep_zeros(n * MAX_BINS * sizeof(double))
+        for column in range(n):
+            binnings[column].is_mixed = is_mixed + column * MAX_BINS
+            binnings[column].value = values + column * MAX_BINS
+        self.plan.binnings = binnings
+        return 0
+
     def observe(self, Py_ssize_t column):
         values = self.sample.sorted_values(column)
         self.plan.observed[column].n = len(values)
@@ -190,7 +201,7 @@ cdef class Worker:
         cdef Plan* plan = &self.job.plan
         if not self.job.can_be_binned(root.node.n_rows):
             return False
-        plan.binnings = <Binning*>self.job.keep_zeros(plan.n_columns * sizeof(Binning))
+        self.job.reserve_binnings()
         with nogil:
             choose_bins(&self.space, plan, root.node)
             count_bins(plan)

@@ -40,8 +40,8 @@ cdef struct Binning:  # one column's bins, in order of value; the last holds the
     double scale
     bint has_pure_bins, has_mixed_bins
     uint16_t last_cell[MAX_BINS]
-    uint8_t is_mixed[MAX_BINS]  # whether the bin may hold more than one value
-    double value[MAX_BINS]  # of a bin that is not mixed
+    uint8_t* is_mixed  # whether the bin may hold more than one value
+    double* value  # of a bin that is not mixed
 
 
 cdef struct Observed:  # a column's values in the whole training set, sorted

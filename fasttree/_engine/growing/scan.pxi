@@ -105,12 +105,13 @@ cdef inline void start_left(Scan* scan, double* stats) noexcept nogil:
         clear(stats, scan.node.width)
 
 
+cdef inline bint is_large_enough(const Scan* scan, double rows, double weight) noexcept nogil:
+    return rows >= scan.node.plan.min_rows_leaf and (scan.min_weight <= 0 or weight >= scan.min_weight)
+
+
 cdef inline bint fits_limits(const Scan* scan, double rows, double weight) noexcept nogil:
     """Whether a left side of this size leaves both sides large enough."""
-    return (
-        min(rows, scan.total[ROWS] - rows) >= scan.node.plan.min_rows_leaf
-        and (scan.min_weight <= 0 or min(weight, scan.total[WEIGHT] - weight) >= scan.min_weight)
-    )
+    return is_large_enough(scan, min(rows, scan.total[ROWS] - rows), min(weight, scan.total[WEIGHT] - weight))
 
 
 cdef inline bint follows_trend(const Scan* scan, double left, double right) noexcept nogil:

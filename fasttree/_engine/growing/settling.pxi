@@ -131,6 +131,19 @@ cdef bint settle_values(Workspace* space, Node* node) except -1 nogil:
     return n_constant == n_outputs
 
 
+cdef inline bint is_within_limits(const Node* node) noexcept nogil:
+    """Whether the limits on depth and size let a node be split."""
+    cdef const Plan* plan = node.plan
+    cdef const Record* record = node.record
+    return not (
+        node.depth >= plan.max_depth
+        or record.rows < plan.min_rows_split
+        or node.n_rows < 2 * plan.min_rows_leaf
+        or record.weight < 2 * plan.min_weight_leaf
+        or record.weight < 2 * plan.min_cases - CASE_TOLERANCE
+    )
+
+
 cdef bint settle(Workspace* space, Node* node) except -1 nogil:
     """Fill in a node's statistics and record, and tell whether it may be split."""
     cdef const Plan* plan = node.plan
@@ -145,11 +158,4 @@ cdef bint settle(Workspace* space, Node* node) except -1 nogil:
         or node.histogram_cost > CANCELLATION_LIMIT * node_cost(node)
     ):
         drop_histogram(node)
-    return not (
-        is_pure
-        or node.depth >= plan.max_depth
-        or record.rows < plan.min_rows_split
-        or node.n_rows < 2 * plan.min_rows_leaf
-        or record.weight < 2 * plan.min_weight_leaf
-        or record.weight < 2 * plan.min_cases - CASE_TOLERANCE
-    )
+    return not is_pure and is_within_limits(node)
