@@ -82,13 +82,15 @@ def plan(table: TrainingTable, recipe: Recipe) -> Plan:
         ("--criterion", "criterion", recipe.criterion),
         ("--max-leaves", "max_leaf_nodes", recipe.max_leaves),
         ("--min-leaf", "min_cases" if recipe.algorithm == "c45" else "min_samples_leaf", recipe.min_leaf),
-        ("--textbook", "variant", recipe.textbook and "textbook"),
-        ("--balanced", "class_weight", recipe.balanced and "balanced"),
+        ("--cv-se", "cv_se", recipe.cv_se),
+        ("--textbook", "variant", "textbook" if recipe.textbook else None),
+        ("--balanced", "class_weight", "balanced" if recipe.balanced else None),
     ):
-        if value and parameter not in estimator.get_params():
+        if value is None:
+            continue
+        if parameter not in estimator.get_params():
             raise ValueError(f"{flag} does not apply to {title} for {table.task}. Leave it out.")
-        if value:
-            estimator.set_params(**{parameter: value})
+        estimator.set_params(**{parameter: value})
     return Plan(estimator, f"{title}, {pruning or 'not pruned'}", bool(pruning), folds, recipe.seed or 0)
 
 

@@ -81,6 +81,12 @@ tree_options = _group(
     _count("--max-leaves", "The most leaves (cart).", least=2),
     _count("--min-leaf", "The fewest rows in a leaf (cart, c45)."),
     click.option("--no-prune", is_flag=True, help="Keep the whole tree."),
+    click.option(
+        "--cv-se",
+        metavar="X",
+        type=click.FloatRange(0),
+        help="Prune to within X standard errors of the best; 1 by default (cart).",
+    ),
     click.option("--textbook", is_flag=True, help="C4.5 as textbooks give it (c45)."),
     click.option("--balanced", is_flag=True, help="Weigh the classes equally."),
     _count("--folds", "Folds of cross-validation; 10 by default.", least=2, default=10),

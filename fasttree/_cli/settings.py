@@ -53,6 +53,7 @@ class Recipe:
     max_leaves: int | None
     min_leaf: int | None
     no_prune: bool
+    cv_se: float | None
     textbook: bool
     balanced: bool
     folds: int

@@ -1,6 +1,5 @@
 """Finding the header, which is the row that holds the names that we are looking for."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -22,7 +21,7 @@ class Header:
 
 def tidy_name(cell: str) -> str:
     """A header cell as a name, on one line and with single spaces."""
-    return re.sub(r"\s+", " ", unicodedata.normalize("NFC", cell)).strip()
+    return " ".join(unicodedata.normalize("NFC", cell).split())
 
 
 def reach(cells: Sequence[str]) -> int:

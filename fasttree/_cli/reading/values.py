@@ -16,7 +16,7 @@ def read_numbers(cells: Cells, mark: str, other_mend: str = "") -> pl.Series:
     numbers = cells.numbers(mark)
     if numbers.null_count() > cells.gaps.sum():
         strays = numbers.is_null() & ~cells.gaps
-        _, text = cells.first(strays)
+        row, text = cells.first(strays)
         before, amount, after = split_measures(pl.Series([text])).row(0)
         if cells.numbers("," if mark == "." else ".").filter(strays)[0] is not None:
             mend = (
@@ -26,6 +26,8 @@ def read_numbers(cells: Cells, mark: str, other_mend: str = "") -> pl.Series:
             mend = f"Correct the cell, or pass {option('--unit', unit)} to drop that from every number"
         else:
             mend = f"Correct the cell, or pass {option('--gap', text)} if it marks a gap"
+            if row == cells.rows[0]:
+                mend += f", or --skip-row {row} if the row belongs to the header"
         raise cells.fault(strays, f"is not a number{_others(strays)}. {mend}{other_mend}.")
     return numbers
 
@@ -80,7 +82,7 @@ def read_dates(cells: Cells, readings: dict[str, pl.Series], other_mend: str = "
     if strays.any():
         gap = option("--gap", cells.first(strays)[1])
         mend = f"Write it like 2024-01-31, or pass {gap} if it marks a gap{other_mend}"
-        raise cells.fault(strays, f"is not a date like the rest{_others(strays)}. {mend}.")
+        raise cells.fault(strays, f"is not a date{_others(strays)}. {mend}.")
     for (order, one), (other_order, other) in combinations(readings.items(), 2):
         differ = one != other
         if differ.any():
