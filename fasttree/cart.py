@@ -17,8 +17,9 @@ from ._engine.problem import Columns, Policy, Training
 from ._engine.threads import thread_count
 from ._estimator import Problem, Progress, TreeClassifier, TreeEstimator, TreeRegressor, capped, rows_of
 from ._parameters import FRACTION, NONE, NOT_NEGATIVE, Rule, is_whole, number, one_of, whole_from
-from ._pruning.cross_validation import cross_validate
+from ._pruning.cross_validation import PruningStep, cross_validate
 from ._pruning.path import Path, prune_at
+from ._table import Table
 
 _SYNONYMS: dict[str, Any] = {"log_loss": "entropy", "friedman_mse": "squared_error"}
 _SEED = Rule(
@@ -66,6 +67,13 @@ class _CART(TreeEstimator):
     categorical_split: Any
     missing: Any
 
+    @property
+    def pruning_table_(self) -> Table[PruningStep]:
+        """Each tree on the pruning path, with its held-out loss."""
+        if (steps := vars(self).get("_pruning_steps")) is None:
+            raise AttributeError('pruning_table_ comes from a fit with ccp_alpha="cv".')
+        return steps.table
+
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """Grow a tree as `fit` would, and find the alphas at which pruning changes it.
 
@@ -94,7 +102,12 @@ class _CART(TreeEstimator):
             nodes = prune_at(
                 grow(training, policy, n_threads, progress), alpha, training.n_classes, self.ccp_risk
             )
-            return {"tree_": problem.tree(nodes), "ccp_alpha_": alpha, "_out_of_fold": None}
+            return {
+                "tree_": problem.tree(nodes),
+                "ccp_alpha_": alpha,
+                "_pruning_steps": None,
+                "_out_of_fold": None,
+            }
         found = cross_validate(
             training,
             policy,
@@ -108,7 +121,7 @@ class _CART(TreeEstimator):
         return {
             "tree_": problem.tree(found.nodes),
             "ccp_alpha_": found.alpha,
-            "pruning_table_": found.table,
+            "_pruning_steps": found.steps,
             "_out_of_fold": found.out_of_fold,  # the command line scores the tree by it
         }
 

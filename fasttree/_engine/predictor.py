@@ -17,7 +17,7 @@ from .threads import for_each_block, thread_count
 # A block is small enough for its results to stay in cache, and for Ctrl-C to be noticed soon.
 BLOCK_ROWS = 1 << 15
 BLOCK_STEPS = 1 << 24
-CELL_COST = 16  # of a number in a dense answer, in steps
+DIVIDED_COST = 12  # in steps, of each node that a divided row may enter, and of each number in its answer
 
 FromNodes = Callable[[NDArray[np.intp], NDArray[Any] | None], NDArray[Any]]  # and where to write
 FromBlends = Callable[[NDArray[np.float64]], NDArray[Any]]
@@ -57,7 +57,7 @@ class Predictor:
         self.answers = answers
         self.steps = Steps(nodes)
         self.block_rows = _rows_within(int(nodes.depth.max()) + answers.width)
-        self.divided_block_rows = _rows_within(len(nodes) + CELL_COST * answers.width)
+        self.divided_block_rows = _rows_within(DIVIDED_COST * (len(nodes) + answers.width))
 
     def answer(
         self, columns: Columns, from_nodes: FromNodes, from_blends: FromBlends | None, n_jobs: int | None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,17 @@ class PruningStep:
 
 
 @dataclass(frozen=True, eq=False)
+class PruningSteps:
+    """The fields of `PruningStep`, as arrays. A path can be as long as the data, so rows are made late."""
+
+    columns: list[NDArray[Any]]
+
+    @cached_property
+    def table(self) -> Table[PruningStep]:
+        return Table(map(PruningStep, *(column.tolist() for column in self.columns)))
+
+
+@dataclass(frozen=True, eq=False)
 class OutOfFold:
     """What the folds' trees, pruned at one alpha, predict for the rows that they held out.
 
@@ -50,7 +62,7 @@ class OutOfFold:
 class CrossValidation:
     nodes: Nodes  # the chosen tree
     alpha: float
-    table: Table[PruningStep]
+    steps: PruningSteps
     out_of_fold: OutOfFold
 
 
@@ -107,11 +119,16 @@ def cross_validate(
         found = _out_of_fold(trials, best, training)
         step = keep_rare_classes(path, training, found.rows, found.predictions, best, step)
 
-    columns = [path.alphas, path.n_leaves, scores.training_loss(), held_out_loss, standard_error]
+    columns: list[NDArray[Any]] = [
+        path.alphas,
+        path.n_leaves,
+        scores.training_loss(),
+        held_out_loss,
+        standard_error,
+    ]
     columns.append(np.arange(len(path.alphas)) == step)
-    table = Table(map(PruningStep, *(column.tolist() for column in columns)))
     return CrossValidation(
-        path.tree(step), path.alphas.item(step), table, _out_of_fold(trials, step, training)
+        path.tree(step), path.alphas.item(step), PruningSteps(columns), _out_of_fold(trials, step, training)
     )
 
 
