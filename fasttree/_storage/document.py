@@ -109,7 +109,7 @@ def _read_scalar(value: Any) -> Any:
 
 
 def _read_array(values: Any, dtype: Any, name: str) -> NDArray[Any]:
-    if type(values) is np.ndarray:  # from a pickle; copied, as it may be a read-only view of a file
+    if type(values) in (np.ndarray, np.memmap):  # from a pickle; copied, as it may be a read-only file
         expect(values.ndim == 1 and np.can_cast(values.dtype, dtype, "equiv"), f"{name} has the wrong type")
         return np.array(values != 0 if dtype is np.bool_ else values, dtype)
     expect(isinstance(values, list), f"{name} is missing, or is not a list")
