@@ -1,0 +1,62 @@
+"""Every example in the README, the manual and the docstrings runs."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+
+import fasttree
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MODULES = [
+    module.name
+    for module in pkgutil.walk_packages(fasttree.__path__, "fasttree.")
+    if not module.name.endswith("__main__")
+]
+PYTHON_BLOCK = re.compile(r"^```(?:python|pycon)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    """Work beside a copy of the example files, which are also found under examples/."""
+    for folder in (tmp_path, tmp_path / "examples"):
+        shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def check(examples):
+    report = []
+    runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    assert not runner.run(examples, out=report.append, clear_globs=False).failed, "".join(report)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page):
+    text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
+    for block in PYTHON_BLOCK.finditer(text):
+        line = text.count("\n", 0, block.start(1))
+        if re.search("^>>>", block[1], re.MULTILINE):
+            examples = doctest.DocTestParser().get_doctest(block[1], names, page.name, str(page), line)
+            check(examples)
+            names = examples.globs
+        else:
+            exec(compile("\n" * line + block[1], page, "exec"), names)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_docstrings(module):
+    for examples in doctest.DocTestFinder().find(importlib.import_module(module)):
+        check(examples)
+
+
+def test_the_penguins_example(capsys):
+    runpy.run_path(str(ROOT / "examples" / "penguins.py"))
+    accuracies = re.findall(r"Held-out accuracy: ([\d.]+)%", capsys.readouterr().out)
+    assert len(accuracies) == 3
+    assert min(map(float, accuracies)) > 90

@@ -1,0 +1,50 @@
+"""Ctrl-C and fork, each in a process of its own."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs POSIX signals and fork")
+
+# Alternating labels peel off one row a level, so left alone this fit would outlast the test by far.
+INTERRUPTED = """
+import signal, numpy as np, fasttree
+models = [fasttree.ID3Classifier(), fasttree.ID3Regressor(), fasttree.C45Classifier(variant="textbook"),
+          fasttree.CARTClassifier(), fasttree.CARTRegressor(n_jobs=1)]
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+x = np.arange(1_000_000)
+for model in models:
+    model.fit([[0], [1], [2], [3]], [0, 0, 1, 1])
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    try:
+        model.fit(x.reshape(-1, 1), x % 2)
+    except KeyboardInterrupt:
+        print(model.get_n_leaves())
+"""
+
+FORKED = """
+import os, numpy as np, fasttree
+X = np.random.default_rng(0).random((100_000, 4))
+def fit():
+    return fasttree.CARTClassifier(n_jobs=2).fit(X, X[:, 0] > X[:, 1]).get_n_leaves()
+print(fit(), flush=True)
+if os.fork() == 0:
+    print(fit(), flush=True)
+    os._exit(0)
+os.wait()
+"""
+
+
+def printed_by(program):
+    return subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120).split()
+
+
+def test_ctrl_c_stops_a_fit_and_keeps_the_earlier_one():
+    assert printed_by(INTERRUPTED) == ["2"] * 5
+
+
+def test_a_child_can_fit_after_a_threaded_fit():
+    parent, child = printed_by(FORKED)
+    assert parent == child
