@@ -220,10 +220,10 @@ def test_the_layout_of_the_input_changes_nothing(model, layout, tmp_path):
     weights = np.linspace(0.1, 0.9, len(labels))
     plain = clone(model).fit(table, labels, weights)
     given = (LAYOUTS[layout](table, tmp_path), labels.astype(">i4"), weights)
-    before = [np.array(part, dtype=float) for part in given]
+    before = [pd.DataFrame(part, copy=True) for part in given]
     assert_same_tests(plain, model.fit(*given))
     assert_array_equal(model.predict(given[0]), plain.predict(table))
-    np.testing.assert_equal([np.array(part, dtype=float) for part in given], before)
+    assert all(copy.equals(pd.DataFrame(part)) for copy, part in zip(before, given, strict=True))
 
 
 def test_numbers_declared_as_categories_have_no_order(model):

@@ -78,9 +78,8 @@ class PandasFrame(Frame):
 
     @classmethod
     def read(cls, native: Any, owner: str) -> Vector:
-        if native.dtype.name in ("str", "string", "category"):
-            return cls.factorize(native, owner)
-        if native.dtype == object and dependencies.get_pandas().api.types.infer_dtype(native) == "string":
+        infer_dtype = dependencies.get_pandas().api.types.infer_dtype
+        if native.dtype.kind == "O" and infer_dtype(native) in ("string", "categorical"):
             return cls.factorize(native, owner)
         return super().read(native, owner)
 
