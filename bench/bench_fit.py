@@ -217,4 +217,5 @@ def test_peak_memory(race, scale, tmp_path, dtype):
         [Rival("the size of X", lambda: {"bytes": table.X.nbytes})],
         {"the size of X": 1},
         lambda printed: {"bytes": int(printed)},
+        rounds=1,
     )

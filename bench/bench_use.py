@@ -150,7 +150,7 @@ def test_exports(race, saved, name):
     few, many = (tree.n_leaves for tree, _ in saved)
     rivals = [Rival(f"{few} leaves", lambda: {"seconds": timed(small)[0]})]
     # The output grows with the leaves; rules and indented text also grow with the depth, about threefold.
-    race(f"{name}, {many:,} leaves", large, rivals, {f"{few} leaves": few / many / 3})
+    race(f"{name}, {many:,} leaves", large, rivals, {f"{few} leaves": few / many / 3}, rounds=2)
 
 
 FASTTREE = [sys.executable, "-m", "fasttree"]
@@ -178,4 +178,4 @@ def test_command_line(race, fitted, scale, tmp_path, command):
         title, arguments = ("--help", ["--help"]) if command == "help" else ("show", ["show", model])
         name = script = "import sklearn.tree"
     rivals = [rival(name, lambda: partial(output, [sys.executable, "-c", script, data]), SKLEARN)]
-    race(title, partial(output, FASTTREE + arguments), rivals, {name: 3})
+    race(title, partial(output, FASTTREE + arguments), rivals, {name: 3}, rounds=3)

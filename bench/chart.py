@@ -14,7 +14,12 @@ def draw(axes, case):
     bars = axes.barh([side["name"] for side in sides], [side["seconds"] for side in sides], color=colours)
     ratios = [f"{cost(side)} ({figure(side['seconds'] / ours['seconds'])}×)" for side in sides[1:]]
     axes.bar_label(bars, [cost(ours), *ratios], padding=4)
-    axes.set_title(case["title"].removesuffix(", float32"), loc="left", fontsize=10, fontweight="bold")
+    axes.set_title(
+        case["title"].removeprefix("CART ").replace(", float32", ""),
+        loc="left",
+        fontsize=10,
+        fontweight="bold",
+    )
     axes.set(xticks=[], xmargin=0.45)
     axes.invert_yaxis()
     axes.tick_params(length=0)
@@ -24,7 +29,7 @@ def draw(axes, case):
 def main(*paths):
     cases = [case for case in read(paths[:-1]) if case["group"] == "Headline" and "float32" in case["title"]]
     with rc_context({"font.size": 9, "svg.hashsalt": "fasttree"}):
-        picture = Figure(figsize=(10, 4.6), layout="constrained")
+        picture = Figure(figsize=(11, 4.8), layout="constrained")
         picture.suptitle("Time to fit one tree on one thread, float32 (shorter is better)")
         for axes, case in zip(picture.subplots(2, 2, height_ratios=[8, 5]).T.flat, cases, strict=True):
             draw(axes, case)

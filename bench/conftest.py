@@ -51,11 +51,11 @@ def race(benchmark, measure, request):
     """Time a call of fasttree's, then its rivals.
 
     `targets` maps a rival's name, or "fastest peer", to the least ratio of its time to ours. `describe`
-    turns the call's result into further figures.
+    turns the call's result into further figures. `rounds` spares a slow call its calibration.
     """
 
-    def race(title, call, rivals=(), targets=None, describe=None):
-        result = benchmark(call)
+    def race(title, call, rivals=(), targets=None, describe=None, rounds=None):
+        result = benchmark.pedantic(call, rounds=rounds) if rounds else benchmark(call)
         benchmark.extra_info.update(
             group=request.node.originalname.removeprefix("test_").replace("_", " ").capitalize(),
             title=title,

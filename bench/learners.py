@@ -19,6 +19,7 @@ class Learner:
     module: str
     reads_categories = False
     conversion_is_timed = True
+    rounds = 1
 
     def __init__(self, recipe, n_jobs=1, **parameters):
         self.recipe, self.n_jobs, self.parameters = recipe, n_jobs, parameters
@@ -26,7 +27,7 @@ class Learner:
         self.task = "Classifier" if recipe.classes else "Regressor"
         self.library = import_module(self.module)
         self.table = load(recipe)
-        self.dtypes = None
+        self.levels = None  # of the training rows
 
     @staticmethod
     def suits(recipe, depth):
@@ -36,9 +37,10 @@ class Learner:
         """Text as pandas categories, or as their codes."""
         if not isinstance(X, pd.DataFrame) or X.select_dtypes(exclude="number").empty:
             return X
-        X = X.astype(self.dtypes or dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
-        self.dtypes = X.select_dtypes("category").dtypes.to_dict()
-        return X if self.reads_categories else X.assign(**{name: X[name].cat.codes for name in self.dtypes})
+        text = {name: X[name].astype("category").cat for name in X.select_dtypes(exclude="number")}
+        self.levels = self.levels or {name: column.categories for name, column in text.items()}
+        text = {name: column.set_categories(self.levels[name]) for name, column in text.items()}
+        return X.assign(**{name: x if self.reads_categories else x.cat.codes for name, x in text.items()})
 
     def fit(self, X):
         return self.build().fit(X, self.table.y, sample_weight=self.table.weights)
@@ -50,7 +52,6 @@ class Learner:
         return model.get_n_leaves()
 
     def train(self):
-        self.dtypes = None
         return self.fit(self.convert(self.table.X))
 
     def quality(self, model):
@@ -62,12 +63,13 @@ class Learner:
     def measure(self):
         X = None if self.conversion_is_timed else self.convert(self.table.X)
         with threadpool_limits(self.n_jobs):
-            seconds, model = timed(self.train if X is None else lambda: self.fit(X))
+            seconds, model = timed(self.train if X is None else lambda: self.fit(X), self.rounds)
         return {"seconds": seconds, **self.quality(model)}
 
 
 class Fasttree(Learner):
     module = "fasttree"
+    rounds = 3
 
     def __init__(self, recipe, algorithm="CART", **parameters):
         super().__init__(recipe, **parameters)

@@ -22,11 +22,11 @@ class Rival:
     installed: bool = True
 
 
-def timed(call):
-    """The median time of a call, and its result. A slow call is made once."""
+def timed(call, rounds=1):
+    """The median time of a call, and its result. A slow call is made only `rounds` times."""
     times = []
     deadline = perf_counter() + ENOUGH_SECONDS
-    while (start := perf_counter()) < deadline or not times:
+    while (start := perf_counter()) < deadline or len(times) < rounds:
         result = call()
         times.append(perf_counter() - start)
     return median(times), result

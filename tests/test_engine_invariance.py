@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from fasttree._engine.grow import grow
 from random_tables import POLICIES, RELEASE8, fit_to, odd_table, small_limits, small_table, take
 from scipy import sparse
 from unfolded import SUMS, assert_same_tree
+
+from fasttree._engine.grow import grow
 
 ALL_POLICIES = POLICIES | {"c45-release8": RELEASE8}
 CART = [name for name in POLICIES if name.startswith("cart")]
@@ -105,8 +106,8 @@ LARGE = [
 
 
 @pytest.mark.parametrize(("name", "table", "limits"), LARGE)
-def test_large_odd_tables_give_one_tree_on_every_path(name, table, limits, seed=0):
-    rng = np.random.default_rng(seed)
+def test_large_odd_tables_give_one_tree_on_every_path(name, table, limits):
+    rng = np.random.default_rng(0)
     weights = rng.lognormal(size=20_000) if table.get("weights") else None
     training = odd_table(rng, ALL_POLICIES[name], **table | {"weights": weights})
     policy = replace(fit_to(ALL_POLICIES[name], training), **limits)
@@ -115,6 +116,19 @@ def test_large_odd_tables_give_one_tree_on_every_path(name, table, limits, seed=
     assert_same_tree(grow(training, replace(policy, scan="histogram")), expected)
     assert_same_tree(grow(training, replace(policy, scan="sorted"), n_threads=2), expected)
     assert_same_tree(grow(shuffled(rng, training), policy, n_threads=2), expected)
+
+
+@pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-subset-learn"])
+@pytest.mark.parametrize(
+    "options",
+    [{"max_features": 3}, {"random_cuts": True}, {"monotonic": np.int8([1, -1, 1, 1, -1] + [0] * 7)}],
+    ids=["max_features", "random_cuts", "monotonic"],
+)
+def test_rarer_options_give_one_tree_on_every_path(name, options):
+    training = odd_table(np.random.default_rng(0), POLICIES[name])
+    policy = replace(POLICIES[name], max_depth=9, **options)
+    expected = grow(training, replace(policy, scan="sorted"))
+    assert_same_tree(grow(training, replace(policy, scan="histogram"), n_threads=2), expected)
 
 
 @pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-subset-learn"])
