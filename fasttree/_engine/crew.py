@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from .dispatch import Job, OpenNode, Worker
+from .threads import start
 
 _OFFER_CELLS = 1 << 14  # a smaller node is not worth handing over
 _OFFERS_A_THREAD = 2
@@ -71,7 +72,7 @@ class Crew:
         self._n_unfinished = len(tasks)
         with ThreadPoolExecutor(len(self.workers) - 1) as pool:
             try:
-                helpers = [pool.submit(self._serve, worker) for worker in self.workers[1:]]
+                helpers = [start(pool, self._serve, worker) for worker in self.workers[1:]]
                 self._serve(self.workers[0])
             except BaseException:
                 self._has_failed = True

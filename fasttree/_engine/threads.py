@@ -4,6 +4,10 @@ import os
 from collections import deque
 from collections.abc import Callable
 from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -21,6 +25,14 @@ def thread_count(n_jobs: int | None) -> int:
         return max(1, cores + 1 + int(n_jobs))
     cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     return min(cores, int(cap)) if cap.isdecimal() and int(cap) > 0 else cores
+
+
+def start(pool: "Executor", task: Callable[..., object], *arguments: Any) -> "Future[object]":
+    """Submit a task. Python reports a thread whose stack cannot be allocated as a RuntimeError."""
+    try:
+        return pool.submit(task, *arguments)
+    except RuntimeError as error:
+        raise MemoryError("The system has no room for another thread. Lower n_jobs.") from error
 
 
 def for_each_block(work: Callable[[slice], object], n_rows: int, block_rows: int, n_threads: int) -> None:
@@ -47,7 +59,7 @@ def for_each_block(work: Callable[[slice], object], n_rows: int, block_rows: int
 
     with ThreadPoolExecutor(n_helpers) as pool:
         try:
-            helpers = [pool.submit(take_blocks) for _ in range(n_helpers)]
+            helpers = [start(pool, take_blocks) for _ in range(n_helpers)]
             take_blocks()
         finally:
             waiting.clear()
