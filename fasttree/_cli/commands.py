@@ -120,6 +120,8 @@ def export(model: Path, to: str | None, out: Path | None, table: str, dialect: s
     to = to or next((name for name, suffix in _FORMATS.items() if out and out.suffix.lower() == suffix), None)
     if to is None:
         raise click.UsageError(f"Say what to write, with --to {'|'.join(_FORMATS)}.")
+    if proba and to != "sql":
+        raise click.UsageError("--proba applies only to --to sql.")
     if to == "onnx" and out is None and sys.stdout.isatty():
         raise click.UsageError("ONNX is binary, so name a file for it with --out.")
     check_output(out, model)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttree._cli.growing import Plan
-from fasttree._cli.phrases import counted, listed, quoted
-from fasttree._cli.reading.kinds import Reading
+from fasttree._cli.phrases import counted, listed, option, quoted
+from fasttree._cli.reading.kinds import Reading, is_thinly_spread
 from fasttree._cli.reading.training import TrainingTable
 from fasttree._explain.text import to_text
 from fasttree._table import Table, format_number, printable
@@ -57,9 +57,16 @@ def how_read(table: TrainingTable, source: str) -> list[str]:
         for reading in table.features
     )
     target = table.target
+    warnings = [
+        f"{quoted(values.name)} has few rows for each level, which can mislead a tree. "
+        f"Compare {option('--ignore', values.name)}."
+        for values in (reading.values for reading in table.features if reading.kind == "category")
+        if is_thinly_spread(values.drop_nulls())
+    ]
     return [
         f"Read {printable(source)}: {', '.join([counted(n_rows, 'row'), *table.layout])}\n{columns}",
         left_out(table),
+        "\n".join(warnings),
         f"Task: {table.task} of {quoted(target.values.name)}, {_values(target, 'classes')}",
     ]
 
@@ -132,8 +139,11 @@ def _values(reading: Reading, plural: str = "levels") -> str:
     known = reading.values.drop_nulls()
     if reading.kind == "category":
         levels = known.unique().sort()
+        most = next(count for count in (4, 3, 2, 1) if count == 1 or len(listed(levels[:count])) <= 60)
         text = (
-            f"{len(levels):,} {plural}: {listed(levels, 4)}" if len(levels) > 1 else f"only {listed(levels)}"
+            f"{len(levels):,} {plural}: {listed(levels, most)}"
+            if len(levels) > 1
+            else f"only {listed(levels)}"
         )
     elif reading.kind == "date":
         text = " to ".join(known.sort()[[0, -1]].dt.to_string("%Y-%m-%d"))

@@ -290,6 +290,12 @@ def test_identifiers_are_left_out(cells, advice):
     assert not read(text, "y", {"categorical": ("X",)}).left_out
 
 
+def test_a_name_gives_away_identifiers_that_repeat():
+    rows = [(f"N{row // 2}", f"N{row // 2}", row * row, "a") for row in range(40)]
+    table = read(written([("Bird ID", "nest", "ringId", "y"), *rows]), "y")
+    assert list(table.left_out) == ["Bird ID", "ringId"]
+
+
 @pytest.mark.parametrize(
     ("cells", "task"),
     [("0 1 0 1", "classification"), ("1 2 3 " * 3, "classification"), ("25 30 46", "regression")],

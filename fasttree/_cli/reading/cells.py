@@ -107,10 +107,14 @@ class Cells:
         if self.raw.dtype != pl.String:
             return Marks(0, 0, 0)
         # The usual columns use one mark at most, and need no second reading.
-        used = [mark for mark in ".," if self.text.str.contains(mark, literal=True).any()]
+        is_decimal = any(map(_SURELY_DECIMAL.fullmatch, self._top))
+        if is_decimal and self._is_plain and not self._has_commas:
+            used = ["."]
+        else:
+            used = [mark for mark in ".," if self.text.str.contains(mark, literal=True).any()]
         if not used:
             return Marks(0, 0, 0)
-        if len(used) == 1 and any(map(_SURELY_DECIMAL.fullmatch, self._top)):
+        if len(used) == 1 and is_decimal:
             return Marks(len(self.raw), 0, 0) if used == ["."] else Marks(0, len(self.raw), 0)
         point, comma = self.numbers("."), self.numbers(",")
         only_point, only_comma = point.is_not_null() & comma.is_null(), comma.is_not_null() & point.is_null()

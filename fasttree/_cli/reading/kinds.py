@@ -91,6 +91,8 @@ def why_useless(reading: Reading, rows_left_out: int = 0) -> str:
         alone = int(known.is_unique().sum())
         if alone == len(known) or (2 * alone > len(known) and known.n_unique() > FEW_LEVELS):
             return f"unique codes ({counted(known.n_unique(), 'value')} in {counted(len(known), 'row')})"
+        if is_thinly_spread(known) and _NAME_OF_AN_ID.search(known.name):
+            return f"identifiers ({counted(known.n_unique(), 'value')} in {counted(len(known), 'row')})"
     elif reading.kind == "number" and are_whole(known) and known.n_unique() == len(known):
         numbers = known.cast(pl.Float64).to_numpy()
         steps = numbers[1:] - numbers[:-1]
@@ -100,6 +102,11 @@ def why_useless(reading: Reading, rows_left_out: int = 0) -> str:
         if _NAME_OF_AN_ID.search(known.name):
             return "unique codes"
     return ""
+
+
+def is_thinly_spread(known: pl.Series) -> bool:
+    """Whether many levels have so few rows each that a tree would learn them by heart."""
+    return known.n_unique() > max(FEW_LEVELS, len(known) / 5)
 
 
 def keeping_option(reading: Reading) -> str:
