@@ -19,7 +19,7 @@ from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, M_LOG2E, NAN, fabs, isnan, log1p, log2, nextafter, pow, sqrt
 from libc.stdint cimport INT32_MAX, int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc, realloc
-from libc.string cimport memchr, memcpy, memset
+from libc.string cimport memchr, memcpy, memmove, memset
 
 from .table cimport ColumnView, Table, cell
 
@@ -32,6 +32,7 @@ include "growing/node.pxi"
 include "growing/criteria.pxi"
 include "growing/sorting.pxi"
 include "growing/lists.pxi"
+include "growing/filtering.pxi"
 include "growing/medians.pxi"
 include "growing/settling.pxi"
 include "growing/scan.pxi"

@@ -114,27 +114,36 @@ cdef void fill_lookup(const Binning* binning, uint8_t* lookup) noexcept nogil:
 
 
 cdef inline void code_block(
-    const Plan* plan, Py_ssize_t column, const int32_t* ids, Py_ssize_t n, const uint8_t* lookup
+    const Node* node, Py_ssize_t column, Py_ssize_t first_row, Py_ssize_t n, const uint8_t* lookup
 ) noexcept nogil:
+    cdef const Plan* plan = node.plan
+    cdef const int32_t* ids = node.ids + first_row
     cdef Binning* binning = &plan.binnings[column]
     cdef ColumnView view = plan.views[column]
-    cdef uint8_t* codes = plan.codes + column
+    cdef uint8_t* codes = node.codes + first_row * plan.n_columns + column
     cdef double centre = binning.centre, scale = binning.scale, value
     cdef Py_ssize_t stride = plan.n_columns, gap = binning.n_bins - 1, code, i
     if plan.n_levels[column]:
         for i in range(n):
             value = cell(&view, ids[i])
-            codes[ids[i] * stride] = <uint8_t>(value if value < gap else gap)
+            codes[i * stride] = <uint8_t>(value if value < gap else gap)
         return
     for i in range(n):
-        codes[ids[i] * stride] = lookup[cell_of(cell(&view, ids[i]), centre, scale)]
+        codes[i * stride] = lookup[cell_of(cell(&view, ids[i]), centre, scale)]
     for i in range(n if binning.has_pure_bins else 0):  # the sample only suggested them
-        code = codes[ids[i] * stride]
+        code = codes[i * stride]
         if not binning.is_mixed[code] and cell(&view, ids[i]) != binning.value[code] and code != gap:
             binning.is_mixed[code] = True
 
 
-cdef int code_rows(Workspace* space, const Plan* plan, const int32_t* ids, Py_ssize_t n) except -1 nogil:
+cdef inline int make_room_for_codes(Node* node) except -1 nogil:
+    node.codes = <uint8_t*>allocate(node.n_rows * node.plan.n_columns + 8)  # rows are copied by whole words
+    return 0
+
+
+cdef int code_rows(Workspace* space, const Node* node, Py_ssize_t first_row, Py_ssize_t end_row) except -1 nogil:
+    """Threads may code different rows at once."""
+    cdef const Plan* plan = node.plan
     cdef Py_ssize_t first = 0, end, block, column
     cdef uint8_t* lookups
     while first < plan.n_columns:
@@ -143,11 +152,11 @@ cdef int code_rows(Workspace* space, const Plan* plan, const int32_t* ids, Py_ss
         for column in range(first, end):
             if not plan.n_levels[column]:
                 fill_lookup(&plan.binnings[column], lookups + (column - first) * N_CELLS)
-        block = 0
-        while block < n:
+        block = first_row
+        while block < end_row:
             for column in range(first, end):
                 code_block(
-                    plan, column, ids + block, min(<Py_ssize_t>GATHER_ROWS, n - block),
+                    node, column, block, min(<Py_ssize_t>GATHER_ROWS, end_row - block),
                     lookups + (column - first) * N_CELLS,
                 )
             block += GATHER_ROWS

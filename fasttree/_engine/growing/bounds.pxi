@@ -1,7 +1,7 @@
 # The exact best cut from a histogram: bound what each bin could hold, and sort only the bins that could win.
 
 cdef enum:
-    REFINE_ROWS = 1024
+    REFINE_ROWS = 512
 
 
 cdef struct BinnedColumn:
@@ -178,17 +178,16 @@ cdef Py_ssize_t plan_refinements(Scan* scan, const double* reach, double floor) 
 
 cdef int collect_rows(Workspace* space, const Node* node, Refinement* refinements, Py_ssize_t n) except -1 nogil:
     cdef Py_ssize_t stride = node.plan.n_columns, block = 0, row, i
-    cdef const int32_t* ids = node.ids
     cdef const uint8_t* codes
     cdef const uint8_t* is_wanted
     cdef int32_t* end
     while block < node.n_rows:
         for i in range(n):
-            codes, is_wanted = node.plan.codes + refinements[i].column, refinements[i].is_wanted
+            codes, is_wanted = node.codes + refinements[i].column, refinements[i].is_wanted
             end = refinements[i].end
             for row in range(block, min(block + REFINE_ROWS, node.n_rows) if refinements[i].n_rows else 0):
                 end[0] = <int32_t>row
-                end += is_wanted[codes[ids[row] * stride]]
+                end += is_wanted[codes[row * stride]]
             refinements[i].end = end
         block += REFINE_ROWS
         spend(space, REFINE_ROWS * n)

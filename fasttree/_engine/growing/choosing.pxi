@@ -196,20 +196,21 @@ cdef double choose_by_ratio(Scan* scan, Candidate* candidates, Py_ssize_t n) noe
     return total / n_averaged
 
 
-cdef inline bint keeps_lists(const Plan* plan) noexcept nogil:
-    """With few columns drawn from many, sorting them afresh is cheaper than keeping all in order."""
-    return plan.views == NULL or 12 * plan.max_features >= plan.n_columns
+cdef inline bint keeps_lists(const Node* node) noexcept nogil:
+    """Sorting afresh is cheaper where few columns are searched: some of many, or the first to part two rows."""
+    cdef const Plan* plan = node.plan
+    return plan.views == NULL or 12 * plan.max_features >= plan.n_columns and node.n_rows > 2
 
 
 cdef int choose(Workspace* space, Node* node, Scan* scan) except -1 nogil:
     """Leave the node's split in `scan.best`, whose column is -1 if it has none worth taking."""
     cdef const Plan* plan = node.plan
     cdef Py_ssize_t n
-    if node.segments == NULL and suits_bins(node):
+    if node.codes != NULL:
         if node.histogram == NULL:
-            start_histogram(node, node)
+            start_histogram(node)
             fill_histogram(space, node, 0, plan.n_columns)
-    elif node.segments == NULL and keeps_lists(plan):
+    elif node.segments == NULL and keeps_lists(node):
         start_lists(node)
         fill_lists(space, node, 0, plan.n_columns)
 

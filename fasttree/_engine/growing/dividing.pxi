@@ -89,38 +89,81 @@ cdef inline void copy_rows(
         child.shares[first + i] = (parent.shares[members[i]] if parent.shares != NULL else 1) * share
 
 
-cdef Node* make_child(const Node* parent, const Division* division, Py_ssize_t branch) except NULL nogil:
+cdef inline void copy_codes(
+    const uint8_t* codes, uint8_t* copies, Py_ssize_t size, const int32_t* members, Py_ssize_t n
+) noexcept nogil:
+    """Whole words are copied, so the last of a row may spill into the place of the next."""
+    cdef Py_ssize_t n_words = (size + 7) // 8, i, word
+    cdef const uint8_t* source
+    cdef uint64_t bits
+    for i in range(n):
+        source = codes + members[i] * size
+        if size < 8:  # the spill would reach rows that are yet to be read
+            memmove(copies, source, size)
+        else:
+            for word in range(n_words):
+                memcpy(&bits, source + 8 * word, 8)
+                memcpy(copies + 8 * word, &bits, 8)
+        copies += size
+
+
+cdef inline void enter_branch(Node* child, const Node* parent, Py_ssize_t branch) noexcept nogil:
+    child.record, child.depth = &parent.record.children[branch], parent.depth + 1
+    child.seed, child.lowest, child.highest = scramble(parent.seed, branch + 1), parent.lowest, parent.highest
+
+
+cdef int make_child(
+    Node** slot, const Node* parent, const Division* division, Py_ssize_t branch, bint needs_codes
+) except -1 nogil:
     cdef Span span = division.spans[branch], gaps = division.gaps
+    cdef const int32_t* own = division.members + span.start
+    cdef const int32_t* shared = division.members + gaps.start
     cdef bint divided = parent.shares != NULL or gaps.n_rows
+    cdef Py_ssize_t n_columns = parent.plan.n_columns, i
     cdef Node* child = new_node(
         parent.plan, span.n_rows + gaps.n_rows, parent.width, divided or parent.weights != NULL, divided
     )
-    cdef Py_ssize_t i
-    child.record, child.depth = &parent.record.children[branch], parent.depth + 1
-    child.seed, child.lowest, child.highest = scramble(parent.seed, branch + 1), parent.lowest, parent.highest
+    slot[0] = child
+    enter_branch(child, parent, branch)
     for i in range(parent.plan.n_outputs):
         child.centre[i] = parent.centre[i]
     for i in range(parent.width - CLASSES if parent.plan.n_classes else 0):
         child.classes[i] = parent.classes[i]
-    copy_rows(parent, child, 0, division.members + span.start, span.n_rows, 1)
+    copy_rows(parent, child, 0, own, span.n_rows, 1)
     if gaps.n_rows:
-        copy_rows(
-            parent, child, span.n_rows, division.members + gaps.start, gaps.n_rows, span.weight / division.known_weight
-        )
-    return child
+        copy_rows(parent, child, span.n_rows, shared, gaps.n_rows, span.weight / division.known_weight)
+    if parent.codes != NULL and (needs_codes or suits_bins(child, child.n_rows, child.depth)):
+        make_room_for_codes(child)
+        copy_codes(parent.codes, child.codes, n_columns, own, span.n_rows)
+        copy_codes(parent.codes, child.codes + span.n_rows * n_columns, n_columns, shared, gaps.n_rows)
+    return 0
+
+
+cdef void become_child(Node* node, const Division* division, Py_ssize_t branch) noexcept nogil:
+    """Turn a node whose rows were not divided into one of its children, in its own memory."""
+    cdef const int32_t* own = division.members + division.spans[branch].start
+    enter_branch(node, node, branch)
+    node.n_rows = division.spans[branch].n_rows
+    copy_rows(node, node, 0, own, node.n_rows, 1)
+    if node.codes != NULL and suits_bins(node, node.n_rows, node.depth):
+        copy_codes(node.codes, node.codes, node.plan.n_columns, own, node.n_rows)
+    else:
+        drop_bins(node)
 
 
 cdef int pass_lists_on(
-    Workspace* space, Node* parent, Node* child, const Division* division, Py_ssize_t branch, bint is_last
+    Workspace* space, Node* parent, const Division* division, Py_ssize_t branch, Node* child, Node* other
 ) except -1 nogil:
-    cdef Span span = division.spans[branch]
-    cdef int32_t* renumbered = <int32_t*>memset(space.scratch.branches.data, ABSENT, parent.n_rows * sizeof(int32_t))
-    cdef Py_ssize_t i
-    for i in range(span.n_rows):
-        renumbered[division.members[span.start + i]] = <int32_t>i
-    for i in range(division.gaps.n_rows):
-        renumbered[division.members[division.gaps.start + i]] = <int32_t>(span.n_rows + i)
-    return inherit_lists(space, parent, child, renumbered, is_last)
+    cdef Span span = division.spans[branch], gaps = division.gaps
+    cdef size_t size = (gaps.start + gaps.n_rows) * sizeof(Move)
+    cdef Move* moves = <Move*>reserve(&space.scratch.moves, size)
+    if other == NULL:
+        memset(moves, 0, size)
+    else:
+        plan_moves(moves, division.members + division.spans[1 - branch].start, other.n_rows, 0, False)
+    plan_moves(moves, division.members + span.start, span.n_rows, 0, True)
+    plan_moves(moves, division.members + gaps.start, gaps.n_rows, span.n_rows, True)
+    return filter_lists(space, parent, moves, child, other)
 
 
 cdef inline void keep_trend(Node* left, Node* right, int trend) noexcept nogil:
@@ -142,39 +185,57 @@ cdef inline void close_node(Workspace* space, Node** slot) noexcept nogil:
     slot[0] = NULL
 
 
-cdef int divide_among_few(Workspace* space, Node* node, const Division* division) except -1 nogil:
-    """The largest child inherits the lists and the histogram, and lies deepest on the stack."""
+cdef int divide_among_few(Workspace* space, const Division* division) except -1 nogil:
+    """The largest child lies deepest on the stack. Unless rows are divided, it is the parent, made over."""
+    cdef Node* node = space.current
+    cdef const Plan* plan = node.plan
     cdef Record* record = node.record
     cdef Py_ssize_t n = record.n_children, largest = 0, branch, i
-    cdef Node* children[FEW_BRANCHES]
+    cdef Py_ssize_t branches[FEW_BRANCHES]
+    cdef bint takes_lists[FEW_BRANCHES]
     cdef bint is_open[FEW_BRANCHES]
     for branch in range(n):
         push_slot(space)
         if division.spans[branch].n_rows > division.spans[largest].n_rows:
             largest = branch
-    cdef Node** slots = <Node**>(space.open_nodes.data + space.open_nodes.used) - n
+    cdef Node** children = <Node**>(space.open_nodes.data + space.open_nodes.used) - n
+    cdef bint in_place = not division.gaps.n_rows, is_pair = in_place and n == 2
+    cdef bint subtracts = (
+        is_pair and node.histogram != NULL and suits_bins(node, division.spans[largest].n_rows, node.depth + 1)
+    )
+    for i in reversed(range(n)):
+        branches[i] = largest + i - (n if largest + i >= n else 0)
+        if i or not in_place:
+            make_child(&children[i], node, division, branches[i], subtracts)
+    if in_place:
+        children[0], space.current = node, NULL
+        become_child(node, division, largest)
+    if subtracts:
+        split_histogram(space, node, children[1])
+        if not suits_bins(children[1], children[1].n_rows, node.depth):
+            drop_bins(children[1])
+    else:
+        drop_histogram(node)
+
     for i in range(n):
-        branch = largest + i - (n if largest + i >= n else 0)
-        children[branch] = slots[i] = make_child(node, division, branch)
-    if (
-        node.histogram != NULL and n == 2 and not division.gaps.n_rows
-        and node.depth + 1 < node.plan.max_depth and suits_bins(slots[0])
-    ):
-        share_histogram(space, node, slots[1], slots[0])
-    for branch in range(n):
-        is_open[branch] = settle(space, children[branch])
-    if node.plan.monotonic != NULL:
-        keep_trend(children[0], children[1], node.plan.monotonic[record.tests.column])
-    if node.plan.gaps == SURROGATE or node.plan.gaps == LEARNED and not record.saw_gaps:
+        is_open[i] = settle(space, children[i])
+        takes_lists[i] = is_open[i] and node.segments != NULL and keeps_lists(children[i])
+    if plan.monotonic != NULL:
+        keep_trend(children[largest], children[1 - largest], plan.monotonic[record.tests.column])
+    if plan.gaps == SURROGATE or plan.gaps == LEARNED and not record.saw_gaps:
         record.gap_branch = heavier_branch(record.children[0].weight, record.children[1].weight)
 
-    for i in reversed(range(n)):
-        branch = largest + i - (n if largest + i >= n else 0)
-        if not is_open[branch]:
-            close_node(space, &slots[i])
-        elif node.segments != NULL:
-            pass_lists_on(space, node, slots[i], division, branch, i == 0)
-    node.next_branch = n
+    if is_pair and takes_lists[0] and takes_lists[1]:
+        pass_lists_on(space, node, division, branches[1], children[1], node)
+    else:
+        for i in reversed(range(n)):
+            if takes_lists[i]:
+                pass_lists_on(space, node, division, branches[i], children[i], NULL)
+        if not takes_lists[0]:
+            drop_lists(node)
+    for i in range(n):
+        if not is_open[i]:
+            close_node(space, &children[i])
     return 0
 
 
@@ -182,11 +243,11 @@ cdef int divide_among_many(Workspace* space, Node* node, const Division* divisio
     """Every child holds all the gaps, so they are made in batches of about the parent's own size."""
     cdef Py_ssize_t room = FEW_BRANCHES * (node.n_rows + node.width)
     cdef Node** slot
-    free(node.segments)
-    node.segments = NULL
+    drop_lists(node)
+    drop_histogram(node)
     while node.next_branch < node.record.n_children and room > 0:
         slot = push_slot(space)
-        slot[0] = make_child(node, division, node.next_branch)
+        make_child(slot, node, division, node.next_branch, False)
         node.next_branch += 1
         spend(space, slot[0].n_rows + node.width)
         if settle(space, slot[0]):
@@ -209,14 +270,13 @@ cdef int divide(Workspace* space) except -1 nogil:
         memset(record.children, 0, record.n_children * sizeof(Record))
     plan_division(space, node, &division)
     if record.n_children <= FEW_BRANCHES:
-        divide_among_few(space, node, &division)
+        divide_among_few(space, &division)
     else:
         push_slot(space)
         divide_among_many(space, node, &division)
-    if node.next_branch < record.n_children:
-        (<Node**>(space.open_nodes.data + place))[0] = node
-    else:
-        free_node(node)
+        if node.next_branch < record.n_children:
+            (<Node**>(space.open_nodes.data + place))[0], space.current = node, NULL
+    free_node(space.current)
     space.current = NULL
     return 0
 

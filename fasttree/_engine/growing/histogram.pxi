@@ -2,18 +2,17 @@
 
 cdef enum:
     COUNTER_ROWS = 65535  # what a 16-bit counter holds
-    PREFETCH_ROWS = 16
 
 
-cdef inline bint suits_bins(const Node* node) noexcept nogil:
-    """Whether the node has enough rows a bin for a histogram to beat sorting."""
+cdef inline bint suits_bins(const Node* node, Py_ssize_t n_rows, Py_ssize_t depth) noexcept nogil:
+    """Whether a node like this one, of that size, has enough rows a bin for a histogram to beat sorting."""
     cdef const Plan* plan = node.plan
-    if plan.binnings == NULL or plan.strategy != AUTO:
-        return plan.binnings != NULL
+    if depth >= plan.max_depth or plan.strategy != AUTO:
+        return depth < plan.max_depth
     cdef double rows_a_slot = 0.15
     if plan.has_mixed_bins:  # sorting pays off over the levels that remain
-        rows_a_slot = 0.5 * min(plan.max_depth - node.depth, 5)
-    return node.n_rows * plan.n_columns >= rows_a_slot * plan.n_bins * node.width
+        rows_a_slot = 0.5 * min(plan.max_depth - depth, 5)
+    return n_rows * plan.n_columns >= rows_a_slot * plan.n_bins * node.width
 
 
 cdef inline double* bins_of(const Node* node, Py_ssize_t column) noexcept nogil:
@@ -21,13 +20,13 @@ cdef inline double* bins_of(const Node* node, Py_ssize_t column) noexcept nogil:
 
 
 cdef inline const uint8_t* codes_of(const Node* node, Py_ssize_t row) noexcept nogil:
-    return node.plan.codes + node.ids[row] * node.plan.n_columns
+    return node.codes + row * node.plan.n_columns
 
 
-cdef int start_histogram(Node* node, const Node* settled) except -1 nogil:
+cdef int start_histogram(Node* node) except -1 nogil:
     cdef size_t size = node.plan.n_bins * node.width * sizeof(double)
     node.histogram = <double*>memset(allocate(size), 0, size)
-    node.histogram_weight, node.histogram_cost = settled.stats[WEIGHT], node_cost(settled)
+    node.histogram_weight, node.histogram_cost = node.record.weight, node_cost(node)
     return 0
 
 
@@ -95,11 +94,10 @@ cdef int fill_histogram(Workspace* space, Node* node, Py_ssize_t first, Py_ssize
     return 0
 
 
-cdef int share_histogram(Workspace* space, Node* parent, Node* smaller, Node* larger) except -1 nogil:
-    """Sum the smaller child. What is left of the parent's histogram is the larger's."""
-    start_histogram(smaller, parent)
-    fill_histogram(space, smaller, 0, parent.plan.n_columns)
-    combine(parent.histogram, parent.histogram, -1, smaller.histogram, parent.plan.n_bins * parent.width)
-    larger.histogram, parent.histogram = parent.histogram, NULL
-    larger.histogram_weight, larger.histogram_cost = parent.histogram_weight, parent.histogram_cost
+cdef int split_histogram(Workspace* space, Node* larger, Node* smaller) except -1 nogil:
+    """Sum the smaller child, and take it from the parent's histogram, which the larger child holds."""
+    start_histogram(smaller)
+    smaller.histogram_weight, smaller.histogram_cost = larger.histogram_weight, larger.histogram_cost
+    fill_histogram(space, smaller, 0, larger.plan.n_columns)
+    combine(larger.histogram, larger.histogram, -1, smaller.histogram, larger.plan.n_bins * larger.width)
     return 0

@@ -205,24 +205,23 @@ cdef class Worker:
         with nogil:
             choose_bins(&self.space, plan, root.node)
             count_bins(plan)
-        if not suits_bins(root.node):
+        if not suits_bins(root.node, root.node.n_rows, 0):
             plan.binnings = NULL
             return False
-        codes = np.empty((self.job.table.n_rows, plan.n_columns), np.uint8)
-        plan.codes = <uint8_t*>self.job.keep(codes, cnp.NPY_UINT8)
+        make_room_for_codes(root.node)
         return True
 
     def code_rows(self, OpenNode root, Py_ssize_t first, Py_ssize_t end):
         with nogil:
-            code_rows(&self.space, root.node.plan, root.node.ids + first, end - first)
+            code_rows(&self.space, root.node, first, end)
 
     def start_columns(self, OpenNode root):
         """Make room for the root's histogram or lists, if it keeps any. Then `fill_columns` must cover them."""
         cdef Plan* plan = &self.job.plan
         if plan.binnings != NULL:
             count_bins(plan)
-            start_histogram(root.node, root.node)
-        elif keeps_lists(plan):
+            start_histogram(root.node)
+        elif keeps_lists(root.node):
             start_lists(root.node)
         return root.node.histogram != NULL or root.node.segments != NULL
 

@@ -1,8 +1,7 @@
-# Sorted lists: made once for a node, and then filtered, in order, for each of its descendants.
+# Sorted lists, a column each: making them, and reading one.
 
 cdef enum:
     GATHER_ROWS = 256  # read across all columns while they are in cache
-    ABSENT = -1
 
 
 cdef struct Ordering:  # a node's rows in the order of one column
@@ -86,7 +85,7 @@ cdef inline int make_room_for_lists(Node* node, Py_ssize_t n_segments, Py_ssize_
 
 cdef int start_lists(Node* node) except -1 nogil:
     cdef const Plan* plan = node.plan
-    drop_histogram(node)
+    drop_bins(node)
     if plan.views == NULL:
         return make_room_for_lists(node, plan.n_columns, plan.sparse.start[plan.n_columns])
     return make_room_for_lists(node, plan.n_columns, plan.n_columns * node.n_rows)
@@ -129,49 +128,4 @@ cdef int fill_lists(Workspace* space, Node* node, Py_ssize_t first, Py_ssize_t e
         memcpy(values, node.entries + column * n, n * sizeof(double))
         has_ties = sort_column(space, plan, column, node.entries + column * n, n, values)
         node.segments[column] = Segment(node.entries + column * n, <int32_t>column, <int32_t>n, has_ties)
-    return 0
-
-
-cdef inline Py_ssize_t filter_list(
-    Entry* kept, const Entry* entries, Py_ssize_t n, const int32_t* renumbered
-) noexcept nogil:
-    cdef Entry* end = kept
-    cdef Py_ssize_t i
-    cdef int32_t row
-    for i in range(n):
-        row = renumbered[row_of(entries[i])]
-        end[0] = make_entry(key_of(entries[i]), row)
-        end += row != ABSENT
-    return end - kept
-
-
-cdef int inherit_lists(
-    Workspace* space, Node* parent, Node* child, const int32_t* renumbered, bint is_last
-) except -1 nogil:
-    """Give a child its part of the lists. The last child takes over the parent's memory."""
-    cdef const Segment* segments = parent.segments
-    cdef Py_ssize_t n_segments = 0, n, i
-    cdef Segment segment
-    if is_last:
-        child.segments, child.entries = parent.segments, parent.entries
-        parent.segments = NULL
-    elif parent.plan.views != NULL:
-        make_room_for_lists(child, parent.n_segments, parent.n_segments * child.n_rows)
-    else:
-        n = 0
-        for i in range(parent.n_entries):
-            n += renumbered[row_of(parent.entries[i])] != ABSENT
-        make_room_for_lists(child, min(n, parent.n_segments), n)
-
-    cdef Entry* kept = child.entries
-    for i in range(parent.n_segments):
-        segment = segments[i]
-        n = filter_list(kept, segment.entries, segment.length, renumbered)
-        if not segment.has_ties or n and (n < child.n_rows or key_of(kept[0]) != key_of(kept[n - 1])):
-            child.segments[n_segments] = Segment(kept, segment.column, <int32_t>n, segment.has_ties)
-            n_segments += 1
-            kept += n
-        if segment.length > GATHER_ROWS:
-            spend(space, segment.length)
-    child.n_segments, child.n_entries = n_segments, kept - child.entries
     return 0

@@ -39,6 +39,7 @@ cdef struct Node:
     Segment* segments  # the columns that still vary
     Py_ssize_t n_segments
     Py_ssize_t n_entries
+    uint8_t* codes  # (rows, columns): each value's bin, or NULL
     double* histogram  # (bins, width), or NULL
     double histogram_weight, histogram_cost  # of the node that summed it: the scale of its rounding errors
 
@@ -55,7 +56,7 @@ cdef struct Scratch:  # nothing but buffers, so that one loop frees them
     Buffer candidates, cuts  # choosing
     Buffer lookup, counters, reach, refinements  # bins
     Buffer ranks, links, profile, row_sides  # medians
-    Buffer branches, members, spans, level_branches, class_numbers  # dividing
+    Buffer branches, members, moves, spans, level_branches, class_numbers  # dividing
     Buffer visits, pending, cases, frames  # walking and pruning
 
 
@@ -103,7 +104,7 @@ cdef Node* new_node(
     node.shares = node.weights + n_rows if divided else NULL
     node.classes = <int32_t*>(node.stats + n_doubles)
     node.ids = node.classes + width
-    node.entries, node.segments, node.histogram = NULL, NULL, NULL
+    node.entries, node.segments, node.codes, node.histogram = NULL, NULL, NULL, NULL
     node.n_segments = node.n_entries = node.next_branch = 0
     return node
 
@@ -114,10 +115,23 @@ cdef inline void drop_histogram(Node* node) noexcept nogil:
         node.histogram = NULL
 
 
+cdef inline void drop_bins(Node* node) noexcept nogil:
+    if node.codes != NULL:
+        free(node.codes)
+        node.codes = NULL
+    drop_histogram(node)
+
+
+cdef inline void drop_lists(Node* node) noexcept nogil:
+    if node.segments != NULL:
+        free(node.segments)  # the entries follow in the same block
+        node.segments = NULL
+
+
 cdef inline void free_node(Node* node) noexcept nogil:
     if node != NULL:
-        drop_histogram(node)
-        free(node.segments)  # the entries follow in the same block
+        drop_bins(node)
+        drop_lists(node)
         free(node)
 
 

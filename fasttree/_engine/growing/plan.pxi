@@ -82,7 +82,6 @@ cdef struct Plan:
     Observed* observed  # filled as Release 8 needs them
 
     Binning* binnings  # NULL unless the table is binned
-    uint8_t* codes  # (rows, columns): each value's bin
     Py_ssize_t n_bins  # of all columns together
     bint has_mixed_bins
 

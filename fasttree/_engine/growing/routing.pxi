@@ -87,7 +87,7 @@ cdef Py_ssize_t route_by_bins(
     const Node* node, const Test* test, const int32_t* table, int32_t* branches
 ) noexcept nogil:
     cdef const Binning* binning = &node.plan.binnings[test.column]
-    cdef const uint8_t* codes = node.plan.codes + test.column
+    cdef const uint8_t* codes = node.codes + test.column
     cdef int32_t of_bin[MAX_BINS]
     cdef Py_ssize_t stride = node.plan.n_columns, n_gaps = 0, code, row
     cdef int32_t branch
@@ -97,7 +97,7 @@ cdef Py_ssize_t route_by_bins(
     if test.shape == CUT and binning.is_mixed[node.cut_bin]:
         of_bin[node.cut_bin] = UNSURE
     for row in range(node.n_rows):
-        branch = of_bin[codes[node.ids[row] * stride]]
+        branch = of_bin[codes[row * stride]]
         if branch == UNSURE:
             branch = branch_for(test, table, value_of(node, test.column, row))
         branches[row] = branch
@@ -111,7 +111,7 @@ cdef Py_ssize_t route(Workspace* space, const Node* node, const Test* test, int3
     cdef int32_t* table = spread_levels(space, plan, test)
     cdef Py_ssize_t n_gaps = 0, row
     cdef Test own = test[0]  # a copy, which no store to `branches` can change
-    if node.histogram != NULL and (node.cut_bin >= 0 if own.shape == CUT else plan.binnings[own.column].n_bins > 1):
+    if node.codes != NULL and (node.cut_bin >= 0 if own.shape == CUT else plan.binnings[own.column].n_bins > 1):
         n_gaps = route_by_bins(node, test, table, branches)
     else:
         for row in range(node.n_rows):
