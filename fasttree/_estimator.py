@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 from ._data.columns import count_rows, encode, learn
 from ._data.limits import MAX_ROWS
 from ._data.schema import Schema
+from ._data.tables import is_dask
 from ._data.targets import Targets, check_lengths, encode_targets, learn_labels, learn_numbers
 from ._data.weights import Weights, row_weights
 from ._engine.grow import grow
@@ -61,7 +62,8 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
         Parameters
         ----------
         X : array, list of rows, data frame or sparse matrix of shape (rows, columns)
-            Numbers, text, categories, Booleans, dates and gaps, as they are.
+            Numbers, text, categories, Booleans, dates and gaps, as they are. CART also takes a Dask
+            DataFrame or Array.
         y : array-like of shape (rows,) or (rows, outputs)
             The labels, or the numbers to predict.
         sample_weight : array-like of shape (rows,), optional
@@ -71,9 +73,14 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
         -------
         self
         """
-        problem = self._prepare(X, y, sample_weight)
-        with _progress_bar(self.verbose, type(self).__name__) as progress:
-            fitted = self._grow(problem, thread_count(self.n_jobs), progress)
+        if is_dask(X):
+            check_parameters(self, self._rules)
+            with _progress_bar(self.verbose, type(self).__name__) as progress:
+                problem, fitted = self._grow_on_dask(X, y, sample_weight, progress)
+        else:
+            problem = self._prepare(X, y, sample_weight)
+            with _progress_bar(self.verbose, type(self).__name__) as progress:
+                fitted = self._grow(problem, thread_count(self.n_jobs), progress)
         fitted |= self._describe(problem)
         for stale in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, stale)
@@ -83,6 +90,11 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict each row's class or number, in an array of shape (rows,) or (rows, outputs)."""
         return self._tree.predict(X, n_jobs=self.n_jobs)
+
+    def _score_on_dask(self, X: Any, y: Any, sample_weight: Any) -> float:
+        from ._dask.scoring import score
+
+        return score(self._tree, X, y, sample_weight)
 
     def apply(self, X: Any) -> NDArray[Any]:
         """The number of the node where each row ends, or where a gap first divides it."""
@@ -189,6 +201,14 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
         """The tree, and any other fitted attributes that growing it gives."""
         return {"tree_": problem.tree(grow(problem.training, problem.policy, n_threads, progress))}
 
+    def _grow_on_dask(
+        self, X: Any, y: Any, sample_weight: Any, progress: Progress
+    ) -> tuple[Problem, dict[str, Any]]:
+        raise TypeError(
+            f"{type(self).__name__} does not fit on Dask. "
+            "Use CARTClassifier or CARTRegressor, or call compute() on the data first."
+        )
+
     def _describe(self, problem: Problem) -> dict[str, Any]:
         """The fitted attributes that describe the input."""
         schema = problem.schema
@@ -211,6 +231,10 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
         with np.errstate(divide="ignore"):
             return list(map(np.log, probabilities)) if self.n_outputs_ > 1 else np.log(probabilities)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows, by weight, that are predicted rightly."""
+        return (self._score_on_dask if is_dask(X) else super().score)(X, y, sample_weight)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
@@ -231,6 +255,10 @@ class TreeRegressor(RegressorMixin, TreeEstimator):
 
     def _learn_targets(self, y: Any) -> Targets:
         return learn_numbers(y)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² of the predictions, averaged over the outputs."""
+        return (self._score_on_dask if is_dask(X) else super().score)(X, y, sample_weight)
 
 
 def capped(limit: int | None) -> int | None:

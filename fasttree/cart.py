@@ -13,6 +13,7 @@ from ._data.schema import Schema
 from ._data.targets import Targets
 from ._data.weights import Weights
 from ._engine.grow import grow
+from ._engine.nodes import Nodes
 from ._engine.problem import Columns, Policy, Training
 from ._engine.threads import thread_count
 from ._estimator import Problem, Progress, TreeClassifier, TreeEstimator, TreeRegressor, capped, rows_of
@@ -98,16 +99,7 @@ class _CART(TreeEstimator):
     def _grow(self, problem: Problem, n_threads: int, progress: Progress) -> dict[str, Any]:
         training, policy = problem.training, problem.policy
         if self.ccp_alpha != "cv":
-            alpha = float(self.ccp_alpha)
-            nodes = prune_at(
-                grow(training, policy, n_threads, progress), alpha, training.n_classes, self.ccp_risk
-            )
-            return {
-                "tree_": problem.tree(nodes),
-                "ccp_alpha_": alpha,
-                "_pruning_steps": None,
-                "_out_of_fold": None,
-            }
+            return self._prune(problem, grow(training, policy, n_threads, progress))
         found = cross_validate(
             training,
             policy,
@@ -124,6 +116,19 @@ class _CART(TreeEstimator):
             "_pruning_steps": found.steps,
             "_out_of_fold": found.out_of_fold,  # the command line scores the tree by it
         }
+
+    def _grow_on_dask(
+        self, X: Any, y: Any, sample_weight: Any, progress: Progress
+    ) -> tuple[Problem, dict[str, Any]]:
+        from ._dask.fitting import grow_on_dask
+
+        problem, nodes = grow_on_dask(self, X, y, sample_weight, progress)
+        return problem, self._prune(problem, nodes)
+
+    def _prune(self, problem: Problem, nodes: Nodes) -> dict[str, Any]:
+        alpha = float(self.ccp_alpha)
+        nodes = prune_at(nodes, alpha, problem.training.n_classes, self.ccp_risk)
+        return {"tree_": problem.tree(nodes), "ccp_alpha_": alpha, "_pruning_steps": None, "_out_of_fold": None}
 
     def _draw_seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ._data.columns import count_rows, encode
 from ._data.schema import Schema
+from ._data.tables import is_dask
 from ._engine import topology
 from ._engine.answers import Answers
 from ._engine.nodes import Nodes
@@ -76,7 +77,7 @@ class Tree:
         Parameters
         ----------
         X : array, list of rows, frame or sparse matrix
-            A frame's columns are matched by name.
+            A frame's columns are matched by name. A Dask DataFrame or Array gives a lazy Dask Array.
         n_jobs : int, optional
             The number of threads for a large `X`; by default, every available core.
 
@@ -85,6 +86,8 @@ class Tree:
         ndarray of shape (rows,), or (rows, outputs) for several outputs
             Of classes whose probabilities lie within 1e-10 of each other, the first wins.
         """
+        if is_dask(X):
+            return self._lazily("predict", X)
         return self._predictions.values(encode(X, self._schema), n_jobs)
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Any:
@@ -97,6 +100,8 @@ class Tree:
         """
         if not self._classes:
             raise TypeError("A regression tree has no probabilities. Use predict().")
+        if is_dask(X):
+            return self._lazily("predict_proba", X)
         return self._predictions.probabilities(encode(X, self._schema), n_jobs)
 
     def apply(self, X: Any, *, n_jobs: int | None = None) -> NDArray[np.intp]:
@@ -107,6 +112,8 @@ class Tree:
         ndarray of shape (rows,)
             A leaf; or else the node where a gap first divides the row, or that never saw the row's level.
         """
+        if is_dask(X):
+            return self._lazily("apply", X)
         return self._predictor.apply(encode(X, self._schema), n_jobs)
 
     def predict_one(self, row: Mapping[Any, Any]) -> Any:
@@ -122,6 +129,11 @@ class Tree:
         A plain Python label or number, or a list of them for several outputs.
         """
         return self._predictions.one(row)
+
+    def _lazily(self, method: str, X: Any) -> Any:
+        from ._dask.predicting import predict_lazily
+
+        return predict_lazily(self, method, X)
 
     # Inspect
 

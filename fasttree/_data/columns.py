@@ -41,9 +41,9 @@ def learn(
     _check_training_shape(table.shape, counted)
     vectors: Iterable[Vector]
     if frame is None:
-        schema = _schema_of_numbers(table.shape[1])
+        schema = schema_of_numbers(table.shape[1])
         names = schema.names
-        listed = _listed_positions(categorical_features, names)
+        listed = listed_positions(categorical_features, names)
         if not isinstance(table, np.ndarray):
             if listed:
                 raise ValueError("A sparse X holds numbers only. Make it dense to use categorical_features.")
@@ -53,12 +53,12 @@ def learn(
         vectors = _read_matrix(table, names)
     else:
         names = column_names(frame)
-        listed = _listed_positions(categorical_features, names)
+        listed = listed_positions(categorical_features, names)
         vectors = (
             frame.read(series, describe(name)) for name, series in zip(names, frame.series(), strict=True)
         )
     columns, arrays = zip(
-        *[_learn_column(names[at], vector, at in listed, counted) for at, vector in enumerate(vectors)],
+        *[learn_column(names[at], vector, at in listed, counted) for at, vector in enumerate(vectors)],
         strict=True,
     )
     return Schema(columns, named=frame is not None), list(arrays)
@@ -72,7 +72,7 @@ def learn_categories(x: Any) -> tuple[int, Floats]:
         if array.ndim != 1:
             raise ValueError(f"x has shape {array.shape}. Pass one column, with a value for each row.")
         vector = read_array(array, "x")
-    column, codes = _learn_column("x", vector, listed=True, counted=None)
+    column, codes = learn_column("x", vector, listed=True, counted=None)
     return max(1, len(column.levels)), codes
 
 
@@ -98,9 +98,9 @@ def encode(X: Any, schema: Schema) -> Any:
         return _encode_rows(frame.rows(), pairs)
     series = frame.series()
     return [
-        _constant(n_rows)
+        constant_column(n_rows)
         if column.kind == "ignored"
-        else _encode_column(frame.read(series[position], describe(column.name)), column)
+        else encode_column(frame.read(series[position], describe(column.name)), column)
         for position, column in pairs
     ]
 
@@ -148,11 +148,11 @@ def _check_width(width: int, schema: Schema) -> None:
 
 
 @lru_cache(maxsize=4)
-def _schema_of_numbers(width: int) -> Schema:
+def schema_of_numbers(width: int) -> Schema:
     return Schema(tuple(Column(f"x{position}", "number") for position in range(width)), named=False)
 
 
-def _constant(n_rows: int) -> Floats:
+def constant_column(n_rows: int) -> Floats:
     """An ignored column, which takes no memory."""
     return np.broadcast_to(np.float32(0), n_rows)
 
@@ -161,7 +161,7 @@ def _read_matrix(matrix: NDArray[Any], names: list[str | int]) -> Iterator[Vecto
     return (read_array(values, describe(name)) for name, values in zip(names, matrix.T, strict=True))
 
 
-def _listed_positions(listed: Any, names: list[str | int]) -> set[int]:
+def listed_positions(listed: Any, names: list[str | int]) -> set[int]:
     """The columns that `categorical_features` lists. A whole number is a name if a column has it."""
     if listed is None or (isinstance(listed, str) and listed == "auto"):
         return set()
@@ -190,7 +190,7 @@ def _listed_positions(listed: Any, names: list[str | int]) -> set[int]:
     return {position_of[entry] for entry in entries}
 
 
-def _learn_column(
+def learn_column(
     name: str | int, vector: Vector, listed: bool, counted: NDArray[np.bool_] | None
 ) -> tuple[Column, Floats]:
     owner = describe(name)
@@ -204,7 +204,7 @@ def _learn_column(
     types = set(map(type, coded.cells)) - {type(None)}
     if types == {bool} and not coded.declared:
         column = Column(name, "category", (False, True), ordered=True)
-        return column, _encode_column(coded, column)
+        return column, encode_column(coded, column)
     if listed or coded.categorical or types <= {str}:
         return _learn_category(name, coded, not (listed or coded.categorical), counted)
     return _learn_objects(name, coded)
@@ -220,7 +220,7 @@ def _learn_objects(name: str | int, coded: Coded) -> tuple[Column, Floats]:
             f"{describe(name)} mixes {mixture}. Convert it to one kind, or list it in categorical_features."
         )
     column = Column(name, "date" if "dates" in examples else "number")
-    floats = _encode_column(coded, column)
+    floats = encode_column(coded, column)
     if (np.abs(floats) >= EXACT_IN_FLOAT64).any():
         check_distinct(len(known), floats[~np.isnan(floats)], describe(name))
     return column, floats
@@ -234,19 +234,14 @@ def _learn_category(
         counts = coded.counts(counted)
         if None in cells:
             counts[[cell is None for cell in cells]] = 0
-        if may_be_identifier and _is_identifier(counts):
-            warnings.warn(
-                f"{describe(name)} looks like an identifier, as most rows have their own level, and is "
-                "left out. List it in categorical_features to keep it.",
-                stacklevel=2,
-            )
-            return Column(name, "ignored"), _constant(len(coded.codes))
+        if may_be_identifier and is_identifier(census(counts)):
+            return leave_out_identifier(name), constant_column(len(coded.codes))
         cells = [cell if count else None for cell, count in zip(cells, counts.tolist(), strict=True)]
 
     found = [None if cell is None else as_level(cell) for cell in cells]
     levels: list[Level] = [level for level in dict.fromkeys(found) if level is not None]
     if not levels:
-        return Column(name, "ignored"), _constant(len(coded.codes))
+        return Column(name, "ignored"), constant_column(len(coded.codes))
     check_limit(len(levels), MAX_LEVELS, describe(name), "levels")
     if not coded.declared:
         levels.sort(key=lambda level: (isinstance(level, str), level))
@@ -256,11 +251,27 @@ def _learn_category(
     )
 
 
-def _is_identifier(counts: NDArray[np.intp]) -> bool:
-    return bool(np.count_nonzero(counts) > FEW_LEVELS and 2 * np.count_nonzero(counts == 1) > counts.sum())
+def census(counts: NDArray[np.intp]) -> NDArray[np.intp]:
+    """From each level's count: the number of levels, of those that one row alone has, and of rows."""
+    return np.array([np.count_nonzero(counts), np.count_nonzero(counts == 1), counts.sum()])
 
 
-def _encode_column(vector: Vector, column: Column) -> Floats:
+def is_identifier(numbers: NDArray[np.intp]) -> bool:
+    """Whether most rows have a level of their own, by a column's `census`."""
+    n_levels, n_single, n_rows = numbers.tolist()
+    return n_levels > FEW_LEVELS and 2 * n_single > n_rows
+
+
+def leave_out_identifier(name: str | int) -> Column:
+    warnings.warn(
+        f"{describe(name)} looks like an identifier, as most rows have their own level, and is "
+        "left out. List it in categorical_features to keep it.",
+        stacklevel=3,
+    )
+    return Column(name, "ignored")
+
+
+def encode_column(vector: Vector, column: Column) -> Floats:
     if not isinstance(vector, Coded) and column.kind == ("date" if vector.dtype.kind == "M" else "number"):
         return as_floats(vector)
     coded = as_coded(vector, describe(column.name))
@@ -287,9 +298,9 @@ def _encode_matrix(matrix: Any, schema: Schema) -> Any:
     if len(matrix) <= FEW_ROWS and matrix.dtype.kind not in "Mmc":
         return _encode_rows(matrix.tolist(), list(enumerate(schema.columns)))
     return [
-        _constant(len(matrix))
+        constant_column(len(matrix))
         if column.kind == "ignored"
-        else _encode_column(read_array(values, describe(column.name)), column)
+        else encode_column(read_array(values, describe(column.name)), column)
         for values, column in zip(matrix.T, schema.columns, strict=True)
     ]
 

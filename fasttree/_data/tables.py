@@ -19,10 +19,25 @@ def is_sparse(table: Any) -> bool:
     return sparse is not None and sparse.issparse(table)
 
 
+def is_dask(values: Any) -> bool:
+    """Whether this is a Dask collection."""
+    return hasattr(type(values), "__dask_graph__")
+
+
+def refuse_dask(values: Any) -> None:
+    """NumPy would compute all of a Dask collection, however large."""
+    if is_dask(values):
+        raise TypeError(
+            "This needs its input in memory, not a Dask collection. With a Dask X, CARTClassifier and "
+            "CARTRegressor can fit, and any tree can predict, apply and score. Otherwise call compute() first."
+        )
+
+
 def find_frame(table: Any) -> "Frame | None":
     """Wrap a data frame. Arrays and lists never pay for importing narwhals."""
     if isinstance(table, np.ndarray | list | tuple):
         return None
+    refuse_dask(table)
     from .frames import as_frame
 
     return as_frame(table)
@@ -32,6 +47,7 @@ def find_series(series: Any, owner: str) -> Vector | None:
     """Read a frame library's series."""
     if isinstance(series, np.ndarray | list | tuple):
         return None
+    refuse_dask(series)
     from .frames import read_series
 
     return read_series(series, owner)

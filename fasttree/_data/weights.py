@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .tables import refuse_dask
 from .targets import Targets
 
 Weights = NDArray[np.float64]
 
 
-def read_weights(sample_weight: Any, n_rows: int) -> Weights | None:
+def read_weights(sample_weight: Any, n_rows: int, is_partition: bool = False) -> Weights | None:
     """Check `sample_weight`. The result may be the caller's own array, so it must not be written to."""
     if sample_weight is None:
         return None
+    refuse_dask(sample_weight)
     try:
         weights = np.asarray(sample_weight, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -26,7 +28,8 @@ def read_weights(sample_weight: Any, n_rows: int) -> Weights | None:
         raise ValueError(
             f"sample_weight has shape {weights.shape}, but there are {n_rows} rows. Give each a weight."
         )
-    _check(weights, "sample_weight")
+    if not is_partition or weights.any():
+        check_weights(weights, "sample_weight")
     return np.require(weights, requirements=["C", "A"])
 
 
@@ -36,17 +39,23 @@ def row_weights(sample_weight: Any, class_weight: Any, targets: Targets) -> Weig
     if class_weight is None:
         return weights
     product = np.ones(len(targets.values)) if weights is None else weights.copy()
-    choices = _choice_per_output(class_weight, len(targets.classes))
+    choices = choice_per_output(class_weight, len(targets.classes))
     for choice, classes, values in zip(choices, targets.classes, targets.values.T, strict=True):
         codes = values.astype(np.intp)
-        factors = _balanced(codes, weights) if choice == "balanced" else _given(choice, classes.tolist())
         with np.errstate(over="ignore"):
-            product *= factors[codes]
-    _check(product, "sample_weight times class_weight")
+            product *= class_factors(choice, classes, codes, weights)[codes]
+    check_weights(product, "sample_weight times class_weight")
     return product
 
 
-def _check(weights: Weights, owner: str) -> None:
+def class_factors(
+    choice: Any, classes: NDArray[Any], codes: NDArray[np.intp], weights: Weights | None
+) -> Weights:
+    """The weight of each of one output's classes."""
+    return _balanced(codes, weights) if choice == "balanced" else _given(choice, classes.tolist())
+
+
+def check_weights(weights: Weights, owner: str) -> None:
     lowest, highest = weights.min(), weights.max()
     if not (lowest >= 0 and highest < np.inf):
         row = int(((weights >= 0) & (weights < np.inf)).argmin())
@@ -57,7 +66,7 @@ def _check(weights: Weights, owner: str) -> None:
         raise ValueError(f"{owner} is zero in every row. Make at least one weight non-zero.")
 
 
-def _choice_per_output(class_weight: Any, n_outputs: int) -> list[Any]:
+def choice_per_output(class_weight: Any, n_outputs: int) -> list[Any]:
     if isinstance(class_weight, str) and class_weight == "balanced":
         return [class_weight] * n_outputs
     choices = list(class_weight) if isinstance(class_weight, list | tuple) else [class_weight]

@@ -40,6 +40,9 @@ class Sample:
         limits = _rescale(np.array([policy.min_gain, policy.min_decrease]), -self.impurity_exponent)
         return replace(policy, min_gain=limits[0], min_decrease=limits[1])
 
+    def own_targets(self, targets: NDArray[np.float64]) -> NDArray[np.float64]:
+        return _rescale(targets, -self.target_exponent)
+
     def true_weight(self, weight: NDArray[np.float64]) -> NDArray[np.float64]:
         return weight if self.weight_unit == 1 else weight * self.weight_unit
 
@@ -89,7 +92,11 @@ def _simplify_weights(
     if heaviest == weights.min() and (heaviest == 1 or not counts_cases):
         return None, heaviest
     unit = 1.0 if counts_cases else ldexp(0.5, frexp(heaviest)[1])
-    return np.maximum(weights / unit, np.finfo(np.float64).tiny), unit
+    return own_weights(weights, unit), unit
+
+
+def own_weights(weights: NDArray[np.float64], unit: float) -> NDArray[np.float64]:
+    return np.maximum(weights / unit, np.finfo(np.float64).tiny)
 
 
 def draw_sample(training: Training, policy: Policy, shares: NDArray[np.float64] | None = None) -> Sample:

@@ -59,6 +59,10 @@ cdef void choose_edges(Binning* binning, const double* sample, Py_ssize_t n) noe
     binning.n_bins = n_bins + 1
 
 
+cdef inline void bin_levels(Binning* binning, Py_ssize_t n_levels) noexcept nogil:
+    binning.n_bins = n_levels + 1 if n_levels < MAX_BINS else 1
+
+
 cdef int choose_bins(Workspace* space, Plan* plan, const Node* root) except -1 nogil:
     cdef Py_ssize_t n = min(<Py_ssize_t>SAMPLE_SIZE, root.n_rows // 8 + 1), n_known, column, i
     cdef double* values = <double*>reserve(&space.scratch.values, 3 * n * sizeof(double))
@@ -72,7 +76,7 @@ cdef int choose_bins(Workspace* space, Plan* plan, const Node* root) except -1 n
     for column in range(plan.n_columns):
         binning = &plan.binnings[column]
         if plan.n_levels[column]:
-            binning.n_bins = plan.n_levels[column] + 1 if plan.n_levels[column] < MAX_BINS else 1
+            bin_levels(binning, plan.n_levels[column])
             continue
         for i in range(n):
             values[i] = read(plan, column, rows[i])

@@ -1,0 +1,179 @@
+"""The two shapes of task graph that a fit needs. Dask recomputes whatever a lost worker held."""
+
+import logging
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import getitem
+from time import perf_counter
+from typing import Any, Generic, TypeVar
+from uuid import uuid4
+from weakref import WeakSet
+
+import dask
+from dask.sizeof import sizeof
+from dask.utils import parse_bytes
+from distributed import Client, Future, get_client
+
+T = TypeVar("T")
+_log = logging.getLogger("fasttree.dask")
+
+FAN_IN = 4  # no task, and not the driver, holds more replies than this
+LARGEST_BUDGET = 1 << 27
+BUDGETS_A_THREAD = 16  # finishing a node takes up to six, and Dask keeps most of the memory for its own
+
+
+class Sized:
+    """Tells Dask how much memory its attributes hold, so that it is spilled in time."""
+
+    def __sizeof__(self) -> int:
+        fields = vars(self).values()
+        return sum(sum(map(sizeof, field)) if isinstance(field, list) else sizeof(field) for field in fields)
+
+
+@dataclass
+class _Reply(Sized, Generic[T]):
+    content: T
+    n_bytes: int  # of this reply and of all that were merged into it
+
+
+def _call(pickled: bytes, *items: Any) -> Any:
+    return pickle.loads(pickled)(*items)
+
+
+def _packed(work: Callable[..., T]) -> Callable[..., T]:
+    """Pickled once for all its tasks. Its arrays then arrive aligned too, as the kernels need."""
+    return partial(_call, pickle.dumps(work))
+
+
+def _reply(ask: Callable[..., T], *items: Any) -> _Reply[T]:
+    content = ask(*items)
+    return _Reply(content, sizeof(content))
+
+
+def _merge(merge: Callable[[T, T], T], *replies: _Reply[T]) -> _Reply[T]:
+    content = reduce(merge, (reply.content for reply in replies))
+    return _Reply(content, sizeof(content) + sum(reply.n_bytes for reply in replies))
+
+
+def _join(join: Callable[[int, Sequence[Any]], T], group: int, *pieces: Any) -> _Reply[T]:
+    content = join(group, pieces)
+    return _Reply(content, sizeof(content) + sum(map(sizeof, pieces)))
+
+
+class Cluster:
+    """Runs passes, and counts them with the bytes that their tasks hand on."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.n_passes = self.n_bytes = 0
+        self._futures: WeakSet[Future] = WeakSet()
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        shares = [
+            worker["memory_limit"] // worker["nthreads"] // BUDGETS_A_THREAD
+            for worker in workers
+            if worker["memory_limit"]
+        ]
+        self.n_threads = max(1, sum(worker["nthreads"] for worker in workers))
+        self.budget = parse_bytes(dask.config.get("fasttree.budget", min([LARGEST_BUDGET, *shares])))
+        if self.budget <= 0:
+            raise ValueError(f"fasttree.budget is {self.budget} in Dask's configuration. Make it positive.")
+
+    @contextmanager
+    def step(self, name: str, n_nodes: int = 0) -> Iterator[None]:
+        """Log what a step of the fit took."""
+        self.n_passes = self.n_bytes = 0
+        start = perf_counter()
+        yield
+        _log.info(
+            "%(step)s: %(nodes)d nodes, %(passes)d passes, %(bytes)d bytes moved, %(seconds).2f s",
+            {
+                "step": name,
+                "nodes": n_nodes,
+                "passes": self.n_passes,
+                "bytes": self.n_bytes,
+                "seconds": perf_counter() - start,
+            },
+        )
+
+    def persist(self, delayed: list[Any]) -> list[Future]:
+        futures = self.client.compute(delayed, optimize_graph=False)
+        self._futures.update(futures)
+        return futures
+
+    def each(self, name: str, work: Callable[..., Any], *items: Sequence[Any]) -> list[Future]:
+        futures = self.client.map(_packed(work), *items, key=name, pure=False)
+        self._futures.update(futures)
+        return futures
+
+    def reduce(self, ask: Callable[..., T], merge: Callable[[T, T], T], *items: Sequence[Any]) -> T:
+        """Merge what `ask` returns for each item, always in the same order. `merge` must change neither."""
+        replies = self.each("ask", partial(_reply, ask), *items)
+        while len(replies) > FAN_IN:
+            n_merges = len(replies) // FAN_IN
+            lanes = [replies[lane : n_merges * FAN_IN : FAN_IN] for lane in range(FAN_IN)]
+            replies = self.each("merge", partial(_merge, merge), *lanes) + replies[n_merges * FAN_IN :]
+            del lanes  # Dask keeps a result for as long as it has a future
+        return reduce(merge, self._gather(replies))
+
+    def shuffle(
+        self,
+        split: Callable[[Any], Sequence[Any]],
+        items: Sequence[Future],
+        n_groups: int,
+        join: Callable[[int, Sequence[Any]], T],
+    ) -> list[T]:
+        """Split each item into a piece for every group, and call `join(group, pieces)` on a worker."""
+        name, split, join = uuid4().hex, _packed(split), _packed(join)
+        graph: dict[Any, Any] = {}
+        joins = [(f"join-{name}", group) for group in range(n_groups)]
+        for i, item in enumerate(items):
+            graph[f"split-{name}", i] = (split, item)
+            for group in range(n_groups):
+                graph[f"piece-{name}", group, i] = (getitem, (f"split-{name}", i), group)
+        for group, key in enumerate(joins):
+            pieces = [(f"piece-{name}", group, i) for i in range(len(items))]
+            graph[key] = (partial(_join, join, group), *pieces)
+        futures = self.client.get(graph, joins, sync=False)
+        self._futures.update(futures)
+        return self._gather(futures)
+
+    def release(self) -> None:
+        """Free the workers' memory, even if a traceback holds on to the futures."""
+        for future in list(self._futures):
+            future.release()
+
+    def _gather(self, futures: list[Future]) -> list[Any]:
+        replies = self.client.gather(futures)
+        self.n_passes += 1
+        self.n_bytes += sum(reply.n_bytes for reply in replies)
+        return [reply.content for reply in replies]
+
+
+@contextmanager
+def connect() -> Iterator[Cluster]:
+    """The current client's cluster. Without one, this process's threads, which spill to disk."""
+    with ExitStack() as stack:
+        try:
+            client = get_client()
+        except ValueError:
+            client = stack.enter_context(_client_of_threads())
+        cluster = Cluster(client)
+        stack.callback(cluster.release)
+        yield cluster
+
+
+def _client_of_threads() -> Client:
+    # Only the fit's own data counts against the limit: the rest of this process is the user's.
+    unwatched = {f"distributed.worker.memory.{limit}": False for limit in ("spill", "pause")}
+    with dask.config.set(unwatched):
+        return Client(
+            processes=False,
+            set_as_default=False,
+            memory_limit="2GiB",
+            dashboard_address="127.0.0.1:0",  # Dask always serves some pages; by default, to any host
+            worker_dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+        )

@@ -1,0 +1,102 @@
+"""What a shard replies in each pass of a level, and how replies add."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .cluster import Sized
+from .shards import Focus, Shard
+
+Floats = NDArray[np.float64]
+
+ROWS, WEIGHT, SPREAD, SUM = range(4)  # the slots of the engine's statistics
+NO_EXTREMES = (np.inf, -np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Sums(Sized):
+    """The statistics of some nodes."""
+
+    stats: Floats  # (nodes, 1 + bins, width): of all a node's rows, and then of each bin
+    centres: Floats  # about which a regression's are summed; 0 for classes
+    extremes: Floats  # (nodes, 2), of the targets
+    is_mixed: NDArray[np.bool_]
+
+    def merge(self, other: "Sums") -> "Sums":
+        weights = self.stats[:, 0, WEIGHT] + other.stats[:, 0, WEIGHT]
+        share = other.stats[:, 0, WEIGHT] / np.where(weights, weights, 1)
+        centres = self.centres + share * (other.centres - self.centres)
+        stats = self.stats + other.stats
+        for side in (self, other):
+            # Each shard sums about its own mean, so that however far the means lie, nothing cancels.
+            if (shift := (side.centres - centres)[:, None]).any():
+                moment = shift * side.stats[..., WEIGHT]
+                stats[..., SPREAD] += shift * (2 * side.stats[..., SUM] + moment)
+                stats[..., SUM] += moment
+        return Sums(stats, centres, _widest(self.extremes, other.extremes), self.is_mixed | other.is_mixed)
+
+
+def sum_nodes(focus: Focus, bin_start: NDArray[np.int64] | None, shard: Shard) -> Sums:
+    """Without `bin_start`, the nodes will be leaves, and need no histograms."""
+    n_nodes, n_bins = len(focus.leaves), 0 if bin_start is None else bin_start[-1]
+    stats, centres = np.zeros((n_nodes, 1 + n_bins, focus.terms.width)), np.zeros(n_nodes)
+    extremes = np.tile(NO_EXTREMES, (n_nodes, 1))
+    reader, members = focus.find_rows(shard)
+    if bin_start is not None:
+        reader.use_bins(bin_start)
+    for node, ids in enumerate(members):
+        if not len(ids):
+            continue
+        targets, weights = shard.rows.labels(ids)
+        extremes[node] = targets.min(), targets.max()
+        if not focus.terms.units.n_classes:
+            centres[node] = np.average(targets, weights=weights).clip(*extremes[node])
+        reader.take_up(ids, targets, weights, centres[node], shard.codes_of(ids) if n_bins else None)
+        reader.sum_all(stats[node, 0])
+        if bin_start is not None:
+            reader.sum_bins(stats[node, 1:])
+    return Sums(stats, centres, extremes, shard.is_mixed)
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiry:
+    """The bins of one node that could hold its best cut."""
+
+    questions: NDArray[np.void]
+    centre: float
+
+
+@dataclass(frozen=True, eq=False)
+class Answer(Sized):
+    parts: Floats  # (parts, width), of the bins that were narrowed
+    extremes: Floats  # (parts, 2), of their values
+    fetched: NDArray[np.void]  # the rows of the other bins
+
+    def merge(self, other: "Answer") -> "Answer":
+        fetched = np.concatenate([self.fetched, other.fetched])
+        return Answer(self.parts + other.parts, _widest(self.extremes, other.extremes), fetched)
+
+
+@dataclass(frozen=True, eq=False)
+class Answers(Sized):
+    of_nodes: list[Answer]
+
+    def merge(self, other: "Answers") -> "Answers":
+        return Answers(list(map(Answer.merge, self.of_nodes, other.of_nodes)))
+
+
+def answer(focus: Focus, bin_start: NDArray[np.int64], inquiries: list[Inquiry], shard: Shard) -> Answers:
+    reader, members = focus.find_rows(shard)
+    reader.use_bins(bin_start)
+    answers = []
+    for inquiry, ids in zip(inquiries, members, strict=True):
+        n_parts = inquiry.questions["n_parts"].sum()
+        parts, extremes = np.zeros((n_parts, focus.terms.width)), np.tile(NO_EXTREMES, (n_parts, 1))
+        reader.take_up(ids, *shard.rows.labels(ids), inquiry.centre, shard.codes_of(ids))
+        answers.append(Answer(parts, extremes, reader.look_into(inquiry.questions, parts, extremes)))
+    return Answers(answers)
+
+
+def _widest(extremes: Floats, others: Floats) -> Floats:
+    return np.stack([np.minimum(extremes[:, 0], others[:, 0]), np.maximum(extremes[:, 1], others[:, 1])], 1)

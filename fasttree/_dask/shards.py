@@ -1,0 +1,149 @@
+"""The encoded rows that stay on the workers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data.columns import constant_column, encode_column
+from .._data.schema import Schema
+from .._data.vectors import as_floats
+from .._engine.descend import first_stops
+from .._engine.dispatch import Job, Judge, Reader
+from .._engine.nodes import Nodes
+from .._engine.predictor import take_rows
+from .._engine.problem import Columns, Policy
+from .._engine.sample import Sample, own_weights
+from .._engine.steps import Steps
+from .cluster import Sized
+from .parts import Part
+
+Hands = TypeVar("Hands", Reader, Judge)
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """What every task of a fit must agree on."""
+
+    units: Sample  # of two made-up rows, which have the extreme targets and weights of all
+    policy: Policy  # in those units
+
+    @property
+    def width(self) -> int:
+        """Of one set of statistics."""
+        return 2 + (self.units.n_classes or 2)
+
+    def hire(self, kind: type[Hands], columns: Columns = None) -> Hands:
+        sample = self.units if columns is None else replace(self.units, columns=columns)
+        return kind(Job(sample, replace(self.policy, scan="histogram")), lambda: None)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows(Sized):
+    """Rows of positive weight, in the fit's units."""
+
+    columns: Columns
+    targets: NDArray[np.float64]
+    weights: NDArray[np.float64] | None
+
+    def labels(self, rows: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
+        """The targets and weights of some rows."""
+        return self.targets.take(rows), None if self.weights is None else self.weights.take(rows)
+
+    def take(self, rows: NDArray[Any]) -> "Rows":
+        return Rows(take_rows(self.columns, rows), *self.labels(rows))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _aligned_rows, (self.columns, self.targets, self.weights)
+
+
+def _aligned_rows(columns: Columns, *arrays: NDArray[Any] | None) -> Rows:
+    """Dask leaves the arrays that it receives or reads back wherever they fall in its buffer."""
+    columns = list(map(as_floats, columns)) if isinstance(columns, list) else as_floats(columns)
+    targets, weights = (None if array is None else np.require(array, requirements="A") for array in arrays)
+    return Rows(columns, targets, weights)  # type: ignore[arg-type]
+
+
+def concatenate(pieces: Sequence[Rows]) -> Rows:
+    if len(pieces) == 1:
+        return pieces[0]
+    tables = [piece.columns for piece in pieces]
+    if any(isinstance(table, list) for table in tables):
+        by_column = zip(*[table if isinstance(table, list) else table.T for table in tables], strict=True)
+        columns: Columns = list(map(np.concatenate, by_column))
+    else:
+        columns = np.concatenate(tables)
+    weights = [piece.weights for piece in pieces if piece.weights is not None]
+    targets = np.concatenate([piece.targets for piece in pieces])
+    return Rows(columns, targets, np.concatenate(weights) if weights else None)
+
+
+@dataclass(frozen=True, eq=False)
+class Shard(Sized):
+    rows: Rows
+    codes: NDArray[np.uint8]
+    is_mixed: NDArray[np.bool_]  # of each bin of each column
+
+    def codes_of(self, rows: NDArray[np.int32]) -> NDArray[np.uint8]:
+        return self.codes if len(rows) == len(self.codes) else self.codes.take(rows, axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """How parts become a shard."""
+
+    terms: Terms
+    schema: Schema
+    classes: NDArray[Any]
+    factors: NDArray[np.float64]  # the weight of each class
+    samples: list[NDArray[np.float64]]  # of each column's known values, sorted
+
+    def make_shard(self, parts: list[Part]) -> Shard:
+        rows = concatenate(list(map(self._encode, parts)))
+        reader = self.terms.hire(Reader, rows.columns)
+        reader.choose_bins(self.samples)
+        codes, is_mixed = reader.code_table()
+        return Shard(rows, codes, np.concatenate(is_mixed))
+
+    def _encode(self, part: Part) -> Rows:
+        units, targets = self.terms.units, part.targets.values[:, 0]
+        weights = np.float64(1) if part.weights is None else part.weights
+        if units.n_classes:
+            codes = np.searchsorted(self.classes, part.targets.classes[0])[targets.astype(np.intp)]
+            targets = codes.astype(np.float64)
+            weights = weights if units.weights is None else weights * self.factors[codes]
+        rows = Rows(
+            self._encode_columns(part),
+            np.require(units.own_targets(targets), requirements=["C", "A"]),
+            None if units.weights is None else own_weights(weights, units.weight_unit),
+        )
+        return rows if part.counted is None else rows.take(np.flatnonzero(part.counted))
+
+    def _encode_columns(self, part: Part) -> Columns:
+        if not isinstance(part.table, list) and self.schema.all_numbers:
+            return as_floats(part.table)
+        return [
+            constant_column(len(part.targets.values))
+            if column.kind == "ignored"
+            else encode_column(part.vector(position), column)
+            for position, column in enumerate(self.schema.columns)
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """Some leaves of the tree so far, on which a pass works."""
+
+    terms: Terms
+    tree: Nodes
+    leaves: list[int]
+
+    def find_rows(self, shard: Shard) -> tuple[Reader, list[NDArray[np.int32]]]:
+        """A reader of the shard, and each leaf's rows. Finding them anew leaves a worker nothing to lose."""
+        owner_of_node = np.full(len(self.tree), -1, np.int32)
+        owner_of_node[self.leaves] = np.arange(len(self.leaves))
+        stops, _ = first_stops(Steps(self.tree), shard.rows.columns, 0, len(shard.codes))
+        reader = self.terms.hire(Reader, shard.rows.columns)
+        return reader, reader.group(owner_of_node.take(stops), len(self.leaves))
