@@ -30,6 +30,7 @@ DIRECTIVES = {
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
+    "show_performance_hints": not IS_CHECKED,
 }
 
 
