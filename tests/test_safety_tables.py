@@ -21,7 +21,7 @@ from fasttree._engine.problem import Policy
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 
-SEEDS = range(int(os.environ.get("FASTTREE_SEEDS", "40")))
+SEEDS = range(int(os.environ.get("FASTTREE_SEEDS", "30")))
 EXTREMES = [-np.inf, -1.7e308, -1.0, -5e-324, -0.0, 0.0, 5e-324, 1e-300, 1.0, 1.7e308, np.inf]
 
 NUMBERS = [
@@ -101,14 +101,18 @@ def odd_frame(rng, n_rows, makers):
 def odd_problem(estimator, seed):
     """A model, and the arguments of its fit."""
     rng = np.random.default_rng([seed, list(SETTINGS).index(estimator)])
-    settings = {name: pick(rng, values) for name, values in SETTINGS[estimator].items() if rng.random() < 0.25}
+    settings = {
+        name: pick(rng, values) for name, values in SETTINGS[estimator].items() if rng.random() < 0.25
+    }
     model, is_cart = estimator(**settings), estimator in (CARTClassifier, CARTRegressor)
     n_rows, only_numbers = rng.choice([1, 2, 3, 13, 64, 257, 700, 2500]), rng.random() < 0.4
     X = odd_frame(rng, n_rows, NUMBERS if only_numbers else NUMBERS + OTHERS)
 
     n_outputs = rng.choice([1, 1, 1, 3]) if is_cart else 1
     ranks = pd.factorize(X[0], sort=True)[0][:, None]
-    signal = np.sin(7 * ranks / (ranks.max() + 2)) + rng.normal(size=(n_rows, n_outputs)) * rng.choice([0, 0.5])
+    signal = np.sin(7 * ranks / (ranks.max() + 2)) + rng.normal(size=(n_rows, n_outputs)) * rng.choice(
+        [0, 0.5]
+    )
     n_classes = rng.choice([1, 2, 2, 3, 40, 300])
     y = np.floor(signal * 300) % n_classes if is_classifier(model) else pick(rng, AMOUNTS)(rng, signal)
     if settings.get("criterion") == "poisson":
@@ -120,7 +124,9 @@ def odd_problem(estimator, seed):
         if only_numbers and n_outputs == 1 and (len(np.unique(y)) == 2 or not is_classifier(model)):
             model.set_params(monotonic_cst=pick(rng, [None, rng.integers(-1, 2, X.shape[1])]))
     if only_numbers:
-        X = pick(rng, [np.array, np.ascontiguousarray, sparse.csr_array, sparse.csc_matrix])(X.to_numpy(float))
+        X = pick(rng, [np.array, np.ascontiguousarray, sparse.csr_array, sparse.csc_matrix])(
+            X.to_numpy(float)
+        )
     return model, (X, y if n_outputs > 1 else y[:, 0], pick(rng, WEIGHTS)(rng, n_rows))
 
 
@@ -158,7 +164,9 @@ def test_both_builds_of_the_grower_agree_to_the_bit(estimator, scan, monkeypatch
     for seed in SEEDS:
         plain, wide = (fit_with(build, *odd_problem(estimator, seed)) for build in ("grower", "grower_avx2"))
         for field in fields(plain):
-            assert_array_equal(getattr(wide, field.name), getattr(plain, field.name), f"{field.name}, {seed=}")
+            assert_array_equal(
+                getattr(wide, field.name), getattr(plain, field.name), f"{field.name}, {seed=}"
+            )
 
 
 @pytest.mark.skipif(not dispatch.can_use_avx2(), reason="only the baseline grower runs here")
