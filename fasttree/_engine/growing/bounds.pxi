@@ -212,8 +212,9 @@ cdef int refine(Scan* scan, const double* reach, double floor, Py_ssize_t n_valu
         rows = refinements[i].end - n
         values = <double*>reserve(&scratch.values, n * sizeof(double))
         entries = <Entry*>reserve(&scratch.ordering, (n + 1) * sizeof(Entry))
-        for j in range(n):
-            values[j] = value_of(node, column, rows[j])
+        for j in range(n):  # the ids wait in the place of the entries
+            (<int32_t*>entries)[j] = node.ids[rows[j]]
+        gather(node, column, <int32_t*>entries, n, values)
         sort_column(scan.space, node.plan, column, entries, n, values)
         for j in range(n):
             entries[j] = make_entry(key_of(entries[j]), rows[row_of(entries[j])])
@@ -234,9 +235,6 @@ cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
         return False
     scan.best.column, scan.bar = -1, floor
     refine(scan, reach, floor, n_values)
-    if other.column >= 0 and (
-        scan.best.column < 0
-        or other.gain > scan.best.gain + (-scan.tolerance if other.column < scan.best.column else scan.tolerance)
-    ):
+    if other.column >= 0 and (scan.best.column < 0 or wins(&other, &scan.best, other.column < scan.best.column)):
         scan.best = other
     return True

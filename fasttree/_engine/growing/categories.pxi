@@ -90,10 +90,11 @@ cdef int offer_subset(Grouping* grouping, double gain) except -1 nogil:
     cdef Candidate* best = &scan.best
     cdef int flip = is_free(scan) and grouping.sides[0]  # the first level goes left
     cdef Py_ssize_t i
+    cdef double margin = scan.tolerance + 2 * scan.doubt
     cdef bint replaces = best.column == scan.column and scan.detail != EVERY_CUT
-    if not gain > scan.bar and not (
-        replaces and is_free(scan) and gain >= best.gain - scan.tolerance and comes_first(grouping, flip)
-    ):
+    if gain + margin < grouping.peak and scan.detail != EVERY_CUT:
+        return 0
+    if not gain > scan.bar and not (replaces and is_free(scan) and comes_first(grouping, flip)):
         return 0
     if replaces:
         scan.space.scratch.levels.used = best.first_level * sizeof(ScoredLevel)
@@ -146,6 +147,12 @@ cdef int try_prefixes(Grouping* grouping, const Entry* order) except -1 nogil:
     return spend(grouping.scan.space, grouping.n * grouping.scan.node.width)
 
 
+cdef inline double typical_offset(const Node* node, Py_ssize_t slot) noexcept nogil:
+    """About the root mean square of the offsets that are summed in a slot."""
+    cdef double spread = node.stats[slot - 1] / node.stats[WEIGHT]
+    return sqrt(spread * node.centre[(slot - SUM) // 2] if node.plan.criterion == POISSON else spread)
+
+
 cdef int try_prefixes_by_mean(Grouping* grouping, Py_ssize_t slot) except -1 nogil:
     """Order the levels by one class's share or one output's mean."""
     cdef Scan* scan = grouping.scan
@@ -153,15 +160,22 @@ cdef int try_prefixes_by_mean(Grouping* grouping, Py_ssize_t slot) except -1 nog
     cdef double* means = <double*>(order + grouping.n)
     cdef const double* stats
     cdef Py_ssize_t i
-    # Rounding to a fine grid keeps equal means equal, however their sums were rounded.
-    cdef double grid = 0 if scan.node.plan.n_classes else scan.node.stats[slot - 1] / scan.node.stats[WEIGHT]
-    grid = 1e3 * (1 if scan.node.plan.n_classes else sqrt(grid * (
-        scan.node.centre[0] if scan.node.plan.criterion == POISSON else 1
-    )))
     for i in range(grouping.n):
         stats = group_stats(grouping, i)
-        means[i] = stats[slot] / max(stats[WEIGHT], DBL_MIN) + grid
+        means[i] = stats[slot] / max(stats[WEIGHT], DBL_MIN)
     sort_values(order, grouping.n, means)
+
+    # Means that only rounding parts are equal, and keep the order of their levels.
+    cdef double blur = 1e-12 * (1 if scan.node.plan.n_classes else typical_offset(scan.node, slot))
+    cdef bint is_disordered = False
+    order[0] = row_of(order[0])
+    for i in range(1, grouping.n):
+        order[i] = make_entry(
+            key_of(order[i - 1]) + (means[row_of(order[i])] > means[row_of(order[i - 1])] + blur), row_of(order[i])
+        )
+        is_disordered |= order[i] < order[i - 1]
+    if is_disordered:
+        sort_64(order, grouping.n, NULL)
     return try_prefixes(grouping, order)
 
 
@@ -269,7 +283,10 @@ cdef int try_multiway_split(Grouping* grouping) except -1 nogil:
     cdef const double* stats
     cdef Py_ssize_t i
     for i in range(grouping.n):
-        gain += merit(node, group_stats(grouping, i))
+        stats = group_stats(grouping, i)
+        gain += merit(node, stats)
+        scan.doubt += root_error(node, stats) if node.plan.criterion == STD else 0
+    gain -= scan.doubt
     if grouping.n < 2 or not gain > scan.bar:
         return 0
     clear(scan.left, node.width)
@@ -292,8 +309,6 @@ cdef int search_groups(Scan* scan, Group* groups, Py_ssize_t n, const Entry* gap
     grouping.sides = <int8_t*>reserve(&scan.space.scratch.sides, n)
     try_two_way_splits(&grouping)
     if grouping.peak > scan.bar:
-        if scan.detail != EVERY_CUT:
-            scan.bar = max(scan.bar, nextafter(grouping.peak - scan.tolerance, -INFINITY))
         grouping.is_trial = False
         try_two_way_splits(&grouping)
     return 0

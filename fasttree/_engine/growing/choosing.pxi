@@ -71,6 +71,7 @@ cdef int search_slot(Scan* scan, Py_ssize_t slot, double ceiling) except -1 nogi
     cdef const Node* node = scan.node
     cdef const Plan* plan = node.plan
     cdef Ordering ordering
+    scan.slot = slot
     if node.histogram != NULL and plan.binnings[slot].n_bins > 1:
         return search_binned_column(scan, slot, NULL, REFUSED, NULL)
     order_slot(scan.space, node, slot, &ordering)

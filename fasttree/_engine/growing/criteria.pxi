@@ -19,7 +19,10 @@ cdef inline double x_log_x(double x) noexcept nogil:
 
 cdef inline double deviance(double offset, double centre) noexcept nogil:
     """Half the Poisson deviance of `centre + offset` from `centre`."""
-    return (centre + offset) * log1p(offset / centre) - offset if offset > -centre else centre
+    cdef double u = offset / centre
+    if fabs(u) < 0.01:  # the closed form would cancel
+        return offset * u * (1 / 2. - u * (1 / 6. - u * (1 / 12. - u * (1 / 20. - u * (1 / 30. - u / 42)))))
+    return (centre + offset) * log1p(u) - offset if u > -1 else centre
 
 
 cdef inline void add_row(const Node* node, double* stats, Py_ssize_t row) noexcept nogil:
@@ -70,7 +73,7 @@ cdef inline void tally(const Node* node, double* stats, const Entry* entries, Py
 
 cdef inline void clear(double* stats, Py_ssize_t width) noexcept nogil:
     if width == 4:
-        memset(stats, 0, 4 * sizeof(double))
+        stats[0] = stats[1] = stats[2] = stats[3] = 0
     else:
         memset(stats, 0, width * sizeof(double))
 
@@ -94,7 +97,7 @@ cdef inline void add(double* stats, const double* other, Py_ssize_t width) noexc
 
 cdef inline void copy(double* stats, const double* other, Py_ssize_t width) noexcept nogil:
     if width == 4:
-        memcpy(stats, other, 4 * sizeof(double))
+        stats[0], stats[1], stats[2], stats[3] = other[0], other[1], other[2], other[3]
     else:
         memcpy(stats, other, width * sizeof(double))
 
@@ -124,18 +127,30 @@ cdef inline double information(const Node* node, const double* stats) noexcept n
     return total
 
 
+cdef inline double squares_error(const Node* node, double mean) noexcept nogil:
+    """What rounding may add to the squared deviations of a branch that was found by subtraction."""
+    return 1e-15 * (node.stats[SPREAD] + (mean * mean * node.stats[WEIGHT] if node.weights != NULL else 0))
+
+
+cdef inline double weighted_std(const Node* node, const double* stats) noexcept nogil:
+    """Squares that rounding alone could have left are none: a root would magnify them from 1e-16 to 1e-8."""
+    cdef double mean = stats[SUM] / stats[WEIGHT], squares = stats[SPREAD] - mean * stats[SUM]
+    return stats[WEIGHT] * sqrt(squares / stats[WEIGHT]) if squares > 10 * squares_error(node, mean) else 0
+
+
+cdef inline double root_error(const Node* node, const double* stats) noexcept nogil:
+    """What rounding may do to `weighted_std`: the smaller it is, the more its root magnifies."""
+    cdef double root = weighted_std(node, stats) if stats[WEIGHT] > 0 else 0
+    return squares_error(node, stats[SUM] / stats[WEIGHT]) * (stats[WEIGHT] / root) if root > 0 else 0
+
+
 cdef double rarer_merit(const Node* node, const double* stats) noexcept nogil:
-    cdef double total = 0, weight = stats[WEIGHT], mean, squares
+    cdef double total = 0
     cdef Py_ssize_t output
+    if node.plan.criterion == STD:
+        return -weighted_std(node, stats)
     for output in range(node.plan.n_outputs):
-        mean = stats[SUM + 2 * output] / weight
-        if node.plan.criterion == POISSON:
-            total += weight * deviance(mean, node.centre[output])
-            continue
-        # A root would magnify the rounding error of a constant branch from 1e-16 to 1e-8.
-        squares = stats[SPREAD + 2 * output] - mean * stats[SUM + 2 * output]
-        if squares > 1e-14 * node.stats[SPREAD + 2 * output]:
-            total -= weight * sqrt(squares / weight)
+        total += stats[WEIGHT] * deviance(stats[SUM + 2 * output] / stats[WEIGHT], node.centre[output])
     return total
 
 

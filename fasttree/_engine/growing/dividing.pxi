@@ -201,7 +201,8 @@ cdef int divide_among_few(Workspace* space, const Division* division) except -1 
     cdef Node** children = <Node**>(space.open_nodes.data + space.open_nodes.used) - n
     cdef bint in_place = not division.gaps.n_rows, is_pair = in_place and n == 2
     cdef bint subtracts = (
-        is_pair and node.histogram != NULL and suits_bins(node, division.spans[largest].n_rows, node.depth + 1)
+        is_pair and node.histogram != NULL and plan.criterion != STD  # whose root magnifies cancellation
+        and suits_bins(node, division.spans[largest].n_rows, node.depth + 1)
     )
     for i in reversed(range(n)):
         branches[i] = largest + i - (n if largest + i >= n else 0)
@@ -291,4 +292,5 @@ cdef bint find_split(Workspace* space, Node* node) except -1 nogil:
     record.tests = <Test*>carve(&space.arena, sizeof(Test))
     make_test(&scan, &scan.best, record.tests)
     node.gain, node.cut_bin, node.gap_side = scan.best.gain, scan.best.bin, scan.best.gap_side
+    node.cut_slot, node.rows_below = scan.best.slot, scan.best.rows_below
     return True

@@ -1,7 +1,10 @@
 # A node's histogram: the label statistics of each bin of each column.
 
 cdef enum:
-    COUNTER_ROWS = 65535  # what a 16-bit counter holds
+    TILE_COLUMNS = 4
+    TILE_ROWS = 4096
+    COUNTER_ROWS = 16384  # within what a 16-bit counter holds
+    CACHE_LINE = 64
 
 
 cdef inline bint suits_bins(const Node* node, Py_ssize_t n_rows, Py_ssize_t depth) noexcept nogil:
@@ -23,74 +26,103 @@ cdef inline const uint8_t* codes_of(const Node* node, Py_ssize_t row) noexcept n
     return node.codes + row * node.plan.n_columns
 
 
+cdef inline bint counts_rows(const Node* node) noexcept nogil:
+    return node.plan.n_classes and node.plan.n_outputs == 1 and node.weights == NULL
+
+
 cdef int start_histogram(Node* node) except -1 nogil:
     cdef size_t size = node.plan.n_bins * node.width * sizeof(double)
-    node.histogram = <double*>memset(allocate(size), 0, size)
+    node.histogram_block = allocate(size + CACHE_LINE)  # aligned, so that no bin lies across two lines
+    node.histogram = <double*>memset(<void*>((<size_t>node.histogram_block | (CACHE_LINE - 1)) + 1), 0, size)
     node.histogram_weight, node.histogram_cost = node.record.weight, node_cost(node)
     return 0
 
 
-cdef int count_classes(
-    Workspace* space, Node* node, Py_ssize_t first, Py_ssize_t n, const Py_ssize_t* bins,
-    Py_ssize_t first_row, Py_ssize_t end_row,
+cdef struct Tile:  # a few columns of a run of rows: its bins fit the fastest cache, and its codes the next
+    const uint8_t* codes  # of the first column
+    Py_ssize_t first_row, end_row
+    Py_ssize_t bins[TILE_COLUMNS + 1]  # where each column's bins start, from the first column's
+
+
+cdef inline int count_classes(
+    Workspace* space, const Node* node, Tile tile, Py_ssize_t n_columns, double* stats
 ) except -1 nogil:
-    """Unweighted classes are counted in narrow counters, which fit the fastest cache."""
-    cdef Py_ssize_t n_classes = node.width - CLASSES, n_bins = bins[n], row, label, i
+    """Unweighted classes are counted in narrow counters first."""
+    cdef Py_ssize_t n_classes = node.width - CLASSES, n_bins = tile.bins[n_columns], row, label, i
+    cdef Py_ssize_t stride = node.plan.n_columns
     cdef uint16_t* counters = <uint16_t*>zeroed(&space.scratch.counters, n_bins * n_classes * sizeof(uint16_t))
     cdef uint16_t* of_class
-    cdef const uint8_t* codes
-    cdef double* stats = bins_of(node, first)
-    for row in range(first_row, end_row):
-        codes, of_class = codes_of(node, row) + first, counters + <Py_ssize_t>node.targets[row] * n_bins
-        for i in range(n):
-            of_class[bins[i] + codes[i]] += 1
+    cdef const double* targets = node.targets
+    cdef const uint8_t* codes = tile.codes
+    cdef double n_rows
+    for row in range(tile.first_row, tile.end_row):
+        of_class = counters + <Py_ssize_t>targets[row] * n_bins
+        for i in range(n_columns):
+            of_class[tile.bins[i] + codes[i]] += 1
+        codes += stride
     for i in range(n_bins):
+        n_rows = stats[ROWS]
         for label in range(n_classes):
             stats[CLASSES + label] += counters[label * n_bins + i]
-            stats[ROWS] += counters[label * n_bins + i]
-        stats[WEIGHT] = stats[ROWS]
-        stats += node.width
+            n_rows += counters[label * n_bins + i]
+        stats[ROWS] = stats[WEIGHT] = n_rows
+        stats += CLASSES + n_classes
     return 0
 
 
-cdef void sum_rows(
-    Node* node, Py_ssize_t first, Py_ssize_t n, const Py_ssize_t* bins, Py_ssize_t first_row, Py_ssize_t end_row
-) noexcept nogil:
-    cdef double* histogram = bins_of(node, first)
-    cdef double own[4]
-    cdef const uint8_t* codes
-    cdef Py_ssize_t row, i
-    for row in range(first_row, end_row):
-        codes = codes_of(node, row) + first
-        if node.width == 4:
-            clear(own, 4)
-            add_row(node, own, row)
-            for i in range(n):
-                add(histogram + 4 * (bins[i] + codes[i]), own, 4)
-        else:
-            for i in range(n):
-                add_row(node, histogram + node.width * (bins[i] + codes[i]), row)
+cdef inline int sum_tile(
+    Workspace* space, const Node* node, Tile tile, Py_ssize_t n_columns, double* stats, const double* own
+) except -1 nogil:
+    cdef Py_ssize_t stride = node.plan.n_columns, row, i
+    cdef const uint8_t* codes = tile.codes
+    cdef double addend[4]
+    if counts_rows(node):
+        return count_classes(space, node, tile, n_columns, stats)
+    for row in range(tile.end_row - tile.first_row if own != NULL else 0):
+        copy(addend, own + 4 * row, 4)
+        for i in range(n_columns):
+            add(stats + 4 * (tile.bins[i] + codes[i]), addend, 4)
+        codes += stride
+    for row in range(tile.first_row, tile.end_row if own == NULL else 0):
+        for i in range(n_columns):
+            add_row(node, stats + node.width * (tile.bins[i] + codes[i]), row)
+        codes += stride
+    return 0
+
+
+cdef const double* spell_out_rows(Workspace* space, const Node* node, Tile tile) except? NULL nogil:
+    """Each row's own statistics, where they are narrow enough to add whole."""
+    if node.width != 4 or counts_rows(node):
+        return NULL
+    cdef double* own = <double*>zeroed(&space.scratch.counters, 4 * (tile.end_row - tile.first_row) * sizeof(double))
+    cdef Py_ssize_t row
+    for row in range(tile.first_row, tile.end_row):
+        add_row(node, own + 4 * (row - tile.first_row), row)
+    return own
 
 
 cdef int fill_histogram(Workspace* space, Node* node, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
     """Sum the columns from `first` to `end`. Threads may fill different columns at once."""
-    cdef const Plan* plan = node.plan
-    cdef Py_ssize_t bins[COLUMN_GROUP + 1]
-    cdef Py_ssize_t n, row, end_row, i
-    bins[0] = 0
-    while first < end:
-        n = min(<Py_ssize_t>COLUMN_GROUP, end - first)
-        for i in range(n):
-            bins[i + 1] = bins[i] + plan.binnings[first + i].n_bins
-        end_row = 0
-        while end_row < node.n_rows:
-            row, end_row = end_row, min(end_row + COUNTER_ROWS, node.n_rows)
-            if plan.n_classes and plan.n_outputs == 1 and node.weights == NULL:
-                count_classes(space, node, first, n, bins, row, end_row)
+    cdef const Binning* binnings = node.plan.binnings
+    cdef Py_ssize_t column, n, i
+    cdef const double* own
+    cdef Tile tile
+    tile.bins[0] = tile.end_row = 0
+    while tile.end_row < node.n_rows:
+        tile.first_row = tile.end_row
+        tile.end_row = min(tile.end_row + (COUNTER_ROWS if counts_rows(node) else TILE_ROWS), node.n_rows)
+        own, column = spell_out_rows(space, node, tile), first
+        while column < end:
+            n = min(<Py_ssize_t>TILE_COLUMNS, end - column)
+            tile.codes = codes_of(node, tile.first_row) + column
+            for i in range(n):
+                tile.bins[i + 1] = tile.bins[i] + binnings[column + i].n_bins
+            if n == TILE_COLUMNS:  # a constant, for the compiler to unroll
+                sum_tile(space, node, tile, TILE_COLUMNS, bins_of(node, column), own)
             else:
-                sum_rows(node, first, n, bins, row, end_row)
-            spend(space, n * (end_row - row))
-        first += n
+                sum_tile(space, node, tile, n, bins_of(node, column), own)
+            spend(space, n * (tile.end_row - tile.first_row))
+            column += n
     return 0
 
 

@@ -43,13 +43,21 @@ cdef inline bint sort_column(
     return sort_values(entries, n, values)
 
 
+cdef inline void gather(
+    const Node* node, Py_ssize_t column, const int32_t* ids, Py_ssize_t n, double* values
+) noexcept nogil:
+    """Read a dense column, in a loop tight enough for many cache misses to overlap."""
+    cdef ColumnView view = node.plan.views[column]
+    cdef Py_ssize_t i
+    for i in range(n):
+        values[i] = cell(&view, ids[i])
+
+
 cdef int order_afresh(Workspace* space, const Node* node, Py_ssize_t column, Ordering* ordering) except -1 nogil:
     """Sort one column of a node that keeps no lists. The result lasts until the next call."""
     cdef double* values = <double*>reserve(&space.scratch.values, node.n_rows * sizeof(double))
     cdef Entry* entries = <Entry*>reserve(&space.scratch.ordering, node.n_rows * sizeof(Entry))
-    cdef Py_ssize_t row
-    for row in range(node.n_rows):
-        values[row] = value_of(node, column, row)
+    gather(node, column, node.ids, node.n_rows, values)
     sort_column(space, node.plan, column, entries, node.n_rows, values)
     ordering[0] = make_ordering(node, column, entries, node.n_rows)
     return 0
@@ -108,9 +116,8 @@ cdef int fill_sparse_list(Workspace* space, Node* root, Py_ssize_t column) excep
 cdef int fill_lists(Workspace* space, Node* node, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
     """Sort the columns from `first` to `end`. Threads may fill different columns at once."""
     cdef const Plan* plan = node.plan
-    cdef Py_ssize_t n = node.n_rows, column, block = 0, row
+    cdef Py_ssize_t n = node.n_rows, column, block = 0
     cdef double* values
-    cdef ColumnView view
     cdef bint has_ties
     if plan.views == NULL:
         for column in range(first, end):
@@ -118,9 +125,8 @@ cdef int fill_lists(Workspace* space, Node* node, Py_ssize_t first, Py_ssize_t e
         return 0
     while block < n:  # the values wait in the place of their lists
         for column in range(first, end):
-            values, view = <double*>node.entries + column * n, plan.views[column]
-            for row in range(block, min(block + GATHER_ROWS, n)):
-                values[row] = cell(&view, node.ids[row])
+            values = <double*>node.entries + column * n
+            gather(node, column, node.ids + block, min(<Py_ssize_t>GATHER_ROWS, n - block), values + block)
         block += GATHER_ROWS
         spend(space, GATHER_ROWS * (end - first))
     values = <double*>reserve(&space.scratch.values, n * sizeof(double))

@@ -41,10 +41,12 @@ cdef struct Node:
     Py_ssize_t n_entries
     uint8_t* codes  # (rows, columns): each value's bin, or NULL
     double* histogram  # (bins, width), or NULL
+    void* histogram_block
     double histogram_weight, histogram_cost  # of the node that summed it: the scale of its rounding errors
 
     double gain  # of the split found
     Py_ssize_t cut_bin  # the bin that holds its threshold, or -1
+    Py_ssize_t cut_slot, rows_below  # where it cuts the node's lists, if it keeps them
     int gap_side
     Py_ssize_t next_branch  # the first child that is yet to be made
 
@@ -111,7 +113,7 @@ cdef Node* new_node(
 
 cdef inline void drop_histogram(Node* node) noexcept nogil:
     if node.histogram != NULL:
-        free(node.histogram)
+        free(node.histogram_block)
         node.histogram = NULL
 
 

@@ -14,12 +14,11 @@ cdef inline int try_gap_sides(Scan* scan, Pass try_cuts, const void* column) exc
     gaps_right = scan.best
     cdef bint has_won = gaps_right.column == scan.column and scan.detail != EVERY_CUT
     if has_won:
-        scan.bar = max(bar, gaps_right.gain - scan.tolerance)
+        scan.bar = max(bar, gaps_right.gain - scan.slack)
     scan.gap_side = 0
     try_cuts(scan, column)
-    if has_won and scan.best.gain <= gaps_right.gain + scan.tolerance:
-        if scan.best.rows_below >= gaps_right.rows_below:
-            scan.best, scan.bar = gaps_right, gaps_right.gain + scan.tolerance
+    if has_won and not wins(&scan.best, &gaps_right, scan.best.rows_below < gaps_right.rows_below):
+        scan.best, scan.bar = gaps_right, gaps_right.gain + gaps_right.margin
     return 0
 
 

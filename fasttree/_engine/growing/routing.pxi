@@ -26,10 +26,9 @@ cdef int move_to_observed_value(Workspace* space, const Plan* plan, Test* test) 
     if plan.observed[test.column].values == NULL:
         observe_column(space, test.column)
     cdef Observed observed = plan.observed[test.column]
-    cdef double limit = test.threshold
-    cdef Py_ssize_t low = 0, high = observed.n - 1, middle, _
-    for _ in range(4):
-        limit = nextafter(limit, INFINITY)
+    cdef double larger = max(fabs(test.below), fabs(test.above))  # opposite signs cancel in the midpoint
+    cdef double limit = test.threshold + (4 * (larger - nextafter(larger, 0)) if larger < INFINITY else 0)
+    cdef Py_ssize_t low = 0, high = observed.n - 1, middle
     while high - low > 1:
         middle = (low + high) // 2
         if observed.values[middle] <= limit and observed.values[middle] < test.above:
@@ -105,8 +104,24 @@ cdef Py_ssize_t route_by_bins(
     return n_gaps
 
 
+cdef inline Py_ssize_t route_by_list(const Node* node, const Test* test, int32_t* branches) noexcept nogil:
+    cdef const Segment* segment = &node.segments[node.cut_slot]
+    cdef Ordering ordering = make_ordering(node, test.column, segment.entries, segment.length)
+    cdef int32_t zero_branch = test.threshold < 0
+    cdef Py_ssize_t n_below = node.rows_below - (0 if zero_branch else ordering.n_zeros), i
+    for i in range(node.n_rows if ordering.n_zeros else 0):
+        branches[i] = zero_branch
+    for i in range(ordering.n_known):
+        branches[row_of(ordering.entries[i])] = i >= n_below
+    for i in range(ordering.n_known, segment.length):
+        branches[row_of(ordering.entries[i])] = GAP
+    return ordering.n_gaps
+
+
 cdef Py_ssize_t route(Workspace* space, const Node* node, const Test* test, int32_t* branches) except -1 nogil:
     """Fill in each row's branch, or GAP, and return the number of gaps."""
+    if node.segments != NULL and test.shape == CUT:
+        return route_by_list(node, test, branches)
     cdef const Plan* plan = node.plan
     cdef int32_t* table = spread_levels(space, plan, test)
     cdef Py_ssize_t n_gaps = 0, row

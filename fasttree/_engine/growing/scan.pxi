@@ -10,7 +10,9 @@ cdef struct Neighbour:  # the value on one side of a cut; only the winner's is r
 
 cdef struct Candidate:
     double gain  # a fall in cost
+    double margin  # within which another gain ties with it
     Py_ssize_t column  # -1 if there is no split
+    Py_ssize_t slot
     Shape shape
     int gap_side  # GAP if there are none, or the score left them out
     Py_ssize_t rows_below  # known rows; it orders a column's cuts
@@ -47,7 +49,7 @@ cdef struct Scan:
     Candidate best
 
     # The column in hand.
-    Py_ssize_t column
+    Py_ssize_t column, slot
     int trend
     int gap_side
     Py_ssize_t bin
@@ -56,6 +58,7 @@ cdef struct Scan:
     double* gaps
     double* total  # the rows that the score counts
     double base  # their merit
+    double doubt  # the rounding error of the last score, beyond the usual; the score is that much too low
     double* left
     double* right
     double* start  # the rows left of the stretch of list in hand
@@ -89,7 +92,7 @@ cdef inline void start_column(Scan* scan, Py_ssize_t column) noexcept nogil:
     """Take up a column, whose gaps are in `scan.gaps`."""
     cdef const Node* node = scan.node
     cdef bint learns = node.plan.gaps == LEARNED
-    scan.column, scan.bin, scan.drawn = column, -1, NAN
+    scan.column, scan.bin, scan.drawn, scan.doubt = column, -1, NAN, 0
     scan.trend = node.plan.monotonic[column] if node.plan.monotonic != NULL else 0
     scan.gap_side = 1 if learns and scan.gaps[ROWS] else GAP
     combine(scan.total, node.stats, 0 if learns else -1, scan.gaps, node.width)
@@ -158,20 +161,28 @@ cdef inline double score(Scan* scan) except? -1 nogil:
         return REFUSED
     if node.plan.criterion == POISSON and not (has_counts(node, scan.left) and has_counts(node, scan.right)):
         return REFUSED
-    return merit(node, scan.left) + merit(node, scan.right) - scan.base
+    cdef double right_merit = merit(node, scan.right)
+    scan.doubt = 0
+    if node.plan.criterion == STD:
+        scan.doubt = root_error(node, scan.left) + root_error(node, scan.right)
+    if node.weights != NULL and not node.plan.n_classes and scan.right[WEIGHT] > 0:
+        # The right side is found by subtraction, so the lighter it is, the fewer digits it has.
+        scan.doubt += fabs(right_merit) * min(1e-15 * node.stats[WEIGHT] / scan.right[WEIGHT], 1.0)
+    return merit(node, scan.left) + right_merit - scan.base - scan.doubt
 
 
 cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
     """Make the split just scored the best so far. The caller adds where it cuts."""
     cdef Candidate* best = &scan.best
-    best.gain, best.column, best.shape = gain, scan.column, shape
+    best.gain, best.column, best.slot, best.shape = gain, scan.column, scan.slot, shape
     best.gap_side, best.bin, best.drawn = scan.gap_side, scan.bin, scan.drawn
     best.rows_below = <Py_ssize_t>(scan.left[ROWS] - (scan.gaps[ROWS] if scan.gap_side == 0 else 0))
     best.weights[0], best.weights[1] = scan.left[WEIGHT], scan.right[WEIGHT]
     best.known_weight = scan.node.stats[WEIGHT] - scan.gaps[WEIGHT]
     best.n_levels, best.penalty, best.allowed = 0, 0, True
+    best.margin = scan.tolerance + 2 * scan.doubt
     if scan.detail != EVERY_CUT:
-        scan.bar = gain + scan.tolerance
+        scan.bar = gain + best.margin
     if scan.detail == SEARCH or shape == MULTIWAY:
         return 0
     if scan.node.plan.criterion == ABSOLUTE_ERROR:
@@ -179,6 +190,12 @@ cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
     else:
         best.costs[0], best.costs[1] = cost(scan.node, scan.left), cost(scan.node, scan.right)
     return 0
+
+
+cdef inline bint wins(const Candidate* candidate, const Candidate* rival, bint comes_first) noexcept nogil:
+    if comes_first:
+        return candidate.gain + candidate.margin >= rival.gain
+    return candidate.gain > rival.gain + rival.margin
 
 
 cdef inline int list_if_asked(Scan* scan) except -1 nogil:

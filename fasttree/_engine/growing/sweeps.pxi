@@ -52,6 +52,20 @@ cdef inline int propose(Sweep* sweep, Py_ssize_t place, double left_weight, doub
     return 0
 
 
+cdef inline double last_estimable(const Scan* scan) noexcept nogil:
+    """The left weight beyond which the right side, found by subtraction, has too few digits for an estimate."""
+    return scan.total[WEIGHT] * (1 - 1e-4) if scan.node.weights != NULL else INFINITY
+
+
+cdef int propose_the_rest(Sweep* sweep, Py_ssize_t first) except -1 nogil:
+    """Have each remaining cut scored in its turn, whatever the estimates of the others."""
+    cdef Py_ssize_t place
+    for place in range(first, sweep.n - 1):
+        if can_cut(sweep.entries, place):
+            (<Proposal*>append(&sweep.scan.space.scratch.shortlist, sizeof(Proposal)))[0] = Proposal(place, INFINITY)
+    return 0
+
+
 cdef inline double gain_per_square(const Node* node, const double* total) noexcept nogil:
     """What turns the squared error that a cut removes from a scalar target into its gain.
 
@@ -65,13 +79,17 @@ cdef inline double gain_per_square(const Node* node, const double* total) noexce
     return 2 if criterion == GINI else 1
 
 
-cdef inline double entropy_ceiling(double mean, double lead, double left, double right) noexcept nogil:
-    """A bound on two-class gain that is nearly tight: Taylor's, with the greatest curvature on the way."""
-    cdef double on_left = mean + lead / left, on_right = mean - lead / right, spread = mean * (1 - mean)
-    return M_LOG2E / 2 * lead * (
-        lead / max(left * min(spread, on_left * (1 - on_left)), DBL_MIN)
-        + lead / max(right * min(spread, on_right * (1 - on_right)), DBL_MIN)
-    )
+cdef inline double deviance_ceiling(const Node* node, double mean, double lead, double weight) noexcept nogil:
+    """A nearly tight bound on one side's part of an entropy or Poisson gain.
+
+    It is Taylor's, with the greatest curvature between the node's mean and the side's.
+    """
+    cdef double own = mean + lead / weight, variance
+    if node.plan.criterion == POISSON:
+        variance = node.centre[0] + min(mean, own)
+    else:
+        variance = min(mean * (1 - mean), own * (1 - own)) / M_LOG2E
+    return lead * (lead / max(2 * weight * variance, DBL_MIN))
 
 
 cdef int sweep_scalar(Sweep* sweep) except -1 nogil:
@@ -81,7 +99,7 @@ cdef int sweep_scalar(Sweep* sweep) except -1 nogil:
     cdef const double* targets = node.targets
     cdef const double* weights = node.weights
     cdef double total = scan.total[WEIGHT], mean = scan.total[SUM] / total, centre = node.centre[0]
-    cdef double left = scan.start[WEIGHT], right, weight = 1, estimate
+    cdef double left = scan.start[WEIGHT], last = last_estimable(scan), right, weight = 1, estimate
     cdef double lead = scan.start[SUM] - left * mean  # of the left side's sum over its fair share
     cdef double factor = gain_per_square(node, scan.total), limit = max(sweep.level, 0.0) / (factor * total)
     cdef Py_ssize_t place, row
@@ -91,16 +109,64 @@ cdef int sweep_scalar(Sweep* sweep) except -1 nogil:
             weight = weights[row]
         lead += weight * (targets[row] - centre - mean)
         left += weight
+        if weights != NULL and left > last:
+            return propose_the_rest(sweep, place)
         if lead * lead < limit * left * (total - left) or not can_cut(entries, place):
             continue
-        right = max(total - left, 1e-15 * total)
-        if node.plan.criterion == ENTROPY:
-            estimate = entropy_ceiling(mean, lead, left, right)
-        else:
-            estimate = factor * lead * (lead / left + lead / right)
+        right = total - left
+        estimate = factor * lead * (lead / left + lead / right)
+        if node.plan.criterion == ENTROPY or node.plan.criterion == POISSON:
+            estimate = deviance_ceiling(node, mean, lead, left) + deviance_ceiling(node, mean, -lead, right)
         if not estimate < sweep.level:
             propose(sweep, place, left, estimate)
             limit = max(sweep.level, 0.0) / (factor * total)
+    return 0
+
+
+cdef int sweep_outputs(Sweep* sweep) except -1 nogil:
+    """Squared error, with several outputs."""
+    cdef const Scan* scan = sweep.scan
+    cdef const Node* node = scan.node
+    cdef Py_ssize_t n_outputs = node.plan.n_outputs, place, row, output
+    cdef double* leads = scan.spare
+    cdef double* means = leads + n_outputs
+    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], last = last_estimable(scan), weight, squares
+    for output in range(n_outputs):
+        means[output] = scan.total[SUM + 2 * output] / total
+        leads[output] = scan.start[SUM + 2 * output] - left * means[output]
+    for place in range(sweep.n - 1):
+        row = row_of(sweep.entries[place])
+        weight, squares = weight_of(node, row), 0
+        for output in range(n_outputs):
+            leads[output] += weight * (node.targets[row * n_outputs + output] - node.centre[output] - means[output])
+            squares += leads[output] * leads[output]
+        left += weight
+        if left > last:
+            return propose_the_rest(sweep, place)
+        if squares * total >= sweep.level * left * (total - left) and can_cut(sweep.entries, place):
+            propose(sweep, place, left, squares / left + squares / (total - left))
+    return 0
+
+
+cdef int sweep_std(Sweep* sweep) except -1 nogil:
+    cdef const Scan* scan = sweep.scan
+    cdef const Node* node = scan.node
+    cdef double left = scan.start[WEIGHT], moment = scan.start[SUM], spread = scan.start[SPREAD]
+    cdef double last = last_estimable(scan), blur = 1e-9 * node.stats[SPREAD], weight, offset, right, rest, estimate
+    cdef Py_ssize_t place, row
+    for place in range(sweep.n - 1):
+        row = row_of(sweep.entries[place])
+        weight, offset = weight_of(node, row), node.targets[row] - node.centre[0]
+        left, moment, spread = left + weight, moment + weight * offset, spread + weight * offset * offset
+        if left > last:
+            return propose_the_rest(sweep, place)
+        right, rest = scan.total[WEIGHT] - left, scan.total[SUM] - moment
+        estimate = -scan.base - (  # the blur makes it a ceiling, whatever rounding does under the roots
+            sqrt(max(left * (spread - blur) - moment * moment, 0.0))
+            + sqrt(max(right * (scan.total[SPREAD] - spread - blur) - rest * rest, 0.0))
+        )
+        if estimate >= sweep.level and can_cut(sweep.entries, place):
+            propose(sweep, place, left, estimate)
     return 0
 
 
@@ -109,7 +175,7 @@ cdef int sweep_gini(Sweep* sweep) except -1 nogil:
     cdef const Node* node = scan.node
     cdef double* passed = scan.spare
     cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], right, weight, before, estimate
-    cdef double left_squares = 0, right_squares = 0
+    cdef double left_squares = 0, right_squares = 0, last = last_estimable(scan)
     cdef Py_ssize_t place, row, slot, output, n_outputs = node.plan.n_outputs
     for slot in range(CLASSES, node.width):
         passed[slot] = scan.start[slot]
@@ -126,21 +192,12 @@ cdef int sweep_gini(Sweep* sweep) except -1 nogil:
             right_squares -= weight * (2 * (scan.total[slot] - before) - weight)
         left += weight
         right = total - left
-        if right < 1e-4 * total and node.weights != NULL:  # too light to estimate by subtraction
-            if can_cut(sweep.entries, place):
-                propose_blindly(sweep, place)
-        elif left_squares * right + right_squares * left >= (sweep.level + scan.base) * left * right:
+        if left > last:
+            return propose_the_rest(sweep, place)
+        if left_squares * right + right_squares * left >= (sweep.level + scan.base) * left * right:
             if can_cut(sweep.entries, place):
                 estimate = left_squares / left + right_squares / right - scan.base
                 propose(sweep, place, left, estimate)
-    return 0
-
-
-cdef inline int propose_blindly(Sweep* sweep, Py_ssize_t place) except -1 nogil:
-    """Have a cut scored in its turn, whatever the estimates of the others."""
-    if not sweep.defers:
-        return confirm(sweep, place)
-    (<Proposal*>append(&sweep.scan.space.scratch.shortlist, sizeof(Proposal)))[0] = Proposal(place, INFINITY)
     return 0
 
 
@@ -215,11 +272,16 @@ cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double
         sweep_profile(&sweep, profile)
     elif criterion == ENTROPY and (node.weights == NULL or not is_scalar(node)):
         sweep_entropy(&sweep)
-    elif is_scalar(node) and criterion != STD:
+    elif criterion == STD:
+        sweep.defers = False
+        sweep_std(&sweep)
+    elif is_scalar(node):
         sweep.defers &= criterion == GINI or criterion == SQUARED_ERROR
         sweep_scalar(&sweep)
     elif criterion == GINI:
         sweep_gini(&sweep)
+    elif criterion == SQUARED_ERROR:
+        sweep_outputs(&sweep)
     else:
         return sweep_all(&sweep)
     for i in range(shortlist.used // sizeof(Proposal)):
