@@ -82,11 +82,28 @@ def rows(case, every_peer):
         ours = [""] * len(ours)
 
 
+def step_rows(steps):
+    """What each step of a fit on Dask took."""
+    yield ["Step", "Nodes", "Passes", "Moved", "Time"]
+    yield ["---"] * 5
+    for step in steps:
+        counts = [str(step["nodes"] or ""), str(step["passes"])]
+        yield [step["step"], *counts, cost(step), cost({"seconds": step["seconds"]})]
+
+
+def ruled(table):
+    return ["| " + " | ".join(row) + " |" for row in table]
+
+
 def markdown(cases, every_peer=False):
     lines = []
     for group, members in groupby(cases, key=lambda case: case["group"]):
         table = [HEADER, ["---"] * len(HEADER), *(row for case in members for row in rows(case, every_peer))]
-        lines += ["", f"### {group}", "", *("| " + " | ".join(row) + " |" for row in table)]
+        lines += ["", f"### {group}", "", *ruled(table)]
+    for case in cases:
+        if steps := case["ours"].get("steps"):
+            took = cost({"seconds": case["ours"]["seconds"]})
+            lines += ["", f"### On Dask, in {took}: {case['title']}", "", *ruled(step_rows(steps))]
     return "\n".join(lines)
 
 

@@ -62,9 +62,9 @@ class Table:
     y_test: np.ndarray
 
 
-def synthetic(recipe, n_rows):
+def synthetic(recipe, n_rows, seed=0):
     """A noisy nonlinear function of the first ten columns; any others are distractions."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     z = rng.standard_normal((n_rows, recipe.columns), dtype=recipe.dtype)
     a, b, c, d, e = z[:, :5].T
     signal = a + np.sin(2 * b) + c * d + np.abs(e) + 0.25 * z[:, 5:10].sum(axis=1)

@@ -128,7 +128,12 @@ class _CART(TreeEstimator):
     def _prune(self, problem: Problem, nodes: Nodes) -> dict[str, Any]:
         alpha = float(self.ccp_alpha)
         nodes = prune_at(nodes, alpha, problem.training.n_classes, self.ccp_risk)
-        return {"tree_": problem.tree(nodes), "ccp_alpha_": alpha, "_pruning_steps": None, "_out_of_fold": None}
+        return {
+            "tree_": problem.tree(nodes),
+            "ccp_alpha_": alpha,
+            "_pruning_steps": None,
+            "_out_of_fold": None,
+        }
 
     def _draw_seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))

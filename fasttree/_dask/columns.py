@@ -59,9 +59,7 @@ class ColumnLearner:
         if counts is None:
             # An identifier has about as many values as there are rows, so the workers must tell it.
             is_suspect = not (listed or cells.categorical) and 2 * cells.n_single > cells.n_known
-            if is_suspect and is_identifier(
-                sum(self._by_value(partial(_spread_text, position), _take_census))
-            ):
+            if is_suspect and is_identifier(self._take_census(position)):
                 return leave_out_identifier(name)
             counts = self.cluster.reduce(partial(count_cells, position), add_counts, self.parts)
         declared = cells.declared is not None
@@ -69,6 +67,9 @@ class ColumnLearner:
             _NO_ROWS, list(counts), cells.categorical, declared, cells.ordered, list(counts.values())
         )
         return learn_column(name, counted, listed, np.empty(0, bool))[0]
+
+    def _take_census(self, position: int) -> NDArray[np.intp]:
+        return np.sum(self._by_value(partial(_spread_text, position), _count_text), axis=0)
 
     def _by_value(self, spread: Any, join: Any) -> list[Any]:
         """Send equal values to the same task."""
@@ -87,7 +88,7 @@ def _spread_text(position: int, n_groups: int, part: Part) -> list[dict[Cell, in
     return [{cell: counts[cell] for cell in cells[members]} for members in _groups(cells, n_groups)]
 
 
-def _take_census(_: int, pieces: Sequence[dict[Cell, int]]) -> NDArray[np.intp]:
+def _count_text(_: int, pieces: Sequence[dict[Cell, int]]) -> NDArray[np.intp]:
     counts: Counter[Cell] = Counter()
     for piece in pieces:
         counts.update(piece)

@@ -1,6 +1,7 @@
 """The top of the tree, which the driver holds, and the node store that it makes with the subtrees."""
 
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def assemble(root: Fork) -> tuple[Nodes, dict[Fork, int]]:
         pending += [(branch, n_nodes) for branch in reversed(fork.branches)]
         n_nodes += len(fork.store)
 
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name in (entry.name for entry in fields(Nodes)):
         pieces = parents if name == "parent" else [getattr(fork.store, name) for fork in numbers]
         is_start = name.endswith("_start")

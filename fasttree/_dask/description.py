@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -59,7 +58,7 @@ class Description(Sized):
     n_counted: dict[int, int]  # the rows of positive weight, by partition
     row_bytes: int  # once encoded
     classes: NDArray[Any]  # in regression, one class holds all the rows
-    totals: NDArray[np.float64]  # the weight of each class, in units of the heaviest row
+    totals: NDArray[Any]  # the weight of each class, in units of the heaviest row
     lightest: float
     heaviest: float
     lowest: float  # of the targets
@@ -142,9 +141,11 @@ def add_counts(counts: Counter[Cell], others: Counter[Cell]) -> Counter[Cell]:
 def large_values(vector: Vector) -> NDArray[Any]:
     """The distinct numbers or dates of a column that float64 might round."""
     if isinstance(vector, Coded):
-        numbers = [cell.astype(int) if isinstance(cell, np.datetime64) else cell for cell in vector.cells]
+        numbers: list[Any] = [
+            cell.astype(int) if isinstance(cell, np.datetime64) else cell for cell in vector.cells
+        ]
         return np.array(
-            [int(n) for n in numbers if isinstance(n, Real) and EXACT_IN_FLOAT64 <= abs(n) < np.inf], object
+            [int(n) for n in numbers if n is not None and EXACT_IN_FLOAT64 <= abs(n) < np.inf], object
         )
     values = vector[~np.isnan(vector)]
     values = values.view(np.int64) if values.dtype.kind == "M" else values

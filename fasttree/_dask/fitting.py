@@ -153,7 +153,7 @@ def _agree_terms(training: Training, policy: Policy, found: Description, factors
         weights=weights.clip(np.finfo(np.float64).smallest_subnormal),
     )
     units = draw_sample(extremes, policy)
-    total_weight = found.totals @ factors * (found.heaviest / units.weight_unit)
+    total_weight = float(found.totals @ factors) * (found.heaviest / units.weight_unit)
     return Terms(replace(units, total_weight=total_weight), units.in_own_units(policy))
 
 

@@ -14,6 +14,8 @@ import numpy as np
 from .._data.tables import is_dask
 from .._data.targets import check_lengths
 
+KEEP_PARTITIONS = {"optimization.tune.active": False}  # tuning merges small files, by the columns in use
+
 
 def as_row_blocks(X: Any) -> Any:
     """A Dask frame, or a Dask array whose every block has all the columns."""
@@ -30,8 +32,7 @@ def as_row_blocks(X: Any) -> Any:
 def map_rows(work: Callable[..., Any], X: Any, **others: Any) -> list[Any]:
     """A delayed `work(X, *others)` for each partition. The others are Dask's, in memory, scalars or None."""
     X = as_row_blocks(X)
-    # Tuning merges small files, and so would renumber the partitions.
-    with dask.config.set({"optimization.tune.active": False}):
+    with dask.config.set(KEEP_PARTITIONS):
         aligned = [_align(values, name, X) for name, values in others.items()]
         if all(isinstance(values, dd.DataFrame | dd.Series | Real | None) for values in (X, *aligned)):
             # As one query, they read their source once, and only the columns that they use.

@@ -57,10 +57,14 @@ def read_part(reading: Reading, X: Any, y: Any, sample_weight: Any) -> Part | No
     check_alike(X, y)
     if not len(X):
         return None
-    targets = learn_labels(y) if reading.has_classes else learn_numbers(y)
+    try:
+        targets = learn_labels(y) if reading.has_classes else learn_numbers(y)
+        weights = read_weights(sample_weight, len(X), is_partition=True)
+    except ValueError as error:
+        error.add_note("Rows are numbered within their partition.")
+        raise
     if targets.values.shape[1] > 1:
         raise ValueError("A fit on Dask does not cover several outputs. Fit a tree for each column of y.")
-    weights = read_weights(sample_weight, len(X), is_partition=True)
     counted = np.ones(len(X), bool) if weights is None else weights > 0
     if isinstance(reading.class_weight, Mapping):
         has_weight = [reading.class_weight.get(label) != 0 for label in targets.classes[0].tolist()]

@@ -9,7 +9,7 @@ import dask.dataframe as dd
 import numpy as np
 from numpy.typing import NDArray
 
-from .partitions import as_row_blocks
+from .partitions import KEEP_PARTITIONS, as_row_blocks
 
 if TYPE_CHECKING:
     from ..tree import Tree
@@ -39,13 +39,7 @@ def _predict(method: str, output: int | None, block: Any, tree: "Tree") -> NDArr
 
 def _map(predict: Any, X: Any, tree: Any, meta: NDArray[Any]) -> da.Array:
     if isinstance(X, dd.DataFrame):
-        with dask.config.set({"optimization.tune.active": False}):  # which would merge small files
-            blocks, lengths = X.to_delayed(), [np.nan] * X.npartitions
-    else:
-        blocks, lengths = X.to_delayed().ravel(), X.chunks[0]
-    return da.concatenate(
-        [
-            da.from_delayed(dask.delayed(predict)(block, tree), (length, *meta.shape[1:]), meta=meta)
-            for block, length in zip(blocks, lengths, strict=True)
-        ]
-    )
+        with dask.config.set(KEEP_PARTITIONS):
+            return X.map_partitions(predict, tree, meta=meta, enforce_metadata=False)
+    chunks = (X.chunks[0], *meta.shape[1:])
+    return X.map_blocks(predict, tree, meta=meta, chunks=chunks, drop_axis=1 if meta.ndim == 1 else None)

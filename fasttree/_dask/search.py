@@ -7,7 +7,7 @@ neighbours are known exactly.
 """
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .._engine.dispatch import QUESTION, Judge, Reader
 from .._engine.nodes import starts_of
@@ -43,8 +43,8 @@ def first_bins(lowest: list[Floats], n_levels: NDArray[np.int32]) -> NDArray[np.
     return bins
 
 
-def check_rows(found: NDArray[np.float64], expected: object) -> None:
-    if not np.array_equal(found, expected):  # type: ignore[arg-type]
+def check_rows(found: ArrayLike, expected: ArrayLike) -> None:
+    if not np.array_equal(found, expected):
         raise RuntimeError(
             "A partition held other rows when Dask computed it again. "
             "Seed whatever is random in X and y, or write them to files first."
@@ -115,7 +115,7 @@ class Search:
         self._review()
 
     def _sum_by_value(self, rows: NDArray[np.void]) -> tuple[NDArray[np.int64], Floats, Floats]:
-        """For each distinct value of each fetched bin, in order: the question, the value and its statistics."""
+        """The question, value and statistics of each distinct value of each fetched bin, in order."""
         order = rows["value"].argsort()
         small_keys = rows["question"].astype(np.min_scalar_type(len(self._asked)))  # which sort by radix
         rows = rows.take(order[small_keys[order].argsort(kind="stable")])

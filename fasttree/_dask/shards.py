@@ -109,7 +109,7 @@ class Encoding:
 
     def _encode(self, part: Part) -> Rows:
         units, targets = self.terms.units, part.targets.values[:, 0]
-        weights = np.float64(1) if part.weights is None else part.weights
+        weights = np.ones(1) if part.weights is None else part.weights
         if units.n_classes:
             codes = np.searchsorted(self.classes, part.targets.classes[0])[targets.astype(np.intp)]
             targets = codes.astype(np.float64)

@@ -29,7 +29,7 @@ def refuse_dask(values: Any) -> None:
     if is_dask(values):
         raise TypeError(
             "This needs its input in memory, not a Dask collection. With a Dask X, CARTClassifier and "
-            "CARTRegressor can fit, and any tree can predict, apply and score. Otherwise call compute() first."
+            "CARTRegressor can fit, and any tree can predict, apply and score. Or call compute() first."
         )
 
 

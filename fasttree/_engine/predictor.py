@@ -38,7 +38,10 @@ def by_rows(columns: Columns) -> Columns:
 
 def take_rows(columns: Columns, rows: NDArray[np.intp]) -> Columns:
     """A copy of some rows of columns that are `by_rows`."""
-    return [column[rows] for column in columns] if isinstance(columns, list) else columns[rows]
+    if isinstance(columns, list):
+        return [take_rows(column, rows) for column in columns]
+    is_packed = isinstance(columns, np.ndarray) and columns.flags.c_contiguous  # or `take` would copy it all
+    return columns.take(rows, axis=0) if is_packed else columns[rows]
 
 
 def _rows_within(steps_per_row: int) -> int:

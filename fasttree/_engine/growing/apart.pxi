@@ -31,7 +31,8 @@ cdef inline Py_ssize_t part_of(const Question* question, double value) noexcept 
     value = min(max(value, low), high)
     if question.n_narrowed < LINEAR_NARROWINGS and 0 < scale < INFINITY:
         return min(<Py_ssize_t>((value - low) * scale), question.n_parts - 1)
-    return (ordinal(value) - ordinal(low)) // ((ordinal(high) - ordinal(low)) // <uint64_t>question.n_parts + 1)
+    cdef uint64_t step = (ordinal(high) - ordinal(low)) // <uint64_t>question.n_parts + 1
+    return (ordinal(value) - ordinal(low)) // step
 
 
 cdef inline const Question* find_question(const Question* first, Py_ssize_t n, double value) noexcept nogil:
@@ -62,7 +63,7 @@ cdef class Reader(Worker):
     cdef tuple arrays
 
     def choose_bins(self, samples):
-        """Make bins from each column's sorted known values, and return each one's lowest value in the sample."""
+        """Make bins from a sorted sample of each column, and return the lowest sampled value in each."""
         cdef Plan* plan = &self.job.plan
         cdef const double[::1] sample
         cdef Binning* binning
@@ -169,7 +170,8 @@ cdef class Reader(Worker):
     ) except -1 nogil:
         cdef const Node* node = &self.rows
         cdef Py_ssize_t column = questions[first].column, part, code, row, i
-        cdef int32_t* rows = <int32_t*>reserve(&self.space.scratch.members, (node.n_rows + 1) * sizeof(int32_t))
+        cdef Scratch* scratch = &self.space.scratch
+        cdef int32_t* rows = <int32_t*>reserve(&scratch.members, (node.n_rows + 1) * sizeof(int32_t))
         cdef Py_ssize_t start[MAX_BINS]
         cdef Py_ssize_t count[MAX_BINS]
         cdef Refinement wanted
@@ -194,7 +196,7 @@ cdef class Reader(Worker):
                 extremes[2 * part] = min(extremes[2 * part], value)
                 extremes[2 * part + 1] = max(extremes[2 * part + 1], value)
             else:
-                (<Fetched*>append(&self.space.scratch.pending, sizeof(Fetched)))[0] = Fetched(
+                (<Fetched*>append(&scratch.pending, sizeof(Fetched)))[0] = Fetched(
                     value, node.targets[row], weight_of(node, row), question - questions
                 )
         return 0
@@ -225,7 +227,9 @@ cdef class Judge(Worker):
             record.impurity = cost(node, node.stats) / record.weight
         return not is_constant and is_within_limits(node)
 
-    def weigh(self, const int64_t[::1] bin_start, const double[:, ::1] histogram, const uint8_t[::1] is_mixed):
+    def weigh(
+        self, const int64_t[::1] bin_start, const double[:, ::1] histogram, const uint8_t[::1] is_mixed
+    ):
         """Find the best split between bins, and the bins that could hold or adjoin a better one.
 
         Returns the bin after the best split if that is a cut between values, or else -1, and a mask of bins.
@@ -257,8 +261,10 @@ cdef class Judge(Worker):
             return -1, np.asarray(reach) >= floor
         return bin_start[record.tests.column] + <Py_ssize_t>record.tests.above, np.asarray(reach) >= floor
 
-    def conclude(self, const int64_t[::1] bin_start, const double[:, ::1] histogram, const double[:, ::1] extremes):
-        """Take the split that `weigh` last found in these bins, and return the rows of each branch, if any."""
+    def conclude(
+        self, const int64_t[::1] bin_start, const double[:, ::1] histogram, const double[:, ::1] extremes
+    ):
+        """Take any split that `weigh` last found in these bins, and return the rows of each branch."""
         cdef Record* record = &self.job.root
         cdef Test* test = record.tests
         if not record.n_tests:
@@ -272,7 +278,8 @@ cdef class Judge(Worker):
                 add(&sides[branch_for(test, table, i - first), 0], &histogram[i, 0], 2)
         wipe_levels(table, test)
         record.gap_branch = <int8_t>(
-            self.space.current.gap_side if record.saw_gaps else heavier_branch(sides[0, WEIGHT], sides[1, WEIGHT])
+            self.space.current.gap_side if record.saw_gaps
+            else heavier_branch(sides[0, WEIGHT], sides[1, WEIGHT])
         )
         sides[record.gap_branch, ROWS] += histogram[gap, ROWS]
         if test.shape == CUT and test.above < INFINITY:
