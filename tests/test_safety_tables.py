@@ -115,6 +115,8 @@ def odd_problem(estimator, seed):
     )
     n_classes = rng.choice([1, 2, 2, 3, 40, 300])
     y = np.floor(signal * 300) % n_classes if is_classifier(model) else pick(rng, AMOUNTS)(rng, signal)
+    if settings.get("ccp_alpha") == "cv" and not 1e-152 < np.abs(y).max() < 1e152:
+        model.set_params(ccp_alpha=0.0)  # it would be refused
     if settings.get("criterion") == "poisson":
         y = np.abs(y)
         y[0] += y.max() or 1
@@ -150,6 +152,12 @@ def test_an_odd_table_gives_a_sound_tree(estimator, seed, monkeypatch):
         answers = tree.predict_proba(X[:5]) if is_classifier(model) else predicted[:5]
         explained = tree.shap_values(X[:5]).sum(axis=1) + tree.expected_value
         assert_allclose(explained, answers, atol=1e-9 * (1 if is_classifier(model) else np.abs(y).max()))
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_cross_validation_refuses_errors_that_cannot_be_squared(scale):
+    with pytest.raises(ValueError, match="Scale y"):
+        CARTRegressor(ccp_alpha="cv").fit(np.arange(20)[:, None], np.arange(20) // 10 * scale)
 
 
 @pytest.mark.skipif(not dispatch.can_use_avx2(), reason="only the baseline grower runs here")

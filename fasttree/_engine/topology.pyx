@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t
 
 
@@ -68,6 +69,9 @@ def paths(const int32_t[::1] parent, const int32_t[::1] depth, const int64_t[::1
     cdef int32_t[::1] entered = result
     with nogil:
         for row in range(n_rows - 1, -1, -1):
+            if row % 4096 == 4095:
+                with gil:
+                    PyErr_CheckSignals()
             for entry in range(stop_start[row + 1] - 1, stop_start[row] - 1, -1):
                 node = stop[entry]
                 previous = stop[entry - 1] if entry > stop_start[row] else -1

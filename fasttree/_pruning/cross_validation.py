@@ -94,6 +94,8 @@ def cross_validate(
     progress: Callable[[float], object] | None = None,
 ) -> CrossValidation:
     """Grow a CART tree, and prune it to the smallest within `cv_se` standard errors of the best."""
+    if policy.criterion == "squared_error":
+        _check_squares(training.targets)
     weights = np.ones(len(training.targets)) if training.weights is None else training.weights
     folds = make_folds(training, weights, cv, seed)
 
@@ -130,6 +132,15 @@ def cross_validate(
     return CrossValidation(
         path.tree(step), path.alphas.item(step), PruningSteps(columns), _out_of_fold(trials, step, training)
     )
+
+
+def _check_squares(targets: NDArray[np.float64]) -> None:
+    span = float(targets.max()) - float(targets.min())
+    if span and not 1e-152 < span < 1e152:
+        raise ValueError(
+            f'y spans {span:.3g}, so float64 cannot hold the squared errors that ccp_alpha="cv" compares. '
+            "Scale y."
+        )
 
 
 def _out_of_fold(trials: list[_Trial], step: int, training: Training) -> OutOfFold:

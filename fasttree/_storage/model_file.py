@@ -15,6 +15,7 @@ from .document import from_document, to_document, write_scalar
 
 MAX_FILE_BYTES = 2**32
 BLOCK = 1 << 16  # numbers written at a time, so that memory stays flat and Ctrl-C is noticed
+LARGE = 1 << 24  # bytes; fewer are parsed in a moment
 
 _dumps = partial(json.dumps, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
@@ -110,8 +111,10 @@ def _check_size(size: int, path: str | os.PathLike[str]) -> None:
 
 
 def _parse(content: bytearray) -> Any:
+    # The parser sees Ctrl-C only while it runs Python code, so a large file's numbers go through some.
+    hooks: dict[str, Any] = {"parse_int": lambda text: int(text), "parse_float": lambda text: float(text)}
     try:
-        return json.loads(content, parse_constant=_refuse_constant)
+        return json.loads(content, parse_constant=_refuse_constant, **hooks if len(content) > LARGE else {})
     except (ValueError, RecursionError) as error:
         raise DamagedModel(f"it is not complete, valid JSON ({error})") from None
 

@@ -18,7 +18,7 @@ cdef inline int order_slot(Workspace* space, const Node* node, Py_ssize_t slot, 
         return order_afresh(space, node, slot, ordering)
     cdef const Segment* segment = &node.segments[slot]
     ordering[0] = make_ordering(node, segment.column, segment.entries, segment.length)
-    return spend(space, segment.length + 8)
+    return spend(space, (segment.length + 8) * node.plan.n_outputs)
 
 
 cdef inline double fewest_cases(const Plan* plan, double known_weight) noexcept nogil:
