@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["fasttree"]):
 SEEDS = [
     "y,n,c,d\nyes,1.5,a,2024-01-31\nno,-2e3,b,2024-02-01T10:00:00+01:00\nyes,NA,,\n",
     'Title\n\ny;n;c;d\r\n1;"1.234,5 €";"a\n""b""";31.01.2024\r\n'
-    '0;(12);色泽;1.2.24 10:30\r\nTotal;1222,5;;\r\n',
+    "0;(12);色泽;1.2.24 10:30\r\nTotal;1222,5;;\r\n",
     "\ufeffy\tn\tc\td\n0.5\t12%\tTRUE\t31 Jan 2024\n7\t3%\tfalse\tFeb 1, 2024\ny\tn\tc\td\n9\tinf\t?\t?\n",
     "y|n|c|d|\na|$1,200|007|1/13/2024 3:04 PM|\nb|5 kg|7|20240131|\n",
 ]
