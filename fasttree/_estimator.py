@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
-from ._data.columns import count_rows, encode, learn
+from ._data.columns import count_rows, learn
+from ._data.encoding import encode
 from ._data.limits import MAX_ROWS
 from ._data.schema import Schema
 from ._data.tables import is_dask
@@ -26,7 +27,7 @@ from ._parameters import FLAG, NONE, Rule, check_parameters, is_whole, whole_fro
 from .tree import Tree
 
 if TYPE_CHECKING:
-    from ._split_table import SplitRow
+    from ._explain.split_table import SplitRow
     from ._table import Table
 
 Progress = Callable[[float], None] | None
@@ -81,7 +82,7 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
             problem = self._prepare(X, y, sample_weight)
             with _progress_bar(self.verbose, type(self).__name__) as progress:
                 fitted = self._grow(problem, thread_count(self.n_jobs), progress)
-        fitted |= self._describe(problem)
+        fitted |= self._input_attributes(problem)
         for stale in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, stale)
         self.__dict__.update(fitted, _fitted_policy=problem.policy)
@@ -102,7 +103,8 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
 
     def decision_path(self, X: Any) -> Any:
         """A sparse matrix of shape (rows, nodes) that marks the nodes on each row's way."""
-        return self._tree._decision_path(X)
+        tree = self._tree
+        return tree._predictions.paths(encode(X, tree._schema))
 
     def get_depth(self) -> int:
         """The number of tests on the tree's longest path."""
@@ -147,7 +149,7 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
         >>> [(row.feature, round(row.gain, 3), row.chosen) for row in table]
         [('x0', 1.0, True), ('x1', 0.311, False)]
         """
-        from ._split_table import split_table
+        from ._explain.split_table import split_table
 
         tree = self._tree
         columns = encode(X, tree._schema)
@@ -209,7 +211,7 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
             "Use CARTClassifier or CARTRegressor, or call compute() on the data first."
         )
 
-    def _describe(self, problem: Problem) -> dict[str, Any]:
+    def _input_attributes(self, problem: Problem) -> dict[str, Any]:
         """The fitted attributes that describe the input."""
         schema = problem.schema
         fitted = {"n_features_in_": len(schema.columns), "n_outputs_": problem.training.targets.shape[1]}
@@ -243,11 +245,11 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
     def _learn_targets(self, y: Any) -> Targets:
         return learn_labels(y)
 
-    def _describe(self, problem: Problem) -> dict[str, Any]:
+    def _input_attributes(self, problem: Problem) -> dict[str, Any]:
         classes, counts = [labels.copy() for labels in problem.classes], problem.training.n_classes
         if len(classes) == 1:
-            return super()._describe(problem) | {"classes_": classes[0], "n_classes_": counts[0]}
-        return super()._describe(problem) | {"classes_": classes, "n_classes_": np.array(counts)}
+            return super()._input_attributes(problem) | {"classes_": classes[0], "n_classes_": counts[0]}
+        return super()._input_attributes(problem) | {"classes_": classes, "n_classes_": np.array(counts)}
 
 
 class TreeRegressor(RegressorMixin, TreeEstimator):

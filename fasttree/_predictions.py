@@ -1,4 +1,4 @@
-"""From the nodes where rows stop to the labels, numbers and probabilities that a user asked for."""
+"""From the nodes where rows stop to the labels, numbers, probabilities and paths that a user asked for."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ._data.cells import check_present, encode_cell
 from ._data.schema import Schema
+from ._engine import topology
 from ._engine.descend import blend_rows
 from ._engine.one_row import RowReader, first_stop
 from ._engine.predictor import Predictor
@@ -38,6 +39,14 @@ class Predictions:
         """A (rows, classes) array, or a list of them for several outputs."""
         shares = self.predictor.answer(columns, self._shares_of_nodes, lambda blends: blends, n_jobs)
         return shares if len(self.classes) == 1 else self._by_output(shares)
+
+    def paths(self, columns: Columns) -> Any:
+        """A sparse (rows, nodes) matrix that marks each node which a row, or a part of it, enters."""
+        from scipy.sparse import csr_matrix
+
+        nodes, stops = self.predictor.nodes, self.predictor.stops(columns)
+        start, entered = topology.paths(nodes.parent, nodes.depth, stops.start, stops.node)
+        return csr_matrix((np.ones(len(entered), np.intp), entered, start), (len(start) - 1, len(nodes)))
 
     def one(self, row: Mapping[Any, Any]) -> Any:
         """A plain Python value, or a list of them for several outputs."""

@@ -1,18 +1,17 @@
-"""The tables that the library returns, and the text that goes into their cells."""
+"""The tables that the library returns."""
 
 import html
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, TypeVar
+
+from ._words import format_number, printable, text_width
 
 Row = TypeVar("Row")
 
 _NOTEBOOK_ROWS = 200
 _WIDEST_COLUMN = 400  # a longer cell sticks out, rather than have every row padded to match
-# Controls, line separators, overrides of the writing direction, and what XML or UTF-8 cannot hold.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 class Table(tuple[Row, ...]):
@@ -63,27 +62,6 @@ def html_table(rows: Sequence[Any]) -> str:
         columns.append([f"<th{style}>{html.escape(header)}</th>", *body])
     head, *lines = (f"<tr>{''.join(cells)}</tr>\n" for cells in zip(*columns, strict=True))
     return f"<table>\n<thead>{head}</thead>\n<tbody>\n{''.join(lines)}</tbody>\n</table>"
-
-
-def printable(value: object) -> str:
-    r"""A value as one line of text, with a line break written as `\n`, and likewise other controls."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(value))
-
-
-def text_width(text: str) -> int:
-    """The cells that printable text takes in a terminal, where a CJK character takes two."""
-    if text.isascii():
-        return len(text)
-    from wcwidth import wcswidth  # slow to import, and seldom needed
-
-    return wcswidth(text)
-
-
-def format_number(value: float, digits: int = 4) -> str:
-    """A number to so many significant digits, or to its units if it has more digits before the point."""
-    if 10 ** (digits - 1) <= abs(value) < 1e15:
-        return f"{value:.0f}"
-    return f"{value + 0.0:.{digits}g}"  # the sum turns -0 into 0
 
 
 def _columns(rows: Sequence[Any]) -> list[tuple[list[str], bool]]:

@@ -1,52 +1,32 @@
 """CART: two-way splits, with scikit-learn's parameters and rpart's surrogates and pruning."""
 
-from collections.abc import Iterable
-from math import inf, isqrt
+from math import isqrt
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import Bunch, check_random_state
 
+from ._cost_complexity import CostComplexityEstimator
 from ._data.columns import rows_without_values
 from ._data.schema import Schema
 from ._data.targets import Targets
 from ._data.weights import Weights
-from ._engine.grow import grow
-from ._engine.nodes import Nodes
 from ._engine.problem import Columns, Policy, Training
-from ._engine.threads import thread_count
-from ._estimator import Problem, Progress, TreeClassifier, TreeEstimator, TreeRegressor, capped, rows_of
-from ._parameters import FRACTION, NONE, NOT_NEGATIVE, Rule, is_whole, number, one_of, whole_from
-from ._pruning.cross_validation import PruningStep, cross_validate
-from ._pruning.path import Path, prune_at
-from ._table import Table
+from ._estimator import Problem, Progress, TreeClassifier, TreeRegressor, capped, rows_of
+from ._parameters import FRACTION, NONE, NOT_NEGATIVE, is_whole, number, one_of, whole_from
 
 _SYNONYMS: dict[str, Any] = {"log_loss": "entropy", "friedman_mse": "squared_error"}
-_SEED = Rule(
-    lambda seed: isinstance(seed, np.random.RandomState) or (is_whole(seed) and 0 <= seed < 2**32),
-    "an integer from 0 to 2**32 - 1, or a RandomState",
-)
-_FOLDS = Rule(
-    lambda cv: not isinstance(cv, str) and (hasattr(cv, "split") or isinstance(cv, Iterable)),
-    "a splitter, or a list of (train, test) positions",
-)
 
 
-class _CART(TreeEstimator):
-    _rules = TreeEstimator._rules | {
+class _CART(CostComplexityEstimator):
+    _rules = CostComplexityEstimator._rules | {
         "splitter": one_of(["best", "random"]),
         "min_samples_split": whole_from(2) | FRACTION,
         "min_samples_leaf": whole_from(1) | number(lambda share: 0 < share < 1, "between 0 and 1"),
         "min_weight_fraction_leaf": number(lambda share: 0 <= share <= 0.5, "from 0 to 0.5"),
         "max_features": NONE | whole_from(1) | FRACTION | one_of(["sqrt", "log2"]),
-        "random_state": NONE | _SEED,
         "max_leaf_nodes": NONE | whole_from(2),
         "min_impurity_decrease": NOT_NEGATIVE,
-        "ccp_alpha": NOT_NEGATIVE | one_of(["cv"]),
-        "ccp_risk": one_of(["impurity", "error"]),
-        "cv": whole_from(2) | _FOLDS,
-        "cv_se": number(lambda errors: 0 <= errors < inf, "of at least 0"),
         "categorical_split": one_of(["subset", "one_vs_rest"]),
         "missing": one_of(["learn", "surrogate"]),
     }
@@ -57,65 +37,11 @@ class _CART(TreeEstimator):
     min_samples_leaf: float
     min_weight_fraction_leaf: float
     max_features: Any
-    random_state: Any
     max_leaf_nodes: int | None
     min_impurity_decrease: float
-    ccp_alpha: Any
-    ccp_risk: Any
-    cv: Any
-    cv_se: float
     monotonic_cst: Any
     categorical_split: Any
     missing: Any
-
-    @property
-    def pruning_table_(self) -> Table[PruningStep]:
-        """Each tree on the pruning path, with its held-out loss."""
-        if (steps := vars(self).get("_pruning_steps")) is None:
-            raise AttributeError('pruning_table_ comes from a fit with ccp_alpha="cv".')
-        return steps.table
-
-    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """Grow a tree as `fit` would, and find the alphas at which pruning changes it.
-
-        Returns
-        -------
-        Bunch
-            `ccp_alphas`, rising strictly from 0, and `impurities`, the `ccp_risk` of the tree at each.
-            Subtrees that gain nothing go at the smallest positive float.
-
-        Examples
-        --------
-        >>> from fasttree import CARTRegressor
-        >>> path = CARTRegressor().cost_complexity_pruning_path([[0], [1], [2], [3]], [0, 1, 10, 11])
-        >>> path.ccp_alphas.tolist()
-        [0.0, 0.125, 25.0]
-        """
-        problem = self._prepare(X, y, sample_weight)
-        nodes = grow(problem.training, problem.policy, thread_count(self.n_jobs))
-        path = Path(nodes, problem.training.n_classes, self.ccp_risk)
-        return Bunch(ccp_alphas=path.alphas, impurities=path.risks)
-
-    def _grow(self, problem: Problem, n_threads: int, progress: Progress) -> dict[str, Any]:
-        training, policy = problem.training, problem.policy
-        if self.ccp_alpha != "cv":
-            return self._prune(problem, grow(training, policy, n_threads, progress))
-        found = cross_validate(
-            training,
-            policy,
-            cv=self.cv,
-            cv_se=self.cv_se,
-            risk=self.ccp_risk,
-            seed=0 if self.random_state is None else self._draw_seed(),
-            n_threads=n_threads,
-            progress=progress,
-        )
-        return {
-            "tree_": problem.tree(found.nodes),
-            "ccp_alpha_": found.alpha,
-            "_pruning_steps": found.steps,
-            "_out_of_fold": found.out_of_fold,  # the command line scores the tree by it
-        }
 
     def _grow_on_dask(
         self, X: Any, y: Any, sample_weight: Any, progress: Progress
@@ -124,19 +50,6 @@ class _CART(TreeEstimator):
 
         problem, nodes = grow_on_dask(self, X, y, sample_weight, progress)
         return problem, self._prune(problem, nodes)
-
-    def _prune(self, problem: Problem, nodes: Nodes) -> dict[str, Any]:
-        alpha = float(self.ccp_alpha)
-        nodes = prune_at(nodes, alpha, problem.training.n_classes, self.ccp_risk)
-        return {
-            "tree_": problem.tree(nodes),
-            "ccp_alpha_": alpha,
-            "_pruning_steps": None,
-            "_out_of_fold": None,
-        }
-
-    def _draw_seed(self) -> int:
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _training(
         self, schema: Schema, columns: Columns, targets: Targets, weights: Weights | None
@@ -181,8 +94,8 @@ class _CART(TreeEstimator):
             case given:
                 return int(given) if is_whole(given) else max(1, int(given * n_columns))
 
-    def _describe(self, problem: Problem) -> dict[str, Any]:
-        return super()._describe(problem) | {
+    def _input_attributes(self, problem: Problem) -> dict[str, Any]:
+        return super()._input_attributes(problem) | {
             "max_features_": self._count_features(len(problem.schema.columns))
         }
 

@@ -131,7 +131,7 @@ def gain_ratio(x: Any, y: Any, *, base: float = 2, sample_weight: Any = None) ->
     >>> round(gain_ratio(["a", "b", "c", "d"], ["yes", "yes", "no", "no"]), 4)
     0.5
     """
-    _bits_per_unit(base)
+    _bits_per_unit(base)  # it cancels, but a wrong one is still refused
     split = _split(_rows(learn_labels(y), sample_weight, x), "entropy")
     return split.gain_ratio if split else 0.0
 

@@ -3,25 +3,24 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._data.columns import count_rows, encode
+from ._data.columns import count_rows
+from ._data.encoding import encode
 from ._data.schema import Schema
 from ._data.tables import is_dask
-from ._engine import topology
 from ._engine.answers import Answers
 from ._engine.nodes import Nodes
 from ._engine.predictor import Predictor
-from ._engine.problem import Columns
+from ._parameters import is_whole
 from ._predictions import Predictions
 
 if TYPE_CHECKING:
     from ._explain.explanation import Explanation
-    from ._node_table import Node
+    from ._explain.node_table import Node
     from ._table import Table
 
 
@@ -170,7 +169,7 @@ class Tree:
     @cached_property
     def nodes(self) -> "Table[Node]":
         """A table with a row for each node, in preorder."""
-        from ._node_table import node_table
+        from ._explain.node_table import node_table
 
         return node_table(self)
 
@@ -296,7 +295,7 @@ class Tree:
         if (n_leaves is None) == (validation is None):
             raise TypeError("Give prune() either n_leaves or validation=(X, y).")
         if validation is None:
-            if isinstance(n_leaves, bool) or not isinstance(n_leaves, Integral) or n_leaves < 1:
+            if n_leaves is None or not is_whole(n_leaves) or n_leaves < 1:
                 raise ValueError(f"n_leaves must be a whole number, at least 1, not {n_leaves!r}.")
             nodes = prune_to(self._store, int(n_leaves))
         else:
@@ -305,7 +304,7 @@ class Tree:
             columns = encode(validation[0], self._schema)
             targets = encode_targets(validation[1], self._classes, count_rows(columns))
             nodes = prune_by_validation(self._predictor, self._criterion, columns, targets)
-        return Tree(nodes, self._schema, self._classes, self._criterion)
+        return self._with_nodes(nodes)
 
     # Ship
 
@@ -375,6 +374,9 @@ class Tree:
 
         return to_onnx(self._of_one_output("to_onnx"))
 
+    def _with_nodes(self, nodes: Nodes) -> "Tree":
+        return Tree(nodes, self._schema, self._classes, self._criterion)
+
     def _of_one_output(self, member: str) -> "Tree":
         if (n_outputs := self._answers.n_outputs) > 1:
             raise ValueError(
@@ -395,22 +397,3 @@ class Tree:
     @cached_property
     def _predictions(self) -> Predictions:
         return Predictions(self._predictor, self._schema, self._classes)
-
-    def _decision_path(self, X: Any) -> Any:
-        """A sparse (rows, nodes) matrix that marks each node which a row, or a part of it, enters."""
-        from scipy.sparse import csr_matrix
-
-        stops = self._predictor.stops(encode(X, self._schema))
-        start, entered = topology.paths(self._store.parent, self._store.depth, stops.start, stops.node)
-        return csr_matrix(
-            (np.ones(len(entered), np.intp), entered, start), (len(start) - 1, len(self._store))
-        )
-
-    def _shares_at(self, columns: Columns, node: int) -> NDArray[np.float64]:
-        """The part of each encoded row that reaches a node."""
-        from ._pruning.collapse import collapse
-
-        # Making leaves of it and of all later nodes changes no number up to its own.
-        nodes = collapse(self._store, np.arange(len(self._store)) >= node)
-        stops = Tree(nodes, self._schema, self._classes, self._criterion)._predictor.stops(columns)
-        return np.add.reduceat(stops.reach * (stops.node == node), stops.start[:-1])

@@ -9,6 +9,7 @@ from fasttree import Tree
 from fasttree._data.schema import Column, Schema
 from fasttree._engine.nodes import FRACTIONAL, Nodes, Shape
 
+GAPS = ["fractional", "learn", "surrogate"]
 N_NUMBERS, N_CATEGORIES, N_LEVELS = 3, 2, 9
 SCHEMA = Schema(
     tuple(Column(f"x{i}", "number") for i in range(N_NUMBERS))
@@ -53,7 +54,7 @@ def random_check(rng, shape):
 
 
 def random_node(rng, gaps, n_classes, depth, shapes=None):
-    """A random tree. `gaps` is "fractional", "learn" or "surrogate"; no classes means regression."""
+    """A random tree. `gaps` is one of `GAPS`; no classes means regression."""
     if depth == 0 or rng.random() < 0.2:
         counts = rng.integers(3, size=max(1, n_classes)).astype(float)
         counts[rng.integers(len(counts))] += 1

@@ -14,7 +14,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from fasttree._data import columns, targets
 from fasttree._data.cells import encode_row
-from fasttree._data.columns import encode, learn
+from fasttree._data.columns import learn
+from fasttree._data.encoding import encode
 from fasttree._data.schema import Column
 from fasttree._data.targets import encode_targets, learn_labels
 from fasttree._data.weights import row_weights

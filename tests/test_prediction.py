@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from built_trees import (
+    GAPS,
     N_NUMBERS,
     SCHEMA,
     Built,
@@ -26,8 +27,8 @@ from fasttree._data.schema import Column, Schema
 from fasttree._engine import predictor
 from fasttree._engine.nodes import FRACTIONAL, Shape
 from fasttree._engine.threads import for_each_block, thread_count
+from fasttree._explain.split_table import shares_at
 
-GAPS = ["fractional", "learn", "surrogate"]
 NUMBERS = Schema(SCHEMA.columns[:N_NUMBERS], named=False)
 
 
@@ -64,11 +65,11 @@ def test_paths_and_shares_at_a_node(gaps):
     for root, tree, X in cases(gaps, 2, n_trees=5, n_rows=50):
         entered = [reaches(root, row) for row in X]
         expected = np.array([[found[node] for node in range(len(tree.nodes))] for found in entered])
-        path = tree._decision_path(X)
+        path = tree._predictions.paths(X)
         assert path.has_canonical_format
         np.testing.assert_array_equal(path.toarray(), expected > 0)
         for node in range(0, len(tree.nodes), 3):
-            np.testing.assert_allclose(tree._shares_at(X, node), expected[:, node], rtol=1e-14)
+            np.testing.assert_allclose(shares_at(tree, X, node), expected[:, node], rtol=1e-14)
 
 
 LAYOUTS = {
@@ -151,7 +152,7 @@ def test_no_rows():
     tree = as_tree(stump([[1, 0], [0, 1]]), 2, NUMBERS)
     assert tree.predict(np.empty((0, 3))).shape == (0,)
     assert tree.predict_proba(sparse.csr_array((0, 3))).shape == (0, 2)
-    assert tree._decision_path(np.empty((0, 3))).shape == (0, 3)
+    assert tree._predictions.paths(np.empty((0, 3))).shape == (0, 3)
 
 
 def test_one_tree_serves_many_threads():

@@ -9,7 +9,8 @@ import scipy.sparse
 from awkward_trees import KINDS, build, chain, invented, probing_rows, staircase, trees_of
 
 from fasttree import CARTClassifier, CARTRegressor
-from fasttree._data.columns import column_values, encode
+from fasttree._data.columns import column_values
+from fasttree._data.encoding import encode
 from fasttree._data.schema import Column
 from fasttree._engine.nodes import FRACTIONAL, Shape
 

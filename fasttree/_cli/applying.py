@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 from numpy.typing import NDArray
 
-from fasttree._cli.phrases import counted, listed, quoted
+from fasttree._cli.phrases import listed, quoted
 from fasttree._cli.reading.matching import MatchedTable, read_for_model
 from fasttree._cli.settings import Conventions
 from fasttree._data.schema import Column
-from fasttree._table import printable
+from fasttree._words import counted, printable
 from fasttree.tree import Tree
 
 

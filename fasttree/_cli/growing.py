@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import fasttree
-from fasttree._cli.phrases import counted
 from fasttree._cli.reading.training import TrainingTable, read_training
 from fasttree._cli.settings import Conventions, Recipe, Roles
+from fasttree._words import counted
 
 _FEWEST_ROWS_TO_FOLD = 50  # below this, the folds' noise prunes a tree to nothing
 _SMALL_REGRESSION_LEAF = 3

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from fasttree._table import printable
+from fasttree._words import printable
 
 _LONGEST_QUOTE = 60
 
@@ -20,11 +20,6 @@ def option(flag: str, value: str) -> str:
     if re.fullmatch(r"[\w.%+/-]+", value):
         return f"{flag} {value}"
     return f"{flag} '" + printable(value).replace("'", "'\\''") + "'"
-
-
-def counted(number: int, noun: str) -> str:
-    """`1 row`, `2,000 rows`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(values: Iterable[object], most: int = 8) -> str:

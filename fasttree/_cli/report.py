@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasttree._cli.growing import Plan
-from fasttree._cli.phrases import counted, listed, option, quoted
-from fasttree._cli.reading.kinds import Reading, is_thinly_spread
+from fasttree._cli.phrases import listed, option, quoted
+from fasttree._cli.reading.identifiers import is_thinly_spread
+from fasttree._cli.reading.kinds import Reading
 from fasttree._cli.reading.training import TrainingTable
 from fasttree._explain.text import to_text
-from fasttree._table import Table, format_number, printable
+from fasttree._table import Table
+from fasttree._words import counted, format_number, printable
 from fasttree.tree import Tree
 
 _MOST_NODES_PRINTED = 80
@@ -81,8 +83,7 @@ def left_out(table: TrainingTable) -> str:
 
 def grown(tree: Tree, plan: Plan) -> str:
     """The tree, or the top of a large one."""
-    leaves = "1 leaf" if tree.n_leaves == 1 else f"{tree.n_leaves:,} leaves"
-    lines = [f"Tree: {plan.title}; {leaves}, depth {tree.depth}"]
+    lines = [f"Tree: {plan.title}; {counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"]
     if not plan.folds:
         lines.append("The table is too small to cross-validate, so trust the tree's upper splits most.")
     if tree.n_leaves == 1 and plan.prunes:

@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fasttree._cli.phrases import quoted
-from fasttree._table import Table, format_number, printable, text_width
+from fasttree._table import Table
+from fasttree._words import format_number, printable, text_width
 
 _MOST_CLASSES_IN_A_MATRIX = 30
 _WIDEST_MATRIX = 110

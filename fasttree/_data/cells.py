@@ -48,11 +48,8 @@ def read_cell(value: Any, owner: str) -> Cell:
         )
     if isinstance(value, Real | Number):  # a Decimal or a Fraction; whole ones keep every digit
         exact: Any = value
-        return (
-            int(exact)
-            if float(exact).is_integer() and exact == int(exact)
-            else read_cell(float(exact), owner)
-        )
+        is_whole = float(exact).is_integer() and exact == int(exact)
+        return int(exact) if is_whole else read_cell(float(exact), owner)
     return str(value)  # an interval, a period, a UUID
 
 
@@ -64,6 +61,11 @@ def seconds(durations: Any) -> Any:
 def kind_of(cell: Cell) -> str:
     """Name a known cell's kind, as messages do."""
     return "text" if isinstance(cell, str) else "dates" if isinstance(cell, np.datetime64) else "numbers"
+
+
+def list_kinds(examples: Mapping[str, Cell]) -> str:
+    """Word a mixture for a message, from an example of each kind."""
+    return " and ".join(f"{kind} (such as {cell!r})" for kind, cell in sorted(examples.items()))
 
 
 def as_level(cell: Level | np.datetime64) -> Level:

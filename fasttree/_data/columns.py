@@ -1,4 +1,4 @@
-"""From a table to the engine's columns: `learn` decides what each column is, and `encode` follows that."""
+"""From a training table to its schema, which says what each column is, and to the engine's columns."""
 
 import warnings
 from collections.abc import Iterable, Iterator
@@ -8,24 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import as_level, check_present, describe, encode_cell, kind_of
+from .cells import as_level, describe, encode_cell, kind_of, list_kinds
 from .limits import MAX_COLUMNS, MAX_LEVELS, MAX_ROWS, check_limit
 from .schema import Column, Level, Schema
 from .tables import as_array, as_matrix, column_names, find_frame, find_series
-from .vectors import (
-    EXACT_IN_FLOAT64,
-    Coded,
-    Vector,
-    as_coded,
-    as_floats,
-    check_distinct,
-    may_round,
-    read_array,
-)
+from .targets import check_lengths
+from .vectors import Coded, Vector, as_coded, as_floats, check_distinct, fits_float64, may_round, read_array
 
 Floats = NDArray[np.floating]
 
-FEW_ROWS = 8  # up to here, reading cell by cell beats the fixed cost of reading each column
 FEW_LEVELS = 12  # a text column with no more levels is never taken for an identifier
 
 
@@ -47,7 +38,7 @@ def learn(
         if not isinstance(table, np.ndarray):
             if listed:
                 raise ValueError("A sparse X holds numbers only. Make it dense to use categorical_features.")
-            return schema, _sparse_floats(table, names)
+            return schema, sparse_floats(table, names)
         if not listed and table.dtype.kind in "fiu" and not may_round(table):
             return schema, as_floats(table)
         vectors = _read_matrix(table, names)
@@ -74,35 +65,6 @@ def learn_categories(x: Any) -> tuple[int, Floats]:
         vector = read_array(array, "x")
     column, codes = learn_column("x", vector, listed=True, counted=None)
     return max(1, len(column.levels)), codes
-
-
-def encode(X: Any, schema: Schema) -> Any:
-    """The engine's `Columns` for new rows. A frame is matched by name if the schema has names."""
-    if type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiu" and schema.all_numbers:
-        _check_width(X.shape[1], schema)
-        return as_floats(X)
-    frame = find_frame(X)
-    if frame is None:
-        return _encode_matrix(as_matrix(X), schema)
-
-    n_rows, width = frame.native.shape
-    positions: Iterable[int] = range(width)
-    if not schema.named:
-        _check_width(width, schema)
-    elif frame.names() != schema.names:
-        position_of = {name: position for position, name in enumerate(column_names(frame))}
-        check_present(position_of, schema)
-        positions = [position_of.get(name, 0) for name in schema.names]  # an absent one is never read
-    pairs = list(zip(positions, schema.columns, strict=True))
-    if n_rows <= FEW_ROWS:
-        return _encode_rows(frame.rows(), pairs)
-    series = frame.series()
-    return [
-        constant_column(n_rows)
-        if column.kind == "ignored"
-        else encode_column(frame.read(series[position], describe(column.name)), column)
-        for position, column in pairs
-    ]
 
 
 def count_rows(columns: Any) -> int:
@@ -135,16 +97,8 @@ def _check_training_shape(shape: tuple[int, int], counted: NDArray[np.bool_] | N
             )
     check_limit(shape[0], MAX_ROWS, "X", "rows")
     check_limit(shape[1], MAX_COLUMNS, "X", "columns")
-    if counted is not None and len(counted) != shape[0]:
-        raise ValueError(f"X has {shape[0]} rows, but y has {len(counted)}. Pass one target for each row.")
-
-
-def _check_width(width: int, schema: Schema) -> None:
-    if width != len(schema.columns):
-        raise ValueError(
-            f"X has {width} features, but Tree is expecting {len(schema.columns)} features as input. "
-            "Pass the columns that it was fitted on, in the same order."
-        )
+    if counted is not None:
+        check_lengths(shape[0], len(counted))
 
 
 @lru_cache(maxsize=4)
@@ -193,6 +147,7 @@ def listed_positions(listed: Any, names: list[str | int]) -> set[int]:
 def learn_column(
     name: str | int, vector: Vector, listed: bool, counted: NDArray[np.bool_] | None
 ) -> tuple[Column, Floats]:
+    """Decide what one column is, and encode it. `listed` says whether it is in `categorical_features`."""
     owner = describe(name)
     if not listed and not isinstance(vector, Coded):
         floats = as_floats(vector)
@@ -215,13 +170,13 @@ def _learn_objects(name: str | int, coded: Coded) -> tuple[Column, Floats]:
     known = {cell for cell in coded.cells if cell is not None}
     examples = {kind_of(cell): cell for cell in reversed(coded.cells) if cell is not None}
     if len(examples) > 1:
-        mixture = " and ".join(f"{kind} (such as {cell!r})" for kind, cell in sorted(examples.items()))
         raise TypeError(
-            f"{describe(name)} mixes {mixture}. Convert it to one kind, or list it in categorical_features."
+            f"{describe(name)} mixes {list_kinds(examples)}. "
+            "Convert it to one kind, or list it in categorical_features."
         )
     column = Column(name, "date" if "dates" in examples else "number")
     floats = encode_column(coded, column)
-    if (np.abs(floats) >= EXACT_IN_FLOAT64).any():
+    if not fits_float64(floats):
         check_distinct(len(known), floats[~np.isnan(floats)], describe(name))
     return column, floats
 
@@ -236,7 +191,7 @@ def _learn_category(
             counts[[cell is None for cell in cells]] = 0
         if may_be_identifier and is_identifier(census(counts)):
             return leave_out_identifier(name), constant_column(len(coded.codes))
-        cells = [cell if count else None for cell, count in zip(cells, counts.tolist(), strict=True)]
+        cells = coded.cells_held(counts)
 
     found = [None if cell is None else as_level(cell) for cell in cells]
     levels: list[Level] = [level for level in dict.fromkeys(found) if level is not None]
@@ -272,40 +227,17 @@ def leave_out_identifier(name: str | int) -> Column:
 
 
 def encode_column(vector: Vector, column: Column) -> Floats:
+    """The numbers that the engine reads for the values of a fitted column."""
     if not isinstance(vector, Coded) and column.kind == ("date" if vector.dtype.kind == "M" else "number"):
         return as_floats(vector)
     coded = as_coded(vector, describe(column.name))
-    cells = coded.cells
-    if coded.declared:  # a level that no row holds must not be refused
-        cells = [cell if count else None for cell, count in zip(cells, coded.counts().tolist(), strict=True)]
+    # A declared level that no row holds must not be refused.
+    cells = coded.cells_held(coded.counts()) if coded.declared else coded.cells
     numbers = [encode_cell(cell, column) for cell in cells]
     return coded.spread(numbers, np.float32 if column.kind == "category" else np.float64)
 
 
-def _encode_rows(rows: Iterable[Any], pairs: list[tuple[int, Column]]) -> Floats:
-    numbers = [encode_cell(row[position], column) for row in rows for position, column in pairs]
-    return np.array(numbers, dtype=np.float64).reshape(-1, len(pairs))
-
-
-def _encode_matrix(matrix: Any, schema: Schema) -> Any:
-    _check_width(matrix.shape[1], schema)
-    if not isinstance(matrix, np.ndarray):
-        if not schema.all_numbers:
-            raise ValueError(
-                "The tree was fitted on categories or dates, which a sparse X cannot hold. Make it dense."
-            )
-        return _sparse_floats(matrix)
-    if len(matrix) <= FEW_ROWS and matrix.dtype.kind not in "Mmc":
-        return _encode_rows(matrix.tolist(), list(enumerate(schema.columns)))
-    return [
-        constant_column(len(matrix))
-        if column.kind == "ignored"
-        else encode_column(read_array(values, describe(column.name)), column)
-        for values, column in zip(matrix.T, schema.columns, strict=True)
-    ]
-
-
-def _sparse_floats(matrix: Any, names: list[str | int] | None = None) -> Any:
+def sparse_floats(matrix: Any, names: list[str | int] | None = None) -> Any:
     """A compressed matrix of floats. Given the names, refuse a column whose values would merge."""
     if matrix.dtype.kind not in "fiub":
         raise ValueError(
@@ -318,8 +250,6 @@ def _sparse_floats(matrix: Any, names: list[str | int] | None = None) -> Any:
         for name, values in zip(names, np.split(by_column.data, by_column.indptr[1:-1]), strict=True):
             check_distinct(len(np.unique(values)), as_floats(values), describe(name))
     floats = as_floats(matrix.data)
-    return (
-        matrix
-        if floats is matrix.data
-        else type(matrix)((floats, matrix.indices, matrix.indptr), matrix.shape)
-    )
+    if floats is matrix.data:
+        return matrix
+    return type(matrix)((floats, matrix.indices, matrix.indptr), matrix.shape)

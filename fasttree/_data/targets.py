@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import kind_of
+from .cells import kind_of, list_kinds
 from .limits import MAX_CLASSES, MAX_ROWS, check_limit
 from .tables import as_array, find_frame, find_series, is_sparse
 from .vectors import Coded, Vector, as_coded, distinct, read_array
@@ -32,9 +32,8 @@ def learn_labels(y: Any) -> Targets:
     classes, codes = zip(*[_learn_classes(output, text_dtype) for output in outputs], strict=True)
     check_limit(sum(map(len, classes)), MAX_CLASSES, "y", "classes")
     first = outputs[0]
-    return Targets(
-        _side_by_side(codes), classes, len(first.cells) if isinstance(first, Coded) and first.declared else 0
-    )
+    n_declared = len(first.cells) if isinstance(first, Coded) and first.declared else 0
+    return Targets(_side_by_side(codes), classes, n_declared)
 
 
 def learn_numbers(y: Any) -> Targets:
@@ -147,13 +146,10 @@ def _learn_classes(output: Vector, text_dtype: Any) -> tuple[NDArray[Any], NDArr
 
 
 def _sort_labels(coded: Coded, text_dtype: Any) -> tuple[NDArray[Any], NDArray[Any]]:
-    cells = [
-        cell if count else None for cell, count in zip(coded.cells, coded.counts().tolist(), strict=True)
-    ]
+    cells = coded.cells_held(coded.counts())
     examples = {kind_of(cell): cell for cell in cells if cell is not None}
     if len(examples) > 1 or "dates" in examples:
-        mixture = " and ".join(f"{kind} (such as {cell!r})" for kind, cell in sorted(examples.items()))
-        raise ValueError(f"y holds {mixture}. Make the labels all text or all numbers.")
+        raise ValueError(f"y holds {list_kinds(examples)}. Make the labels all text or all numbers.")
     labels: list[Any] = sorted({cell for cell in cells if cell is not None})  # type: ignore[type-var]
     position_of = {label: position for position, label in enumerate(labels)}
     codes = coded.spread([position_of.get(cell, np.nan) for cell in cells], np.float64)

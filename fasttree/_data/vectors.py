@@ -31,6 +31,10 @@ class Coded:
         codes = self.codes if rows is None else self.codes[rows]
         return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(self.cells) + 1)[1:]
 
+    def cells_held(self, counts: NDArray[np.intp]) -> list[Cell]:
+        """The values, with None in the place of each that no counted row holds."""
+        return [cell if count else None for cell, count in zip(self.cells, counts.tolist(), strict=True)]
+
 
 Vector: TypeAlias = NDArray[Any] | Coded  # the array holds numbers, or dates in microseconds
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +12,12 @@ from .._data.cells import encode_row
 from .._data.schema import Schema
 from .._data.tables import column_names, find_frame, is_sparse
 from .._table import Table
+from .._words import percent
+from ..tree import Tree
 from .conditions import Split
-from .outcomes import Outcomes, percent
+from .outcomes import Outcomes
 from .outline import ANY_OTHER_LEVEL, Branch, Outline
 from .wording import column_name, date_text, level_text, values_text
-
-if TYPE_CHECKING:
-    from ..tree import Tree
 
 _DEEPEST_INDENT = 20
 _MOST_CLASSES = 5  # in the headline
@@ -64,7 +63,7 @@ def _sentence(step: Step) -> str:
     return f"{indent}[{step.node}] {words}" + (f" → {step.outcome}" if step.outcome else "")
 
 
-def explain(tree: "Tree", row: Any) -> Explanation:
+def explain(tree: Tree, row: Any) -> Explanation:
     """Follow a row down the tree. The answer itself is `predict`'s."""
     raw = _as_mapping(row, tree._schema)
     outcomes = Outcomes(tree)
@@ -72,9 +71,8 @@ def explain(tree: "Tree", row: Any) -> Explanation:
     explanation = Explanation(trail.steps(outcomes))
     explanation.prediction = prediction = tree.predict_one(raw)
     explanation.probabilities = {}
-    headline = (
-        f"Predicted {outcomes.prediction_text(list(prediction) if outcomes.n_outputs > 1 else [prediction])}"
-    )
+    outputs = list(prediction) if outcomes.n_outputs > 1 else [prediction]
+    headline = f"Predicted {outcomes.prediction_text(outputs)}"
     if outcomes.labels and outcomes.n_outputs == 1:
         [shares] = tree._predictions.probabilities(trail.values[None], 1)
         explanation.probabilities = dict(zip(outcomes.labels, shares.tolist(), strict=True))

@@ -3,34 +3,19 @@
 import math
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._table import format_number, printable
-
-if TYPE_CHECKING:
-    from ..tree import Tree
-
-
-def percent(share: float) -> str:
-    """A share, which reads as 0% or 100% only if it is."""
-    if 0 < share <= 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
-
-
-def counted(amount: float, noun: str, plural: str = "") -> str:
-    """So many things. Rows come in fractions where gaps divide them."""
-    number = format_number(amount, 2) if amount < 1 else f"{amount:,.1f}".removesuffix(".0")
-    return f"{number} {noun if number == '1' else plural or noun + 's'}"
+from .._words import counted, format_number, percent, printable
+from ..tree import Tree
 
 
 class Outcomes:
     """A tree's nodes, read one at a time."""
 
-    def __init__(self, tree: "Tree") -> None:
+    def __init__(self, tree: Tree) -> None:
         self._nodes = tree._store
         self._answers = tree._answers
         self._criterion = tree._criterion

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .._engine.nodes import FRACTIONAL, Shape
+from .._words import percent
+from ..tree import Tree
 from .conditions import Condition, Levels, Split, Splits, Values
-from .outcomes import percent
 from .wording import column_name, values_text
-
-if TYPE_CHECKING:
-    from ..tree import Tree
 
 ANY_OTHER_LEVEL = -1  # stands for a branch's number
 _SECTION_DEPTH = 32
@@ -35,7 +32,7 @@ class Branch:
 class Outline:
     """A tree's branches, and the words for them."""
 
-    def __init__(self, tree: "Tree") -> None:
+    def __init__(self, tree: Tree) -> None:
         self._nodes = nodes = tree._store
         self.schema = tree._schema
         self.splits = Splits(nodes)

@@ -3,21 +3,20 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.columns import count_rows, encode
+from .._data.columns import count_rows
+from .._data.encoding import encode
 from .._data.targets import encode_targets
 from .._engine.predictor import by_rows, take_rows
 from .._table import Table
+from ..tree import Tree
 from .outcomes import Outcomes
 from .outline import Branch, Outline
 from .wording import values_text
-
-if TYPE_CHECKING:
-    from ..tree import Tree
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -50,7 +49,7 @@ class ValueRule:
     spread: float  # the standard deviation
 
 
-def rules(tree: "Tree", X: Any = None, y: Any = None) -> Table[Any]:
+def rules(tree: Tree, X: Any = None, y: Any = None) -> Table[Any]:
     """A rule for each place where rows end, measured on the training rows or on those given."""
     outcomes = Outcomes(tree)
     if (X is None) != (y is None):
@@ -94,7 +93,7 @@ def _clause(outline: Outline, branch: Branch) -> tuple[str, bool]:
     return values_text(outline.schema, merged.column, values, gaps), bool(gaps) and not values.is_empty
 
 
-def _recorded(tree: "Tree", outcomes: Outcomes) -> Floats:
+def _recorded(tree: Tree, outcomes: Outcomes) -> Floats:
     """The last four fields of each node's rule, from the training rows. None ended at an inner node."""
     nodes, answers = tree._store, tree._answers
     if outcomes.labels:
@@ -108,7 +107,7 @@ def _recorded(tree: "Tree", outcomes: Outcomes) -> Floats:
     return measures
 
 
-def _measured(tree: "Tree", X: Any, y: Any) -> Floats:
+def _measured(tree: Tree, X: Any, y: Any) -> Floats:
     """The last four fields of each node's rule, from new rows."""
     columns = by_rows(encode(X, tree._schema))
     n_rows = count_rows(columns)

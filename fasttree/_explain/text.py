@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from math import inf
-from typing import TYPE_CHECKING
 
+from ..tree import Tree
 from .outcomes import Outcomes
 from .outline import Branch, Outline, is_continued, sections, surrogate_lines
 
-if TYPE_CHECKING:
-    from ..tree import Tree
 
-
-def to_text(tree: "Tree", max_depth: float = inf) -> str:
+def to_text(tree: Tree, max_depth: float = inf) -> str:
     """A line for each branch, with the number of its node in brackets; "…" marks a cut at `max_depth`."""
     outline, outcomes = Outline(tree), Outcomes(tree)
     branches = outline.walk(lambda split, depth: outline.every_branch(split) if depth < max_depth else [])

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._data.schema import Column, Level, Schema
 from .._engine.candidates import Candidate
-from .._table import format_number, printable
+from .._words import format_number, printable
 from .conditions import Cut, Interval, Levels, Values, branch_values
 
 # A cut keeps this many digits even between distant neighbours, since new rows will fall between them.

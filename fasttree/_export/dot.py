@@ -1,12 +1,9 @@
 """A tree in Graphviz's DOT language."""
 
 import re
-from typing import TYPE_CHECKING
 
+from ..tree import Tree
 from .scene import OTHER_CLASSES, Scene, clip
-
-if TYPE_CHECKING:
-    from ..tree import Tree
 
 _LABEL_LINES = 12
 _HEADER = """digraph tree {
@@ -15,7 +12,7 @@ _HEADER = """digraph tree {
   edge [color="#8A94A0", fontname="Helvetica", fontsize=12];"""
 
 
-def to_dot(tree: "Tree") -> str:
+def to_dot(tree: Tree) -> str:
     """The whole tree. Its nodes keep their numbers, and leaves are tinted by what they predict."""
     scene = Scene(tree)
     outcomes = scene.outcomes

@@ -11,9 +11,8 @@ from statistics import median
 import numpy as np
 
 from .._explain.conditions import Split
-from .._explain.outcomes import counted
 from .._explain.outline import ANY_OTHER_LEVEL, Branch
-from .._table import text_width
+from .._words import counted, text_width
 from .scene import Scene, clip
 
 MOST_TIPS, MOST_DEPTH = 40, 10  # of a picture, unless it is given a depth

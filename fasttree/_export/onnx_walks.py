@@ -20,6 +20,7 @@ def ensemble_stops(
 
     The operator compares in float64 but answers in float32, so it is asked only for the leaf's number.
     """
+    # Each is a node's number, mode, slot and value, its true and false children, and whether a gap is true.
     rows: list[tuple[int, str, int, float, int, int, bool]] = []
     depth, spare = [0] * len(splits), len(splits)
     for node, split in enumerate(splits):
@@ -30,17 +31,8 @@ def ensemble_stops(
             return None
         test, children, before = split.tests[0], split.children, len(rows)
         if cut := cut_of(test):
-            rows.append(
-                (
-                    node,
-                    "BRANCH_LEQ",
-                    slot[test.column],
-                    cut[0],
-                    children[0],
-                    children[1],
-                    not split.gap_branch,
-                )
-            )
+            left, right = children
+            rows.append((node, "BRANCH_LEQ", slot[test.column], cut[0], left, right, not split.gap_branch))
         else:  # ask for each level of one side in turn; gaps and new levels fall through to the other
             codes = [code for code, branch in listed_levels(test) if branch != split.gap_branch] or [-1]
             chain = [node, *range(spare, spare + len(codes) - 1), children[split.gap_branch]]
@@ -158,9 +150,8 @@ def loop_answers(graph: Graph, matrix: str, places: Places, answers: Any) -> str
 def _move(op: Graph, places: Places, matrix: str, row: str, at: str) -> str:
     """The place that each part's test sends it to."""
     slot = op("Gather", places.table("slot"), at)
-    x = op(
-        "Gather", op("Reshape", matrix, [-1]), op("Add", op("Mul", row, op("Shape", matrix, start=1)), slot)
-    )
+    cells = op("Reshape", matrix, [-1])
+    x = op("Gather", cells, op("Add", op("Mul", row, op("Shape", matrix, start=1)), slot))
     threshold = op("Gather", places.table("threshold"), at)
     above = op("Cast", op("Greater", x, threshold), to=DOUBLE)
     known = op("Where", op("Equal", threshold, threshold), above, x)

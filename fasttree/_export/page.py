@@ -4,26 +4,23 @@ from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 from string import Template
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._explain.outcomes import counted, percent
 from .._explain.outline import Branch, is_continued, sections, surrogate_lines
 from .._explain.rules import rules
 from .._explain.wording import column_name
 from .._table import html_table
+from .._words import counted, percent
+from ..tree import Tree
 from .layout import depth_that_fits
 from .scene import Scene
 from .svg import FONTS, to_svg
 
-if TYPE_CHECKING:
-    from ..tree import Tree
-
 _MOST_RULES_UNFOLDED = 1000  # a browser is slow to lay out a longer table
 
 
-def to_html(tree: "Tree") -> str:
+def to_html(tree: Tree) -> str:
     """The page. It starts unfolded to the depth of its picture."""
     scene = Scene(tree)
     outline, outcomes = scene.outline, scene.outcomes
@@ -87,7 +84,7 @@ def _bar(parts: list[tuple[str, float]]) -> str:
     return f'<span class="bar">{"".join(spans)}</span>'
 
 
-def _importance_rows(tree: "Tree") -> Iterator[str]:
+def _importance_rows(tree: Tree) -> Iterator[str]:
     importances = tree.feature_importances
     for column in np.argsort(-importances, kind="stable")[: np.count_nonzero(importances)].tolist():
         name, share = column_name(tree._schema, column), importances[column]

@@ -1,16 +1,12 @@
 """What the pictures share: the colours of the classes, and short labels for the branches."""
 
-from typing import TYPE_CHECKING
-
 from .._engine.nodes import Shape
 from .._explain.conditions import Interval, Levels, Split
 from .._explain.outcomes import Outcomes
 from .._explain.outline import ANY_OTHER_LEVEL, Branch, Outline
 from .._explain.wording import column_name, interval_text, level_text
-from .._table import printable, text_width
-
-if TYPE_CHECKING:
-    from ..tree import Tree
+from .._words import printable, text_width
+from ..tree import Tree
 
 # Okabe and Ito's palette, which the colour-blind can tell apart.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
@@ -32,7 +28,7 @@ def clip(text: str, cells: int = _MOST_CELLS) -> str:
 class Scene:
     """A tree, as the pictures see it."""
 
-    def __init__(self, tree: "Tree") -> None:
+    def __init__(self, tree: Tree) -> None:
         self.nodes = tree._store
         self.outline = Outline(tree)
         self.outcomes = outcomes = Outcomes(tree)

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 from html import escape
-from typing import TYPE_CHECKING
 
-from .._explain.outcomes import counted
 from .._explain.outline import surrogate_lines
+from .._words import counted
+from ..tree import Tree
 from .layout import (
     BAR_WIDTH,
     BOX_HEIGHT,
@@ -22,16 +22,13 @@ from .layout import (
 )
 from .scene import Scene
 
-if TYPE_CHECKING:
-    from ..tree import Tree
-
 FONTS = "Helvetica, Arial, 'Noto Sans CJK SC', 'PingFang SC', 'Microsoft YaHei', sans-serif"
 _INK, _MUTED, _LINE, _TRACK = "#1F2933", "#5B6672", "#B4BDC7", "#E4E8EC"
 _MARGIN = 18
 _LEGEND_LINE = 22
 
 
-def to_svg(tree: "Tree", max_depth: int | None = None) -> str:
+def to_svg(tree: Tree, max_depth: int | None = None) -> str:
     """The legend, the tree under it, and then the notes."""
     scene = Scene(tree)
     figures = lay_out(scene, max_depth)
@@ -66,7 +63,7 @@ def to_svg(tree: "Tree", max_depth: int | None = None) -> str:
     return "\n".join(parts)
 
 
-def _leaves(tree: "Tree") -> str:
+def _leaves(tree: Tree) -> str:
     return counted(tree.n_leaves, "leaf", "leaves")
 
 
@@ -95,9 +92,8 @@ def _line(scene: Scene, parent: Figure, child: Figure) -> str:
         f"q0 {bend:.1f} {abs(bend):.1f} {bend:.1f}H{child.x:.1f}"
     )
     if child.branch and not child.branch.is_other:
-        stroke = (
-            f'stroke-width="{1 + 5 * (scene.nodes.weight[child.branch.node] / scene.nodes.weight[0]):.1f}"'
-        )
+        share = scene.nodes.weight[child.branch.node] / scene.nodes.weight[0]
+        stroke = f'stroke-width="{1 + 5 * share:.1f}"'
     else:
         stroke = 'stroke-dasharray="3 3"'
     left = fork + 1.5 * PADDING

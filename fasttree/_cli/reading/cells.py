@@ -14,8 +14,9 @@ from fasttree._cli.phrases import option, quoted
 from fasttree._cli.reading.dates import parse_dates
 from fasttree._cli.reading.numbers import are_whole, parse_numbers
 from fasttree._cli.settings import Conventions
+from fasttree._data.columns import FEW_LEVELS
+from fasttree._data.vectors import EXACT_IN_FLOAT64
 
-FEW_LEVELS = 12
 _SURELY_DECIMAL = re.compile(r"-?(?:0[.,]\d+|\d+[.,](?:\d{1,2}|\d{4,}))")
 
 
@@ -184,7 +185,7 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def as_levels(numbers: pl.Series) -> pl.Series:
     """Whole numbers as integers, which print as they were typed."""
-    exact = are_whole(numbers) and bool((numbers.cast(pl.Float64).abs() < 2**53).all())
+    exact = are_whole(numbers) and bool((numbers.cast(pl.Float64).abs() < EXACT_IN_FLOAT64).all())
     return numbers.cast(pl.Int64) if exact else numbers
 
 

@@ -54,7 +54,6 @@ def _assemble(parts: pl.DataFrame) -> pl.Series:
         "{}-{}-{} {}:{}:{}", year, month, number("day", 1), hour, number("minute"), number("second")
     ).str.to_datetime("%Y-%m-%d %H:%M:%S", time_unit="us", strict=False)
     fraction = pl.col("fraction").fill_null("").str.pad_end(6, "0").str.head(6).cast(pl.Int64)
-    east = (number("zone_hour") * 60 + number("zone_minute")) * pl.when(pl.col("sign") == "-").then(
-        -1
-    ).otherwise(1)
+    sign = pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
+    east = sign * (number("zone_hour") * 60 + number("zone_minute"))
     return parts.select(clock + pl.duration(minutes=-east, microseconds=fraction)).to_series()

@@ -8,9 +8,9 @@ from itertools import islice
 
 import polars as pl
 
-from fasttree._cli.phrases import counted
 from fasttree._cli.reading.header import SEARCHED_ROWS, Header, find_header, reach
 from fasttree._cli.settings import Conventions
+from fasttree._words import counted
 
 _SEPARATORS = ",;\t|"
 _SEARCHED_BYTES = 1 << 18  # the row in which these end is searched too

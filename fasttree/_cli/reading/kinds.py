@@ -1,14 +1,13 @@
 """Working out what a column holds."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
 
-from fasttree._cli.phrases import counted, option, quoted
-from fasttree._cli.reading.cells import FEW_LEVELS, Cells, as_levels
+from fasttree._cli.phrases import quoted
+from fasttree._cli.reading.cells import Cells, as_levels
 from fasttree._cli.reading.dates import ORDERS
 from fasttree._cli.reading.numbers import LEADING_ZERO, are_whole, split_measures
 from fasttree._cli.reading.values import (
@@ -18,9 +17,10 @@ from fasttree._cli.reading.values import (
     read_numbers,
     read_truths,
 )
+from fasttree._data.columns import FEW_LEVELS
+from fasttree._data.vectors import EXACT_IN_FLOAT64
 
 _MONEY_OR_BOUND = r"(?:\p{Sc}|[<>=~≈≤≥]|USD|EUR|GBP|CNY|RMB|JPY|CHF|INR) ?$"
-_NAME_OF_AN_ID = re.compile(r"(?i:(?:^|[\W_])id)$|[a-z]I[dD]$|[编序学工]号$")
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class Reading:
     remark: str = ""
 
 
-def infer(cells: Cells, neighbours: Iterable[Cells], separator: str | None, as_text: str) -> Reading:
-    """Read a column as the kind that its cells suggest. `as_text` is the option that reads it as text."""
+def infer(cells: Cells, neighbours: Iterable[Cells], separator: str | None, text_option: str) -> Reading:
+    """Read a column as the kind that its cells suggest. `text_option` is the option that reads it as text."""
     if cells.raw.dtype in (pl.Enum, pl.Categorical):
         return as_category(cells)
-    other_mend = f", or {as_text} if the column is a category"
+    other_mend = f", or {text_option} if the column is a category"
     if cells.is_numeric:
         if reason := _why_codes(cells):
             return Reading(cells.text, "category", reason)
@@ -82,38 +82,6 @@ def as_category(cells: Cells) -> Reading:
     return Reading(cells.text, "category")
 
 
-def why_useless(reading: Reading, rows_left_out: int = 0) -> str:
-    """Why a column only tells rows apart, or nothing."""
-    known = reading.values.drop_nulls()
-    if len(known) < 5:
-        return ""
-    if reading.kind == "category":
-        alone = int(known.is_unique().sum())
-        if alone == len(known) or (2 * alone > len(known) and known.n_unique() > FEW_LEVELS):
-            return f"unique codes ({counted(known.n_unique(), 'value')} in {counted(len(known), 'row')})"
-        if is_thinly_spread(known) and _NAME_OF_AN_ID.search(known.name):
-            return f"identifiers ({counted(known.n_unique(), 'value')} in {counted(len(known), 'row')})"
-    elif reading.kind == "number" and are_whole(known) and known.n_unique() == len(known):
-        numbers = known.cast(pl.Float64).to_numpy()
-        steps = numbers[1:] - numbers[:-1]
-        counts_on = any((sign * steps > 0).all() and (sign * steps == 1).mean() >= 0.8 for sign in (1, -1))
-        if counts_on or numbers.max() - numbers.min() < len(known) + min(rows_left_out, len(known) // 4):
-            return "a running number"
-        if _NAME_OF_AN_ID.search(known.name):
-            return "unique codes"
-    return ""
-
-
-def is_thinly_spread(known: pl.Series) -> bool:
-    """Whether many levels have so few rows each that a tree would learn them by heart."""
-    return known.n_unique() > max(FEW_LEVELS, len(known) / 5)
-
-
-def keeping_option(reading: Reading) -> str:
-    """The option that keeps a column in spite of `why_useless`."""
-    return option("--categorical" if reading.kind == "category" else "--keep", reading.values.name)
-
-
 def _why_codes(cells: Cells) -> str:
     """Why a column of digits holds codes, not amounts, or nothing."""
     numbers = cells.likely_numbers
@@ -123,7 +91,7 @@ def _why_codes(cells: Cells) -> str:
     if zeros.any():
         row, text = cells.first(zeros)
         return f"codes, for the leading zero of {quoted(text)} in row {row}"
-    if (numbers.abs() >= 2**53).any() and cells.text.str.contains(r"^[0-9]{16,}$").any():
+    if (numbers.abs() >= EXACT_IN_FLOAT64).any() and cells.text.str.contains(r"^[0-9]{16,}$").any():
         return "codes, being too long for numbers"
     return ""
 

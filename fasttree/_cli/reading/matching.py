@@ -52,13 +52,12 @@ def read_for_model(
         }
         refuse_totals(list(every.values()))
 
+    n_rows = len(every[found[wanted[0]]].rows)
     values, unseen = [], {}
     for column in columns:
         name = str(column.name)
         if column.kind == "ignored":
-            values.append(
-                pl.Series(name, dtype=pl.String).extend_constant(None, len(every[found[wanted[0]]].rows))
-            )
+            values.append(pl.Series(name, dtype=pl.String).extend_constant(None, n_rows))
             continue
         cells = every[found[name]]
         if column.kind == "number":
@@ -88,7 +87,7 @@ def _read_levels(cells: Cells, levels: Sequence[Level]) -> tuple[pl.Series, pl.S
             raise cells.fault(strays, "is neither true nor false, as the model expects. Correct the cell.")
     else:
         # A word among numbered levels is one more unseen level, for which any new number can stand.
-        values = cells.numbers(cells.conventions.decimal or cells.marks.likelier)
+        values = cells.likely_numbers
         words = values.is_null() & ~cells.gaps
         if words.any():
             values = values.cast(pl.Float64).set(words, 2.0 * max(abs(float(level)) for level in levels) + 1)

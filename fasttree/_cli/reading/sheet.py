@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fasttree._cli.phrases import counted, quoted
+from fasttree._cli.phrases import quoted
 from fasttree._cli.reading.delimited import read_delimited
 from fasttree._cli.reading.header import Header, column_names, find_header
 from fasttree._cli.reading.workbook import read_workbook
 from fasttree._cli.settings import Conventions
+from fasttree._words import counted
 
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

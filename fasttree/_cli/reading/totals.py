@@ -61,10 +61,7 @@ def _summing_up(columns: Sequence[Cells]) -> Iterator[tuple[Cells, int]]:
 def _is_summary(numbers: pl.Series, place: int, mean: bool) -> bool:
     value, above = numbers[place], numbers.head(place).cast(pl.Float64)
     summary = above.mean() if mean else above.sum()
-    if (
-        not value
-        or not isinstance(summary, float)
-        or not isclose(value, summary, rel_tol=5e-3 if mean else 1e-4)
-    ):
+    tolerance = 5e-3 if mean else 1e-4  # a typed summary is rounded
+    if not (value and isinstance(summary, float) and isclose(value, summary, rel_tol=tolerance)):
         return False
     return (above != 0).sum() >= 3 and (mean or (above.abs() < abs(value)).all())

@@ -7,12 +7,14 @@ import polars as pl
 from fasttree._cli.phrases import option, quoted
 from fasttree._cli.reading.cells import Cells, as_levels
 from fasttree._cli.reading.header import Names
-from fasttree._cli.reading.kinds import Reading, as_category, as_number, infer, keeping_option, why_useless
+from fasttree._cli.reading.identifiers import keeping_option, why_identifier
+from fasttree._cli.reading.kinds import Reading, as_category, as_number, infer
 from fasttree._cli.reading.numbers import are_whole
 from fasttree._cli.reading.sheet import Sheet, read_sheet
 from fasttree._cli.reading.totals import refuse_totals
 from fasttree._cli.reading.values import read_levels
 from fasttree._cli.settings import Conventions, Roles, Task
+from fasttree._data.columns import FEW_LEVELS
 
 _MOST_NUMBERED_CLASSES = 10
 
@@ -53,10 +55,9 @@ def read_training(data: bytes, roles: Roles, conventions: Conventions) -> Traini
             continue
         reading = _read(cells, columns, roles, sheet.separator)
         vouched = name in roles.keep + roles.categorical + roles.numeric
-        if not vouched and (reason := why_useless(reading, without_target)):
-            left_out[name] = (
-                f"{'; '.join(filter(None, [reason, reading.remark]))}. {keeping_option(reading)} keeps it"
-            )
+        if not vouched and (reason := why_identifier(reading, without_target)):
+            reasons = "; ".join(filter(None, [reason, reading.remark]))
+            left_out[name] = f"{reasons}. {keeping_option(reading)} keeps it"
         else:
             features.append(_with_case_settled(reading, cells))
     if not features:
@@ -126,7 +127,7 @@ def _read_target(columns: dict[str, Cells], roles: Roles, separator: str | None)
             "or pass --task classification to make each a class."
         )
     if reading.kind == "category":
-        if why_useless(reading) and len(values) > 12:
+        if why_identifier(reading) and len(values) > FEW_LEVELS:
             raise ValueError(
                 f"The target, {quoted(cells.name)}, differs in nearly every row. Choose another, or pass "
                 "--task regression if it holds amounts, or --task classification to go on."

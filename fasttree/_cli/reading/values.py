@@ -109,7 +109,8 @@ def read_levels(cells: Cells) -> pl.Series:
         .sort(["count", "level"], descending=[True, False])
         .with_columns(usual=pl.col("level").first().over(pl.col("level").str.to_lowercase()))
     )
-    return respell(cells, cells.text, dict(levels.filter(pl.col("level") != pl.col("usual"))[:, ::2].rows()))
+    unusual = levels.filter(pl.col("level") != pl.col("usual"))
+    return respell(cells, cells.text, dict(unusual.select("level", "usual").rows()))
 
 
 def respell(cells: Cells, text: pl.Series, usual: dict[str, str]) -> pl.Series:
@@ -128,6 +129,6 @@ def respell(cells: Cells, text: pl.Series, usual: dict[str, str]) -> pl.Series:
 
 def _others(strays: pl.Series) -> str:
     count = int(strays.sum()) - 1
-    return (
-        "" if not count else f", and nor {'is one more cell' if count == 1 else f'are {count:,} more cells'}"
-    )
+    if count == 1:
+        return ", and nor is one more cell"
+    return f", and nor are {count:,} more cells" if count else ""

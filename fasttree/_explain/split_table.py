@@ -3,16 +3,21 @@
 from dataclasses import dataclass, replace
 from math import isclose
 
-from ._data.schema import Schema
-from ._engine.candidates import Candidate, Survey
-from ._engine.grow import survey
-from ._engine.nodes import Shape
-from ._engine.problem import Policy, Training
-from ._explain.conditions import Split, Splits
-from ._explain.wording import candidate_labels, column_name, level_text
-from ._parameters import is_whole
-from ._table import Table, format_number, printable
-from .tree import Tree
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data.schema import Schema
+from .._engine.candidates import Candidate, Survey
+from .._engine.grow import survey
+from .._engine.nodes import Shape
+from .._engine.problem import Columns, Policy, Training
+from .._parameters import is_whole
+from .._pruning.collapse import collapse
+from .._table import Table
+from .._words import format_number, printable
+from ..tree import Tree
+from .conditions import Split, Splits
+from .wording import candidate_labels, column_name, level_text
 
 _LEVELS_SHOWN = 6
 
@@ -52,7 +57,7 @@ def split_table(
     splits, schema = Splits(tree._store), tree._schema
     if not (is_whole(node) and 0 <= node < len(splits)):
         raise ValueError(f"node must be a node's number, from 0 to {len(splits) - 1}, not {node!r}.")
-    shares = tree._shares_at(training.columns, node)
+    shares = shares_at(tree, training.columns, node)
     if not (shares if training.weights is None else shares * training.weights).any():
         raise ValueError(f"No row of X with any weight reaches node {node}. Pass the rows of the fit.")
     # A node's random draws cannot be repeated, so every column offers its best.
@@ -69,6 +74,14 @@ def split_table(
         idle = set(range(len(schema.columns))).difference(column for column, _ in rows)
         rows += [(column, _idle_row(column, found, schema)) for column in idle]
     return Table(row for _, row in sorted(rows, key=lambda pair: pair[0]))
+
+
+def shares_at(tree: Tree, columns: Columns, node: int) -> NDArray[np.float64]:
+    """The part of each encoded row that reaches a node."""
+    # Making leaves of it and of all later nodes changes no number up to its own.
+    cut_off = tree._with_nodes(collapse(tree._store, np.arange(len(tree._store)) >= node))
+    stops = cut_off._predictor.stops(columns)
+    return np.add.reduceat(stops.reach * (stops.node == node), stops.start[:-1])
 
 
 def _row(candidate: Candidate, reason: str, schema: Schema, policy: Policy) -> SplitRow:

@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ._data.schema import Level
-from ._engine.nodes import Shape
-from ._table import Table
-
-if TYPE_CHECKING:
-    from .tree import Tree
+from .._data.schema import Level
+from .._engine.nodes import Shape
+from .._table import Table
+from ..tree import Tree
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +53,7 @@ class Node:
         return not self.children
 
 
-def node_table(tree: "Tree") -> Table[Node]:
+def node_table(tree: Tree) -> Table[Node]:
     nodes = tree._store
     labels = [label for classes in tree._classes for label in classes.tolist()]
     predictions = tree._predictions.of_node
@@ -82,7 +80,7 @@ def _by_owner(entries: list[Any], start: np.ndarray) -> Iterator[tuple[Any, ...]
     return (tuple(entries[span]) for span in map(slice, bounds, bounds[1:]))
 
 
-def _own_test(tree: "Tree", node: int) -> tuple[Any, ...]:
+def _own_test(tree: Tree, node: int) -> tuple[Any, ...]:
     """A node's feature, threshold and levels."""
     nodes = tree._store
     if nodes.is_leaf[node]:
