@@ -53,7 +53,7 @@ def as_shown(text):
 
 
 @cache
-def staircase(n_rows):
+def deepest_tree(n_rows):
     """A tree as deep as its rows allow."""
     x = np.arange(n_rows)
     return CARTClassifier().fit(x[:, None], x % 2).tree_

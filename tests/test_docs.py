@@ -2,24 +2,24 @@
 
 import doctest
 import importlib
-import pkgutil
 import re
 import runpy
 import shutil
-from pathlib import Path
 
 import pytest
+from common import ROOT
 
-import fasttree
-
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-MODULES = [
-    module.name
-    for module in pkgutil.walk_packages(fasttree.__path__, "fasttree.")
-    if not module.name.endswith("__main__")
-]
 PYTHON_BLOCK = re.compile(r"^```(?:python|pycon)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))
+    if PYTHON_BLOCK.search(page.read_text(encoding="utf-8"))
+]
+MODULES = [
+    ".".join(source.relative_to(ROOT).with_suffix("").parts)
+    for source in sorted((ROOT / "fasttree").rglob("*.py"))
+    if ">>> " in source.read_text(encoding="utf-8")
+]
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy.sparse import csr_matrix
-from shown import MODELS, mixed_table, recombined, staircase
+from shown import MODELS, deepest_tree, mixed_table, recombined
 from sklearn.base import clone, is_classifier
 
 from fasttree import CARTClassifier, CARTRegressor, ID3Classifier, ID3Regressor
@@ -82,7 +82,7 @@ def test_a_sparse_row():
 def test_a_single_leaf_several_outputs_and_a_very_deep_tree():
     assert str(CARTRegressor().fit([[0]], [3]).tree_.explain([1])) == "Predicted 3, as is every row."
     assert CARTRegressor().fit([[0], [1]], [[1, 10], [2, 30]]).tree_.explain([1]).prediction == [2, 30]
-    assert len(staircase(5000).explain(np.array([4999]))) == 4999
+    assert len(deepest_tree(5000).explain(np.array([4999]))) == 4999
 
 
 @pytest.mark.parametrize(

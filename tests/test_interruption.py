@@ -1,10 +1,9 @@
 """Ctrl-C and fork, each in a process of its own."""
 
 import os
-import subprocess
-import sys
 
 import pytest
+from common import printed_by
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs POSIX signals and fork")
 
@@ -35,10 +34,6 @@ if os.fork() == 0:
     os._exit(0)
 os.wait()
 """
-
-
-def printed_by(program):
-    return subprocess.check_output([sys.executable, "-c", program], text=True, timeout=120).split()
 
 
 def test_ctrl_c_stops_a_fit_and_keeps_the_earlier_one():

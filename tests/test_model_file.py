@@ -5,14 +5,13 @@ import dataclasses
 import json
 import pickle
 import random
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from awkward_trees import ESTIMATORS, KINDS, build, invented, probing_rows, staircase, trees_of
+from common import printed_by
 
 import fasttree
 from fasttree._data.schema import Column
@@ -106,7 +105,7 @@ def test_a_pickle_of_the_first_release_still_opens():
 def test_loading_and_predicting_import_no_heavy_package(path):
     staircase(2, "learn", 2).save(path)
     script = "import sys, fasttree; fasttree.load(sys.argv[1]).predict_one({'x': 1}); print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
+    modules = printed_by(script, path)
     assert "fasttree.tree" in modules
     assert not {"sklearn", "scipy", "pandas", "sqlglot", "onnx"} & set(modules)
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
-from shown import AWKWARD, MODELS, as_shown, awkward_tree, mixed_table, staircase
+from shown import AWKWARD, MODELS, as_shown, awkward_tree, deepest_tree, mixed_table
 from sklearn.base import clone
 
 from fasttree import CARTClassifier, CARTRegressor, ID3Classifier
@@ -174,7 +174,7 @@ def test_the_page_folds_and_holds_the_rules_and_importances(visit):
 
 
 def test_a_very_deep_tree_keeps_its_shape_in_the_page(visit):
-    tree = staircase(700)  # deeper than a browser nests elements
+    tree = deepest_tree(700)  # deeper than a browser nests elements
     page = visit(tree.to_html())
     pairs = page.evaluate(
         "[...document.querySelectorAll('details details')].map(node => [node.id, node.parentNode.id])"
@@ -184,7 +184,7 @@ def test_a_very_deep_tree_keeps_its_shape_in_the_page(visit):
 
 
 def test_every_picture_of_a_tree_5000_deep():
-    tree = staircase(5000)
+    tree = deepest_tree(5000)
     assert "+ 4,990 leaves" in words(tree.to_svg())
     assert words(tree.to_svg(max_depth=5000)).count("x0") == 4999
     assert tree.to_dot().count(" -> ") == 9998

@@ -5,13 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from built_trees import as_tree, impurity, prediction, random_node, random_rows
+from built_trees import GAPS, as_tree, impurity, prediction, random_node, random_rows
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import fasttree
 from fasttree._pruning.path import Path, prune_at
 
-GAPS = ["fractional", "learn", "surrogate"]
 TINY = 5e-324
 
 
@@ -142,7 +141,7 @@ def test_a_tree_5000_deep():
     assert (model.predict(X) == y).all()
     assert model.tree_.prune(validation=(X, y)).n_leaves == 5000
     assert model.tree_.prune(n_leaves=100).n_leaves <= 100
-    assert model.decision_path(X[-2:]).nnz >= 2
+    assert model.decision_path(X[-2:]).nnz == 2 * 5000
 
 
 def test_the_path_of_a_large_tree():

@@ -5,15 +5,12 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from common import ALL_ESTIMATORS, CLASSIFIERS
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
-from fasttree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier, ID3Regressor
-
-CLASSIFIERS = [ID3Classifier, C45Classifier, CARTClassifier]
-REGRESSORS = [ID3Regressor, CARTRegressor]
-ALL = CLASSIFIERS + REGRESSORS
+from fasttree import CARTClassifier, CARTRegressor, ID3Regressor
 
 X, Y = np.arange(4.0).reshape(-1, 1), [0, 0, 1, 1]
 COLLIDING = [2**53, 2**53 + 1, 0, 1]
@@ -28,7 +25,7 @@ def assert_refused(estimator, message, table=X, y=Y, sample_weight=None, **param
     assert_array_equal(model.set_params(n_jobs=None).predict([[0, 0], [3, 0]]), [0, 1])
 
 
-@pytest.mark.parametrize("estimator", ALL)
+@pytest.mark.parametrize("estimator", ALL_ESTIMATORS)
 @pytest.mark.parametrize(
     ("message", "given"),
     [
@@ -121,14 +118,14 @@ def test_settings_that_do_not_suit_the_data(estimator, message, given):
     assert_refused(estimator, message, **given)
 
 
-@pytest.mark.parametrize("estimator", ALL)
+@pytest.mark.parametrize("estimator", ALL_ESTIMATORS)
 @pytest.mark.parametrize("nonsense", ["nonsense", -1.5, float("nan")])
 def test_every_parameter_is_checked_by_name(estimator, nonsense):
     for name in estimator().get_params():
         assert_refused(estimator, name, **{name: nonsense})
 
 
-@pytest.mark.parametrize("estimator", ALL)
+@pytest.mark.parametrize("estimator", ALL_ESTIMATORS)
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table])
 @pytest.mark.parametrize("n_rows", [1, 20])
 @pytest.mark.parametrize(
@@ -151,7 +148,7 @@ def test_predict_refuses(estimator, library, n_rows, message, changes):
         model.predict(library(changed))
 
 
-@pytest.mark.parametrize("estimator", ALL)
+@pytest.mark.parametrize("estimator", ALL_ESTIMATORS)
 def test_predict_needs_a_fit_and_its_width(estimator):
     with pytest.raises(NotFittedError):
         estimator().predict(X)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from shown import MODELS, mixed_table, recombined, staircase
+from shown import MODELS, deepest_tree, mixed_table, recombined
 from sklearn.base import clone, is_classifier
 
 from fasttree import CARTClassifier, CARTRegressor, ID3Classifier
@@ -115,7 +115,7 @@ def test_a_median_is_not_passed_off_as_a_mean():
 
 
 def test_rules_of_a_very_deep_tree_stay_short():
-    rules = staircase(5000).rules()
+    rules = deepest_tree(5000).rules()
     assert {rule.condition for rule in rules} >= {f"{x - 0.5} < x0 <= {x + 0.5}" for x in range(1, 4999)}
 
 

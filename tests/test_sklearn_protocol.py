@@ -1,12 +1,11 @@
 """The estimators as scikit-learn's checks and meta-estimators use them."""
 
 import inspect
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+from common import ALL_ESTIMATORS, CLASSIFIERS, printed_by
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.base import is_classifier
@@ -19,10 +18,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fasttree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier, ID3Regressor
-
-CLASSIFIERS = [ID3Classifier, C45Classifier, CARTClassifier]
-ALL = [*CLASSIFIERS, ID3Regressor, CARTRegressor]
+from fasttree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 
 X = np.random.default_rng(0).normal(size=(300, 3))
 Y = (X[:, 0] + X[:, 1] > 0).astype(int)
@@ -37,7 +33,9 @@ def expected_failures(estimator):
     return {}
 
 
-@parametrize_with_checks([estimator() for estimator in ALL], expected_failed_checks=expected_failures)
+@parametrize_with_checks(
+    [estimator() for estimator in ALL_ESTIMATORS], expected_failed_checks=expected_failures
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -57,7 +55,7 @@ def make(request):
         yield make
 
 
-@pytest.mark.parametrize("estimator", ALL)
+@pytest.mark.parametrize("estimator", ALL_ESTIMATORS)
 def test_pipeline(estimator, make):
     pipeline = make_pipeline(FunctionTransformer(), make(estimator))
     key = "sample_weight" if make.routes else f"{estimator.__name__.lower()}__sample_weight"
@@ -65,20 +63,20 @@ def test_pipeline(estimator, make):
     assert str(pipeline[-1].tree_) == str(estimator().fit(FRAME, Y, WEIGHTS).tree_)
 
 
-@pytest.mark.parametrize("estimator", ALL)
+@pytest.mark.parametrize("estimator", ALL_ESTIMATORS)
 def test_grid_search_in_processes(estimator, make):
     search = GridSearchCV(make(estimator), {"max_depth": [1, 4]}, cv=2, n_jobs=2, error_score="raise")
     assert search.fit(FRAME.assign(c=X[:, 1]), Y, sample_weight=WEIGHTS).best_params_ == {"max_depth": 4}
 
 
-@pytest.mark.parametrize("estimator", ALL)
+@pytest.mark.parametrize("estimator", ALL_ESTIMATORS)
 def test_bagging_beats_one_tree(estimator, make):
     tree = make(estimator, max_depth=2)
     bagging = (BaggingClassifier if is_classifier(tree) else BaggingRegressor)(tree, 20, random_state=0)
     assert bagging.fit(X, Y, sample_weight=WEIGHTS).score(X, Y) > tree.fit(X, Y).score(X, Y)
 
 
-@pytest.mark.parametrize("estimator", ALL)
+@pytest.mark.parametrize("estimator", ALL_ESTIMATORS)
 def test_boosting_beats_one_tree(estimator, make):
     tree = make(estimator, max_depth=2)
     boosting = AdaBoostClassifier if is_classifier(tree) else AdaBoostRegressor
@@ -95,7 +93,7 @@ def test_calibration(estimator, make):
     assert calibrated.score(FRAME, Y) > 0.8
 
 
-@pytest.mark.parametrize("estimator", ALL)
+@pytest.mark.parametrize("estimator", ALL_ESTIMATORS)
 def test_permutation_importance(estimator, make):
     model = make(estimator, max_depth=3).fit(FRAME, Y)
     assert permutation_importance(model, FRAME, Y, n_repeats=2, random_state=0).importances_mean.argmin() == 2
@@ -142,5 +140,5 @@ def test_a_plain_fit_leaves_numpys_random_state_alone():
 
 def test_the_tree_and_the_criteria_need_no_scikit_learn():
     program = "import sys, fasttree; fasttree.Tree, fasttree.criteria.gini([1]); print(*sys.modules)"
-    imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    imported = printed_by(program)
     assert not {"sklearn", "scipy", "pandas", "narwhals"}.intersection(imported)

@@ -1,16 +1,14 @@
 """The split table agrees with the fit, and says why each split won or lost."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from common import textbook_table
 from scipy import sparse
 
 from fasttree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier, ID3Regressor
 
-TEXTBOOK = Path(__file__).parent.parent / "examples" / "textbook"
 FIELDS = [
     "feature",
     "test",
@@ -26,7 +24,7 @@ FIELDS = [
 
 
 def melons(name="watermelon2"):
-    X = pd.read_csv(TEXTBOOK / f"{name}.csv")
+    X = textbook_table(name)
     return X, X.pop("好瓜")
 
 

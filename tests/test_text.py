@@ -1,16 +1,14 @@
 """The printed tree, and the words that every view shares."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from shown import AWKWARD, as_shown, awkward_tree, staircase
+from common import textbook_table
+from shown import AWKWARD, as_shown, awkward_tree, deepest_tree
 
 from fasttree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
-
-TEXTBOOK = Path(__file__).parents[1] / "examples" / "textbook"
 
 
 def labels(tree):
@@ -18,7 +16,7 @@ def labels(tree):
 
 
 def test_the_watermelon_tree_reads_as_in_the_book():
-    table = pd.read_csv(TEXTBOOK / "watermelon2.csv")
+    table = textbook_table("watermelon2")
     text = str(ID3Classifier().fit(table.drop(columns=["编号", "好瓜"]), table["好瓜"]).tree_)
     assert "[0] all → 否 (53% of 17 rows)\n├─ [1] 纹理 = 模糊 → 否 (100% of 3 rows)\n" in text
     assert "│  │  └─ 色泽 = any other level → 是\n" in text
@@ -118,7 +116,7 @@ def test_several_outputs_print():
 
 
 def test_a_very_deep_tree_prints_every_node_on_a_short_line():
-    text = str(staircase(5000))
+    text = str(deepest_tree(5000))
     assert sorted(map(int, re.findall(r"─ \[(\d+)\]", text))) == list(range(1, 9999))
     assert re.findall(r"\[(\d+)\].*continued below", text) == re.findall(r"\[(\d+)\] continued", text)
     assert max(map(len, text.splitlines())) < 160

@@ -1,17 +1,13 @@
 """Every number and fact that the books work out, through the public interface."""
 
-import json
-from pathlib import Path
-
-import pandas as pd
 import pytest
+from common import ROOT, textbook_table
+from recorded import read_json
 
 from fasttree import C45Classifier, CARTClassifier, ID3Classifier, ID3Regressor, criteria
 
-TESTS = Path(__file__).parent
 TABLES, EXPECTED = (
-    json.loads((TESTS / "data" / "textbook" / name).read_text(encoding="utf-8"))
-    for name in ("datasets.json", "expected.json")
+    read_json(ROOT / "tests" / "data" / "textbook" / name) for name in ("datasets.json", "expected.json")
 )
 FORMULAS = {
     "gain": criteria.information_gain,
@@ -23,17 +19,13 @@ FORMULAS = {
 MODELS = {"weighted_gini": ID3Classifier(criterion="gini"), "weighted_std": ID3Regressor()}
 
 
-def read(table):
-    return pd.read_csv(TESTS.parent / "examples" / "textbook" / f"{table}.csv")
-
-
 def features_and(table, target):
-    rows = read(table)
+    rows = textbook_table(table)
     return rows.drop(columns=[*TABLES[table]["targets"], "编号"], errors="ignore"), rows[target]
 
 
 def rows_of(number):
-    rows = read(number["table"])
+    rows = textbook_table(number["table"])
     for name, level in number.get("where", {}).items():
         rows = rows[rows[name] == level]
     if number["quantity"] in ("entropy", "gain_known") and "feature" in number:
@@ -151,7 +143,7 @@ def test_id3_grows_the_books_watermelon_tree():
 
 
 def test_gain_ratio_resists_the_running_number():
-    X = read("watermelon2")
+    X = textbook_table("watermelon2")
     y = X.pop("好瓜")
     assert winner(ID3Classifier(categorical_features=["编号"]), X, y).feature == "编号"
     assert winner(C45Classifier(variant="textbook", categorical_features=["编号"]), X, y).feature == "纹理"

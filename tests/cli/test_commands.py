@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from common import ROOT
 from python_calamine import CalamineWorkbook
 
 import fasttree
 from fasttree._cli import main
 
-ROOT = Path(__file__).parents[2]
 PENGUINS = pd.read_csv(ROOT / "examples" / "penguins.csv")
 
 
