@@ -152,6 +152,16 @@ def test_c45_scales_small_weights_up_to_case_counts(weight):
     assert weighted.tree_._store.weight[0] == 120
 
 
+@pytest.mark.parametrize("variant", ["release8", "textbook"])
+def test_c45_holds_the_greatest_total_weight(variant):
+    table, labels = noisy_table()
+    large, greatest = (
+        C45Classifier(variant=variant).fit(table, labels, np.full(120, 2.0**power)) for power in (600, 1006)
+    )
+    assert_same_tests(large, greatest)
+    assert_array_equal(large.predict_proba(table), greatest.predict_proba(table))
+
+
 @pytest.mark.parametrize("balanced", [False, True])
 def test_a_whole_weight_is_that_many_copies(model, balanced):
     table, labels = noisy_table()

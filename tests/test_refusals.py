@@ -1,5 +1,6 @@
 """Bad input gets an error that names the cause, and leaves an earlier fit usable."""
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -33,6 +34,8 @@ def assert_refused(estimator, message, table=X, y=Y, sample_weight=None, **param
         ("sample_weight is nan in row 0", {"sample_weight": [np.nan, 1, 1, 1]}),
         ("sample_weight is inf in row 3", {"sample_weight": [1, 1, 1, np.inf]}),
         ("sample_weight is zero in every row", {"sample_weight": [0] * 4}),
+        ("sample_weight adds up to more than", {"sample_weight": [1e308] * 4}),
+        ("sample_weight adds up to more than", {"sample_weight": [1e305] * 4}),
         ("sample_weight must hold numbers", {"sample_weight": list("abcd")}),
         (r"sample_weight has shape \(3,\)", {"sample_weight": [1] * 3}),
         ("y contains a missing .* row 1", {"y": [0, None, 1, 1]}),
@@ -91,6 +94,7 @@ def test_any_estimator_refuses(estimator, message, given):
         ("missing label", {"y": pd.Series(["a", None, "b", "b"])}),
         ("class_weight is zero in every row", {"class_weight": {0: 0}, "sample_weight": [1, 1, 0, 0]}),
         ("class_weight is inf", {"class_weight": {0: 1e200}, "sample_weight": [1e200] * 4}),
+        ("class_weight adds up to more than", {"class_weight": {0: 1e308}}),
         ("class_weight is -1 for 0", {"class_weight": {0: -1}}),
         (r"class_weight names \['1'\]", {"class_weight": {"1": 2}}),
         ("class_weight must be", {"class_weight": "even"}),
@@ -116,6 +120,15 @@ def test_a_classifier_refuses(estimator, message, given):
 )
 def test_settings_that_do_not_suit_the_data(estimator, message, given):
     assert_refused(estimator, message, **given)
+
+
+@pytest.mark.parametrize(("weight", "class_weight"), [(1e307, None), (1e304, None), (1e4, {0: 1e300})])
+def test_dask_refuses_too_much_weight_even_if_no_partition_has_it(weight, class_weight):
+    rows, y, weights = np.arange(40.0)[:, None], np.arange(40) // 20, np.full(40, weight)
+    with pytest.raises(ValueError, match="weight adds up to more than"):
+        CARTClassifier(class_weight=class_weight).fit(
+            *(da.from_array(part, 5) for part in (rows, y, weights))
+        )
 
 
 @pytest.mark.parametrize("estimator", ALL_ESTIMATORS)

@@ -15,7 +15,7 @@ from .._data.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS, check_limit
 from .._data.schema import Schema
 from .._data.tables import column_names, find_frame
 from .._data.targets import Targets
-from .._data.weights import check_weights, choice_per_output, class_factors
+from .._data.weights import check_total_weight, check_weights, choice_per_output, class_factors
 from .._engine.nodes import Nodes
 from .._engine.problem import Policy, Training
 from .._engine.sample import draw_sample
@@ -146,6 +146,7 @@ def _agree_terms(training: Training, policy: Policy, found: Description, factors
     in_use = factors[found.totals > 0]
     weights = np.array([found.lightest * in_use.min().item(), found.heaviest * in_use.max().item()])
     check_weights(weights, "sample_weight times class_weight")
+    check_total_weight(found.totals * factors, "sample_weight times class_weight", unit=found.heaviest)
     extremes = replace(
         training,
         columns=np.zeros((2, len(training.n_levels)), np.float32),

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .limits import MAX_TOTAL_WEIGHT
 from .tables import refuse_dask
 from .targets import Targets
 
@@ -30,6 +31,7 @@ def read_weights(sample_weight: Any, n_rows: int, is_partition: bool = False) ->
         )
     if not is_partition or weights.any():
         check_weights(weights, "sample_weight")
+        check_total_weight(weights, "sample_weight")
     return np.require(weights, requirements=["C", "A"])
 
 
@@ -45,6 +47,7 @@ def row_weights(sample_weight: Any, class_weight: Any, targets: Targets) -> Weig
         with np.errstate(over="ignore"):
             product *= class_factors(choice, classes, codes, weights)[codes]
     check_weights(product, "sample_weight times class_weight")
+    check_total_weight(product, "sample_weight times class_weight")
     return product
 
 
@@ -64,6 +67,17 @@ def check_weights(weights: Weights, owner: str) -> None:
         )
     if highest == 0:
         raise ValueError(f"{owner} is zero in every row. Make at least one weight non-zero.")
+
+
+def check_total_weight(weights: Weights, owner: str, unit: float = 1.0) -> None:
+    """Refuse weights, given in units of `unit`, whose sum the nodes could not hold."""
+    with np.errstate(over="ignore"):
+        total = weights.sum() * unit
+    if total > MAX_TOTAL_WEIGHT:
+        raise ValueError(
+            f"{owner} adds up to more than {MAX_TOTAL_WEIGHT:g}, which is too much for float64. "
+            "Divide every weight by the same large number."
+        )
 
 
 def choice_per_output(class_weight: Any, n_outputs: int) -> list[Any]:
