@@ -18,7 +18,7 @@ class Table(tuple[Row, ...]):
     """A sequence of frozen dataclass rows, all of one type.
 
     It prints aligned, renders in a notebook, and passes straight into `pandas.DataFrame` or
-    `polars.DataFrame`. A field declared with `repr=False` is left out of the display.
+    `polars.DataFrame`. The display leaves out a field that has `repr=False`, or is NaN in every row.
 
     Examples
     --------
@@ -69,6 +69,8 @@ def _columns(rows: Sequence[Any]) -> list[tuple[list[str], bool]]:
     columns = []
     for name in (field.name for field in fields(rows[0]) if field.repr):
         values = [getattr(row, name) for row in rows]
+        if all(map(_is_nan, values)):
+            continue
         kinds = set(map(type, values)) - {type(None)}
         is_numeric = bool not in kinds and all(issubclass(kind, int | float) for kind in kinds)
         cells = [_cell(value) for value in values]
@@ -76,11 +78,15 @@ def _columns(rows: Sequence[Any]) -> list[tuple[list[str], bool]]:
     return columns
 
 
+def _is_nan(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)
+
+
 def _cell(value: object) -> str:
-    if value is None:
+    if value is None or _is_nan(value):
         return ""
     if isinstance(value, float):
-        return "" if math.isnan(value) else format_number(value)
+        return format_number(value)
     if isinstance(value, tuple | list):
         return "; ".join(map(_cell, value))
     return printable(value)

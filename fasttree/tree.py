@@ -215,7 +215,8 @@ class Tree:
         Returns
         -------
         A table of `node`, `condition`, `prediction`, `rows` and `support`, and then `confidence` and `lift`,
-        or in regression `mean` and `spread`.
+        or in regression `mean` and `spread`. A tree records no spread under "poisson" or "absolute_error",
+        and no mean under the latter: without X and y, these are NaN and are not printed.
 
         Examples
         --------

@@ -114,6 +114,15 @@ def test_a_median_is_not_passed_off_as_a_mean():
     assert (rule.condition, rule.prediction, rule.mean) == ("always", 0, 3)
 
 
+@pytest.mark.parametrize(("criterion", "recorded"), [("poisson", ["mean"]), ("absolute_error", [])])
+def test_measures_that_a_criterion_does_not_record_are_not_printed(criterion, recorded):
+    X, y = [[0], [0], [1]], [1, 3, 9]
+    tree = CARTRegressor(criterion=criterion).fit(X, y).tree_
+    assert str(tree.rules()).splitlines()[0].split()[5:] == recorded
+    assert "spread" not in tree.to_html()
+    assert str(tree.rules(X, y)).splitlines()[0].split()[5:] == ["mean", "spread"]
+
+
 def test_rules_of_a_very_deep_tree_stay_short():
     rules = deepest_tree(5000).rules()
     assert {rule.condition for rule in rules} >= {f"{x - 0.5} < x0 <= {x + 0.5}" for x in range(1, 4999)}
