@@ -17,7 +17,7 @@ from ._data.encoding import encode
 from ._data.limits import MAX_ROWS
 from ._data.schema import Schema
 from ._data.tables import is_dask
-from ._data.targets import Targets, check_lengths, encode_targets, learn_labels, learn_numbers
+from ._data.targets import Targets, check_lengths, learn_labels, learn_numbers
 from ._data.weights import Weights, row_weights
 from ._engine.grow import grow
 from ._engine.nodes import Nodes
@@ -152,8 +152,8 @@ class TreeEstimator(MultiOutputMixin, BaseEstimator, ABC):
         from ._explain.split_table import split_table
 
         tree = self._tree
-        columns = encode(X, tree._schema)
-        targets = Targets(encode_targets(y, tree._classes, count_rows(columns)), tree._classes)
+        columns, values = tree._encode_with_targets(X, y)
+        targets = Targets(values, tree._classes)
         if targets.classes and targets.values.min() < 0:
             raise ValueError("y holds a label that is not in classes_. Leave such rows out, or fit on them.")
         weights = row_weights(sample_weight, getattr(self, "class_weight", None), targets)

@@ -8,6 +8,7 @@ for that many copies of its row.
 
 from dataclasses import replace
 from math import inf, log2
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -162,7 +163,7 @@ def std_reduction(x: Any, y: Any, *, sample_weight: Any = None) -> float:
 
 
 def _bits_per_unit(base: float) -> float:
-    if not 1 < base < inf:
+    if not (isinstance(base, Real) and 1 < base < inf):
         raise ValueError(f"base must be a number above 1, such as 2, math.e or 10, not {base!r}.")
     return log2(base)
 
@@ -193,7 +194,9 @@ def _distribution(y: Any, p: Any, sample_weight: Any) -> Training:
 
 def _rows(targets: Targets, sample_weight: Any, x: Any = ...) -> Training:
     """The engine's input, with `x`, or else a constant, as its one category."""
-    n_rows = len(targets.values)
+    n_rows, n_outputs = targets.values.shape
+    if n_outputs > 1:
+        raise ValueError(f"y has {n_outputs} columns. Pass one, with a value for each row.")
     n_levels, codes = (1, np.zeros(n_rows, dtype=np.float32)) if x is ... else learn_categories(x)
     check_lengths(len(codes), n_rows)
     return Training(

@@ -12,9 +12,11 @@ from ._data.columns import count_rows
 from ._data.encoding import encode
 from ._data.schema import Schema
 from ._data.tables import is_dask
+from ._data.targets import check_lengths, encode_targets
 from ._engine.answers import Answers
 from ._engine.nodes import Nodes
 from ._engine.predictor import Predictor
+from ._engine.problem import Columns
 from ._parameters import is_whole
 from ._predictions import Predictions
 
@@ -289,7 +291,6 @@ class Tree:
             Rows that the tree was not fitted on. From the leaves up, each node becomes a leaf unless that
             would raise their errors, or in regression their loss under the tree's criterion.
         """
-        from ._data.targets import encode_targets
         from ._pruning.path import prune_to
         from ._pruning.validation import prune_by_validation
 
@@ -302,8 +303,7 @@ class Tree:
         else:
             if not isinstance(validation, tuple | list) or len(validation) != 2:
                 raise TypeError("validation must be a pair: validation=(X, y).")
-            columns = encode(validation[0], self._schema)
-            targets = encode_targets(validation[1], self._classes, count_rows(columns))
+            columns, targets = self._encode_with_targets(*validation)
             nodes = prune_by_validation(self._predictor, self._criterion, columns, targets)
         return self._with_nodes(nodes)
 
@@ -375,9 +375,6 @@ class Tree:
 
         return to_onnx(self._of_one_output("to_onnx"))
 
-    def _with_nodes(self, nodes: Nodes) -> "Tree":
-        return Tree(nodes, self._schema, self._classes, self._criterion)
-
     def _of_one_output(self, member: str) -> "Tree":
         if (n_outputs := self._answers.n_outputs) > 1:
             raise ValueError(
@@ -385,7 +382,18 @@ class Tree:
             )
         return self
 
-    # For the estimators and the views. What prediction needs is built on first use, to keep small fits fast.
+    # For the estimators and the views
+
+    def _with_nodes(self, nodes: Nodes) -> "Tree":
+        return Tree(nodes, self._schema, self._classes, self._criterion)
+
+    def _encode_with_targets(self, X: Any, y: Any) -> tuple[Columns, NDArray[np.float64]]:
+        columns = encode(X, self._schema)
+        targets = encode_targets(y, self._classes, self._answers.n_outputs)
+        check_lengths(count_rows(columns), len(targets))
+        return columns, targets
+
+    # What prediction needs is built on first use, to keep small fits fast.
 
     @cached_property
     def _answers(self) -> Answers:

@@ -127,3 +127,5 @@ def test_refusals():
         model.split_table(X[:2], y[:2], node=2)
     with pytest.raises(ValueError, match="not in classes_"):
         model.split_table(X, [0, 0, 1, 2])
+    with pytest.raises(ValueError, match="2 outputs, but the tree has 1"):
+        CARTRegressor().fit(X, y).split_table(X, np.c_[y, y])

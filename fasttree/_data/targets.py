@@ -46,22 +46,17 @@ def learn_numbers(y: Any) -> Targets:
     return Targets(values)
 
 
-def encode_targets(y: Any, classes: tuple[NDArray[Any], ...], n_rows: int) -> NDArray[np.float64]:
+def encode_targets(y: Any, classes: tuple[NDArray[Any], ...], n_outputs: int) -> NDArray[np.float64]:
     """New rows' targets, numbered by a fitted tree's classes. A label that it never saw is -1."""
+    found = learn_labels(y) if classes else learn_numbers(y)
+    if (n_found := found.values.shape[1]) != n_outputs:
+        raise ValueError(f"y has {n_found} outputs, but the tree has {n_outputs}. Pass those of the fit.")
     if not classes:
-        values = learn_numbers(y).values
-    else:
-        found = learn_labels(y)
-        if len(found.classes) != len(classes):
-            raise ValueError(
-                f"y has {len(found.classes)} outputs, but the tree has {len(classes)}. Pass them all."
-            )
-        values = _side_by_side([
-            _renumber(labels, known)[codes.astype(np.intp)]
-            for labels, known, codes in zip(found.classes, classes, found.values.T, strict=True)
-        ])  # fmt: skip
-    check_lengths(n_rows, len(values))
-    return values
+        return found.values
+    outputs = zip(found.classes, classes, found.values.T, strict=True)
+    return _side_by_side(
+        [_renumber(labels, known)[codes.astype(np.intp)] for labels, known, codes in outputs]
+    )
 
 
 def check_lengths(n_rows: int, n_targets: int) -> None:

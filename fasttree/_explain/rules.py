@@ -8,9 +8,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.columns import count_rows
-from .._data.encoding import encode
-from .._data.targets import encode_targets
 from .._engine.predictor import by_rows, take_rows
 from .._table import Table
 from ..tree import Tree
@@ -109,11 +106,8 @@ def _recorded(tree: Tree, outcomes: Outcomes) -> Floats:
 
 def _measured(tree: Tree, X: Any, y: Any) -> Floats:
     """The last four fields of each node's rule, from new rows."""
-    columns = by_rows(encode(X, tree._schema))
-    n_rows = count_rows(columns)
-    targets = encode_targets(y, tree._classes, n_rows)
-    if targets.shape[1] != 1:
-        raise ValueError(f"y has {targets.shape[1]} outputs, but the tree has 1. Pass that one.")
+    columns, targets = tree._encode_with_targets(X, y)
+    columns, n_rows = by_rows(columns), len(targets)
 
     def totals(*amounts: Any) -> Floats:
         """Add up each `amount(target, node)` over the parts of rows that end at each node."""

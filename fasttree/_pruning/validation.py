@@ -34,9 +34,7 @@ def prune_by_validation(
     predictor: Predictor, criterion: str, columns: Columns, targets: NDArray[np.float64]
 ) -> Nodes:
     """Reduced-error pruning, by the errors of a classifier or the criterion's loss of a regressor."""
-    nodes, n_outputs = predictor.nodes, predictor.answers.n_outputs
-    if targets.shape[1] != n_outputs:
-        raise ValueError(f"y has {targets.shape[1]} outputs, but the tree has {n_outputs}. Pass those.")
+    nodes = predictor.nodes
     loss = Loss(nodes, predictor.answers, "error" if predictor.answers.has_classes else criterion)
     stops = predictor.stops(columns)
     n_parts = np.diff(stops.start)
