@@ -219,8 +219,8 @@ def is_identifier(numbers: NDArray[np.intp]) -> bool:
 
 def leave_out_identifier(name: str | int) -> Column:
     warnings.warn(
-        f"{describe(name)} looks like an identifier, as most rows have their own level, and is "
-        "left out. List it in categorical_features to keep it.",
+        f"{describe(name)} looks like an identifier, as most rows have their own level, and is left out. "
+        "List it in categorical_features to keep it, or convert it if its text is numbers or dates.",
         stacklevel=3,
     )
     return Column(name, "ignored")

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,8 +82,20 @@ def as_matrix(table: Any) -> Any:
     """A two-dimensional array, or a sparse matrix, from anything but a frame."""
     matrix = table if is_sparse(table) else as_array(table)
     if matrix.ndim != 2:
+        if _holds_records(matrix):
+            raise TypeError(
+                "X holds dicts or records. Make a data frame of it, as with pandas.DataFrame(X), "
+                "or pass one row's dict to tree_.predict_one."
+            )
         raise ValueError(
             f"X must be a table of equally long rows, but it has shape {matrix.shape}. "
             "Reshape your data: [row] or reshape(1, -1) makes one row, and reshape(-1, 1) one column."
         )
     return matrix
+
+
+def _holds_records(array: Any) -> bool:
+    """Whether this array was made from a dict, a list of dicts or a structured array."""
+    if array.dtype == object and array.size:
+        return isinstance(array.flat[0], Mapping)
+    return array.dtype.names is not None
