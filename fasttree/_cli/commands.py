@@ -72,8 +72,11 @@ def predict(model: Path, data: BinaryIO, out: Path | None, proba: bool, conventi
     from fasttree._cli import applying, writing
 
     check_output(out, model, data)
+    suffix = out.suffix.lower() if out else ""
+    if suffix not in writing.SUFFIXES:
+        raise click.UsageError(f"predict cannot write {suffix}. End --out in .csv, .tsv, .parquet or .xlsx.")
     table, answers = applying.predict(load(model), data.read(), conventions, proba)
-    write(writing.with_answers(table.sheet, answers, out.suffix.lower() if out else ".csv"), out)
+    write(writing.with_answers(table.sheet, answers, suffix), out)
     note(applying.summary(table, _name(data)))
 
 

@@ -51,5 +51,22 @@ def _quiet_if_closed() -> Iterator[None]:
         yield
         sys.stdout.flush()
     except BrokenPipeError:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        _send_nowhere(sys.stdout.fileno())
+
+
+@contextmanager
+def muted_stderr() -> Iterator[None]:
+    """Drop what is written to standard error, where Rust prints a panic before Python can catch it."""
+    sys.stderr.flush()
+    original = os.dup(2)
+    try:
+        _send_nowhere(2)
+        yield
+    finally:
+        os.dup2(original, 2)
+        os.close(original)
+
+
+def _send_nowhere(descriptor: int) -> None:
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), descriptor)

@@ -10,14 +10,17 @@ from fasttree._cli.reading.cells import as_text
 from fasttree._cli.reading.sheet import Sheet
 from fasttree._cli.streams import note
 
+SUFFIXES = ("", ".txt", ".csv", ".tsv", ".parquet", ".xlsx")  # the first three are CSV
+
 # A sign starts a formula unless no more than a number follows it.
 _FORMULA = r"^\s*[=@+\-＝＠＋－]|^[\t\r]"
 _SIGNED_NUMBER = r"^ *(?:[-+]\p{Sc}?[0-9.,'’\p{Zs}]*(?:[eE][-+]?[0-9]+)?[%\p{Sc}]?|[-+](?i:inf|infinity)) *$"
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
+_DATE_WIDTH = 19  # a worksheet shows ### for a date that is wider than its column
 
 
 def with_answers(sheet: Sheet, answers: Sequence[pl.Series], suffix: str) -> Iterator[bytes]:
-    """The pieces of a file of the kind that `suffix` names, or else of CSV."""
+    """The pieces of a file of the kind that one of `SUFFIXES` names."""
     added = _unused_names([answer.name for answer in answers], list(sheet.columns))
     frame = pl.DataFrame([*sheet.columns.values(), *map(pl.Series.alias, answers, added)])
     if suffix == ".parquet":
@@ -66,15 +69,34 @@ def _workbook(frame: pl.DataFrame, headings: list[str]) -> bytes:
     with Workbook(buffer, {"in_memory": True}) as book:
         worksheet = book.add_worksheet("predictions")
         worksheet.freeze_panes(1, 0)
+        day, moment = (
+            book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
+        )
         for place, (heading, column) in enumerate(zip(headings, frame, strict=True)):
             worksheet.write_string(0, place, heading)
-            # Only a cell that loses nothing as a number becomes one: 007 and 1,5 stay as typed.
             text = as_text(column)
-            numbers = text.cast(pl.Float64, strict=False)
-            is_number = numbers.is_finite() & ~text.str.contains(r"^[-+]?0[0-9]|^\+|^-?[0-9]{16,}$")
-            for row, (cell, number, keep) in enumerate(zip(text, numbers, is_number, strict=True), 1):
-                if keep:
+            numbers, dates = _plain_numbers(text), _plain_dates(text)
+            if dates.count():
+                worksheet.set_column(place, place, _DATE_WIDTH)
+            for row, (cell, number, date) in enumerate(zip(text, numbers, dates, strict=True), 1):
+                if number is not None:
                     worksheet.write_number(row, place, number)
+                elif date is not None:
+                    worksheet.write_datetime(row, place, date, moment if ":" in cell else day)
                 elif cell:
                     worksheet.write_string(row, place, cell)
     return buffer.getvalue()
+
+
+def _plain_numbers(text: pl.Series) -> pl.Series:
+    """The cells that lose nothing as numbers, and null elsewhere: 007 and 1,5 stay as typed."""
+    numbers = text.cast(pl.Float64, strict=False)
+    is_plain = numbers.is_finite() & ~text.str.contains(r"^[-+]?0[0-9]|^\+|^-?[0-9]{16,}$")
+    return numbers.set(~is_plain.fill_null(False), None)
+
+
+def _plain_dates(text: pl.Series) -> pl.Series:
+    """The cells that are ISO dates, to the second and with no zone, in years that a worksheet has."""
+    day = r"(?:19[1-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}"
+    plain = text.str.extract(rf"^({day}(?: [0-9]{{2}}:[0-9]{{2}}:[0-5][0-9])?)(?:\.0+)?$")
+    return (plain + " 00:00:00").str.head(19).str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False)

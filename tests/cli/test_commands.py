@@ -10,6 +10,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
@@ -162,6 +163,14 @@ def test_formulas_stay_text(run):
     ]
 
 
+def test_dates_are_dates_in_a_workbook(run, model):
+    typed = ["2024-01-31", "2024-01-31 07:05:09", "2024-01-31 07:05:09+01:00", "2024-02-30", "1850-01-01"]
+    PENGUINS.head(5).assign(seen=typed).to_csv("new.csv", index=False)
+    run("predict model.json new.csv --out out.xlsx")
+    cells = CalamineWorkbook.from_path("out.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
+    assert [row[-2] for row in cells[1:]] == [date(2024, 1, 31), datetime(2024, 1, 31, 7, 5, 9), *typed[2:]]
+
+
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet", "xlsx"])
 def test_what_predict_writes_can_be_read_again(run, model, suffix):
     run(f"predict model.json penguins.csv --out out.{suffix}")
@@ -225,6 +234,7 @@ def test_a_large_tree_is_cut_short(run):
         ("predict model.json penguins.csv --out model.json", 1, "overwritten"),
         ("predict model.json textbook/dating.csv", 1, "'island'"),
         ("predict penguins.csv model.json", 1, "penguins.csv"),
+        ("predict model.json penguins.csv --out out.xls", 2, "cannot write .xls"),
         ("export model.json", 2, "--to"),
         ("splits penguins.csv --target species --node 999", 1, "999"),
     ],
@@ -235,6 +245,24 @@ def test_an_error_is_a_line_or_two(run, model, command, status, message):
     assert message in err
     assert len(err.splitlines()) <= 2
     assert {path: path.read_bytes() for path in Path().glob("*.*")} == before
+
+
+def test_a_damaged_parquet_file_is_a_line_or_two(run):
+    run("fit textbook/play_tennis.csv --target play --out model.json")
+    table = pl.read_csv("textbook/play_tennis.csv")
+    table.with_columns(at=pl.lit(2**62).cast(pl.Datetime("ms"))).write_parquet("bad.parquet")
+    assert re.fullmatch("Error: The Parquet file is damaged.*\n", run("predict model.json bad.parquet", 1)[1])
+
+
+def test_a_panic_in_the_parquet_reader_is_not_printed(run, monkeypatch):
+    def panic(_):
+        os.write(2, b"thread panicked at\nstack backtrace:\n")
+        raise pl.exceptions.PanicException("index out of range")
+
+    pl.read_csv("penguins.csv").write_parquet("penguins.parquet")
+    monkeypatch.setattr(pl, "read_parquet", panic)
+    _, err = run("fit penguins.parquet --target species", status=1)
+    assert err == "Error: The Parquet file is damaged. Copy it or write it again.\n"
 
 
 def test_a_missing_extra_gives_the_install_command(run, monkeypatch):

@@ -1,6 +1,7 @@
 """Files as people save them are read as the clean file is, or refused with the row, column and mend."""
 
 import csv
+import gzip
 import io
 from datetime import date, datetime
 
@@ -177,6 +178,13 @@ def test_a_merged_cell_belongs_to_each_of_its_rows():
     assert values(read(data.getvalue(), "y"))[1] == ["a", "b", "b"]
 
 
+def test_sheets_with_the_same_header_must_be_told_apart():
+    data = workbook(early=ROWS[:3], late=[["Title"], ROWS[0], *ROWS[3:]])
+    with pytest.raises(ValueError, match=r"'early', 'late'.*--sheet"):
+        read(data)
+    assert values(read(data, sheet="late")) == [column[2:] for column in VALUES]
+
+
 def test_two_digit_years():
     assert column(["31/01/24", "02/03/24"]) == [datetime(2024, 1, 31), datetime(2024, 3, 2)]
     with pytest.raises(ValueError, match="--dates ymd"):
@@ -263,6 +271,7 @@ def test_total_may_be_an_ordinary_level():
         ("x,yy\n1,a\n", "Did you mean 'yy'"),
         ("x,y\n1,2.5\n2,inf\n", "Row 3.*infinite"),
         (b"PAR1\0\0\0\0PAR1", "Parquet"),
+        (gzip.compress(b"x,y\n1,a\n", mtime=0), "compressed"),
         (b"PK\x03\x04 and no more", "workbook"),
         (parquet(pl.DataFrame({"x": [[1]], "y": ["a"]})), "--ignore x"),
     ],

@@ -13,10 +13,12 @@ from fasttree._cli.reading.delimited import read_delimited
 from fasttree._cli.reading.header import Header, column_names, find_header
 from fasttree._cli.reading.workbook import read_workbook
 from fasttree._cli.settings import Conventions
-from fasttree._words import counted
+from fasttree._cli.streams import muted_stderr
+from fasttree._words import counted, printable
 
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_COMPRESSED = (b"\x1f\x8b", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")  # gzip, xz and Zstandard
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
@@ -33,6 +35,8 @@ class Sheet:
 
 def read_sheet(data: bytes, wanted: Sequence[str], conventions: Conventions) -> Sheet:
     """Read CSV, TSV, Parquet or xlsx, whose header is the row that holds the `wanted` names."""
+    if data.startswith(_COMPRESSED):
+        raise ValueError("The file is compressed. Unpack it first, or pipe the unpacked table in as -.")
     separator = None
     if data.startswith(_PARQUET) and b"\0" in data:
         cells = _read_parquet(data)
@@ -75,9 +79,17 @@ def read_sheet(data: bytes, wanted: Sequence[str], conventions: Conventions) -> 
 
 def _read_parquet(data: bytes) -> pl.DataFrame:
     try:
-        return pl.read_parquet(io.BytesIO(data))
+        with muted_stderr():
+            cells = pl.read_parquet(io.BytesIO(data))
+            # An instant beyond the calendar panics only once it is made text, so try the extremes now.
+            dates = pl.selectors.date() | pl.selectors.datetime()
+            for extreme in (dates.min(), dates.max()):
+                cells.select(extreme.cast(pl.String))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise ValueError(f"The Parquet file is damaged ({str(error).partition(chr(10))[0]}).") from None
+        is_panic = isinstance(error, pl.exceptions.PanicException)  # whose words are about Polars' own code
+        cause = "" if is_panic else f" ({printable(str(error).partition(chr(10))[0])})"
+        raise ValueError(f"The Parquet file is damaged{cause}. Copy it or write it again.") from None
+    return cells
 
 
 def _is_blank(column: pl.Series) -> NDArray[np.bool_]:

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
-from fasttree._cli.phrases import quoted, suggestion
-from fasttree._cli.reading.header import SEARCHED_ROWS, Header, find_header
+from fasttree._cli.phrases import listed, quoted, suggestion
+from fasttree._cli.reading.header import SEARCHED_ROWS, Header, find_header, tidy_name
 from fasttree._cli.settings import Conventions
 
 
@@ -30,9 +30,16 @@ def read_workbook(
 
     tops = {title: [list(map(_text, row)) for row in grid[:SEARCHED_ROWS]] for title, grid in grids.items()}
     header = find_header(tops, wanted)
+    alike = [title for title, top in tops.items() if _names(header.cells) in map(_names, top)]
+    if len(alike) > 1:
+        raise ValueError(f"The sheets {listed(alike)} have the same columns. Choose one with --sheet.")
     rows = grids[header.source][header.row :]
     columns = zip(*rows, strict=True) if rows else [()] * len(header.cells)
     return header, pl.DataFrame({str(place): _series(cells) for place, cells in enumerate(columns)})
+
+
+def _names(cells: Sequence[str]) -> set[str]:
+    return {tidy_name(cell).casefold() for cell in cells} - {""}
 
 
 def _grid(book: CalamineWorkbook, title: str) -> list[list[Any]]:
