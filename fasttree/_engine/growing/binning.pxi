@@ -145,7 +145,9 @@ cdef inline int make_room_for_codes(Node* node) except -1 nogil:
     return 0
 
 
-cdef int code_rows(Workspace* space, const Node* node, Py_ssize_t first_row, Py_ssize_t end_row) except -1 nogil:
+cdef int code_rows(
+    Workspace* space, const Node* node, Py_ssize_t first_row, Py_ssize_t end_row
+) except -1 nogil:
     """Threads may code different rows at once."""
     cdef const Plan* plan = node.plan
     cdef Py_ssize_t first = 0, end, block, column

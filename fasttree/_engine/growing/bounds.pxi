@@ -42,7 +42,6 @@ cdef double bound_bins(Scan* scan, const Binning* binning, double* reach, double
     cdef Py_ssize_t width = node.width, code
     cdef const double* stats
     cdef const double* bins = bins_of(node, scan.column)
-    cdef bint is_quadratic = node.plan.criterion == GINI or node.plan.criterion == SQUARED_ERROR
     cdef double total = scan.total[WEIGHT], before, after, merit_before, merit_left, merit_right
     cdef double gain_before, gain, bound, stray
     start_left(scan, scan.left)
@@ -71,7 +70,7 @@ cdef double bound_bins(Scan* scan, const Binning* binning, double* reach, double
         if binning.is_mixed[code] and stats[ROWS] > 1:
             # However the bin is cut, the rows on either side of it cost what they cost alone.
             bound = additive_cost(node, stats) + merit_before + merit_right - scan.base
-        if bound >= floor and is_quadratic and min(before, after) > 1e-9 * total:
+        if bound >= floor and is_quadratic(node.plan) and min(before, after) > 1e-9 * total:
             # A partial sum strays from its straight line by at most the root of this.
             stray = stats[WEIGHT] * cost(node, stats) / 4
             bound = min(bound, max(
@@ -79,7 +78,9 @@ cdef double bound_bins(Scan* scan, const Binning* binning, double* reach, double
                 stray_bound(gain, stray, total - after, after),
             ))
         if bound >= floor and node.plan.n_classes and is_scalar(node):
-            bound = min(bound, max(corner_bound(scan, stats, CLASSES), corner_bound(scan, stats, CLASSES + 1)))
+            bound = min(bound, max(
+                corner_bound(scan, stats, CLASSES), corner_bound(scan, stats, CLASSES + 1)
+            ))
         reach[code] = max(reach[code], bound, gain_before, gain)
     return floor
 
@@ -109,7 +110,7 @@ cdef int try_binned_cuts(Scan* scan, const void* argument) except -1 nogil:
     cdef const Entry* entries = column.entries
     cdef Py_ssize_t width = scan.node.width, code, n
     cdef const double* stats
-    cdef Neighbour highest = at_value(0)
+    cdef Neighbour highest = at_value(0), value
     cdef bint follows_wanted = False, is_wanted, is_mixed
     start_left(scan, scan.start)
     for code in range(column.binning.n_bins - 1):
@@ -120,11 +121,12 @@ cdef int try_binned_cuts(Scan* scan, const void* argument) except -1 nogil:
         is_wanted = column.reach == NULL or column.reach[code] >= column.floor
         if is_wanted:
             is_mixed = column.binning.is_mixed[code]
+            value = at_value(column.binning.value[code])
             if follows_wanted:  # an edge that reaches the floor makes both its bins reach it
                 copy(scan.left, scan.start, width)
-                try_cut(scan, highest, at_row(entries[0]) if is_mixed else at_value(column.binning.value[code]))
+                try_cut(scan, highest, at_row(entries[0]) if is_mixed else value)
             scan.bin = code
-            highest = at_row(entries[n - 1]) if is_mixed else at_value(column.binning.value[code])
+            highest = at_row(entries[n - 1]) if is_mixed else value
             if is_mixed:
                 sweep_list(scan, entries, n, NULL)
                 entries += n
@@ -137,12 +139,13 @@ cdef inline int search_binned_column(
     Scan* scan, Py_ssize_t column, const double* reach, double floor, const Entry* entries
 ) except -1 nogil:
     cdef const Node* node = scan.node
-    cdef BinnedColumn binned = BinnedColumn(&node.plan.binnings[column], bins_of(node, column), reach, floor, entries)
+    cdef const Binning* binning = &node.plan.binnings[column]
+    cdef BinnedColumn binned = BinnedColumn(binning, bins_of(node, column), reach, floor, entries)
     start_binned_column(scan, column)
     if scan.gaps[ROWS] == node.n_rows:
         return 0
     if node.plan.n_levels[column]:
-        return search_binned_levels(scan, binned.bins, binned.binning.n_bins - 1)
+        return search_binned_levels(scan, binned.bins, binning.n_bins - 1)
     return try_gap_sides(scan, try_binned_cuts, &binned)
 
 
@@ -167,7 +170,8 @@ cdef Py_ssize_t plan_refinements(Scan* scan, const double* reach, double floor) 
             if reach[binning.first_bin + code] < floor:
                 continue
             if refinement == NULL:
-                refinement = <Refinement*>memset(append(refinements, sizeof(Refinement)), 0, sizeof(Refinement))
+                refinement = <Refinement*>append(refinements, sizeof(Refinement))
+                memset(refinement, 0, sizeof(Refinement))
                 refinement.column = column
             if binning.is_mixed[code]:
                 refinement.is_wanted[code] = True
@@ -176,7 +180,9 @@ cdef Py_ssize_t plan_refinements(Scan* scan, const double* reach, double floor) 
     return total
 
 
-cdef int collect_rows(Workspace* space, const Node* node, Refinement* refinements, Py_ssize_t n) except -1 nogil:
+cdef int collect_rows(
+    Workspace* space, const Node* node, Refinement* refinements, Py_ssize_t n
+) except -1 nogil:
     cdef Py_ssize_t stride = node.plan.n_columns, block = 0, row, i
     cdef const uint8_t* codes
     cdef const uint8_t* is_wanted
@@ -235,6 +241,7 @@ cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
         return False
     scan.best.column, scan.bar = -1, floor
     refine(scan, reach, floor, n_values)
-    if other.column >= 0 and (scan.best.column < 0 or wins(&other, &scan.best, other.column < scan.best.column)):
+    cdef bint comes_first = other.column < scan.best.column
+    if scan.best.column < 0 or other.column >= 0 and wins(&other, &scan.best, comes_first):
         scan.best = other
     return True

@@ -167,12 +167,11 @@ cdef int try_prefixes_by_mean(Grouping* grouping, Py_ssize_t slot) except -1 nog
 
     # Means that only rounding parts are equal, and keep the order of their levels.
     cdef double blur = 1e-12 * (1 if scan.node.plan.n_classes else typical_offset(scan.node, slot))
-    cdef bint is_disordered = False
+    cdef bint is_disordered = False, is_higher
     order[0] = row_of(order[0])
     for i in range(1, grouping.n):
-        order[i] = make_entry(
-            key_of(order[i - 1]) + (means[row_of(order[i])] > means[row_of(order[i - 1])] + blur), row_of(order[i])
-        )
+        is_higher = means[row_of(order[i])] > means[row_of(order[i - 1])] + blur
+        order[i] = make_entry(key_of(order[i - 1]) + is_higher, row_of(order[i]))
         is_disordered |= order[i] < order[i - 1]
     if is_disordered:
         sort_64(order, grouping.n, NULL)

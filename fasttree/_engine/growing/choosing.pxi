@@ -13,7 +13,9 @@ cdef inline Py_ssize_t column_at(const Node* node, Py_ssize_t slot) noexcept nog
     return node.segments[slot].column if node.segments != NULL else slot
 
 
-cdef inline int order_slot(Workspace* space, const Node* node, Py_ssize_t slot, Ordering* ordering) except -1 nogil:
+cdef inline int order_slot(
+    Workspace* space, const Node* node, Py_ssize_t slot, Ordering* ordering
+) except -1 nogil:
     if node.segments == NULL:
         return order_afresh(space, node, slot, ordering)
     cdef const Segment* segment = &node.segments[slot]
@@ -135,14 +137,15 @@ cdef void rate_candidate(const Scan* scan, Candidate* candidate) noexcept nogil:
     cdef const Plan* plan = scan.node.plan
     cdef double total = scan.node.stats[WEIGHT], left_out = total - candidate.known_weight, weight
     cdef Py_ssize_t n_large = 0, i
+    cdef bint is_multiway = candidate.shape == MULTIWAY
     candidate.split_info = x_log_x(total) - (x_log_x(left_out) if candidate.gap_side == GAP else 0)
-    for i in range(candidate.n_levels if candidate.shape == MULTIWAY else 2):
-        weight = kept_levels(scan, candidate)[i].weight if candidate.shape == MULTIWAY else candidate.weights[i]
+    for i in range(candidate.n_levels if is_multiway else 2):
+        weight = kept_levels(scan, candidate)[i].weight if is_multiway else candidate.weights[i]
         candidate.split_info -= x_log_x(weight)
         n_large += weight > plan.min_cases - CASE_TOLERANCE
     candidate.in_average = candidate.reaches_average = False
     if plan.choice == RELEASE8:
-        if candidate.shape == MULTIWAY:
+        if is_multiway:
             candidate.allowed = n_large >= 2
         else:
             candidate.allowed = candidate.gain - candidate.penalty >= scan.tolerance
@@ -193,12 +196,14 @@ cdef double choose_by_ratio(Scan* scan, Candidate* candidates, Py_ssize_t n) noe
         ratio = (candidate.gain - candidate.penalty) / candidate.split_info if candidate.split_info > 0 else 0
         if candidate.reaches_average and ratio > bar:
             scan.best = candidate[0]
-            bar = ratio + (CASE_TOLERANCE if is_release8 else 4 * scan.tolerance / max(candidate.split_info, DBL_MIN))
+            bar = ratio + (
+                CASE_TOLERANCE if is_release8 else 4 * scan.tolerance / max(candidate.split_info, DBL_MIN)
+            )
     return total / n_averaged
 
 
 cdef inline bint keeps_lists(const Node* node) noexcept nogil:
-    """Sorting afresh is cheaper where few columns are searched: some of many, or the first to part two rows."""
+    """Sorting afresh is cheaper for few columns: some of many, or the first that parts two rows."""
     cdef const Plan* plan = node.plan
     return plan.views == NULL or 12 * plan.max_features >= plan.n_columns and node.n_rows > 2
 

@@ -13,6 +13,11 @@ cdef enum:
     SUM = 3
 
 
+cdef inline bint is_quadratic(const Plan* plan) noexcept nogil:
+    """Whether the criterion is squared error: of the targets or, as Gini is, of the class indicators."""
+    return plan.criterion == GINI or plan.criterion == SQUARED_ERROR
+
+
 cdef inline double x_log_x(double x) noexcept nogil:
     return x * log2(x) if x > 0 else 0.0
 
@@ -158,7 +163,7 @@ cdef inline double merit(const Node* node, const double* stats) noexcept nogil:
     cdef Criterion criterion = node.plan.criterion
     if stats[WEIGHT] <= 0:
         return 0
-    if criterion == GINI or criterion == SQUARED_ERROR:
+    if is_quadratic(node.plan):
         return sum_of_squares(node, stats)
     return -information(node, stats) if criterion == ENTROPY else rarer_merit(node, stats)
 

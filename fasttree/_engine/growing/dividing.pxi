@@ -28,7 +28,9 @@ cdef inline void group_rows(
             n_right += branches[row] == 1
         if not n_gaps:
             right = n_rows - n_right
-            spans[0], spans[1], spans[GAP] = Span(0, right, 0), Span(right, n_right, 0), Span(n_rows, 0, 0)
+            spans[0] = Span(0, right, 0)
+            spans[1] = Span(right, n_right, 0)
+            spans[GAP] = Span(n_rows, 0, 0)
             for row in range(n_rows):
                 branch = branches[row]
                 members[left + branch * (right - left)] = <int32_t>row
@@ -73,7 +75,7 @@ cdef int plan_division(Workspace* space, Node* node, Division* division) except 
 cdef inline void copy_rows(
     const Node* parent, Node* child, Py_ssize_t first, const int32_t* members, Py_ssize_t n, double share
 ) noexcept nogil:
-    cdef Py_ssize_t n_outputs = parent.plan.n_outputs, i
+    cdef Py_ssize_t n_outputs = parent.plan.n_outputs, output, i
     cdef int32_t* ids = child.ids + first
     cdef double* targets = child.targets + first * n_outputs
     if n_outputs == 1:
@@ -82,7 +84,8 @@ cdef inline void copy_rows(
     else:
         for i in range(n):
             ids[i] = parent.ids[members[i]]
-            memcpy(targets + i * n_outputs, parent.targets + members[i] * n_outputs, n_outputs * sizeof(double))
+            for output in range(n_outputs):
+                targets[i * n_outputs + output] = parent.targets[members[i] * n_outputs + output]
     for i in range(n if child.weights != NULL else 0):
         child.weights[first + i] = max(weight_of(parent, members[i]) * share, DBL_MIN)
     for i in range(n if child.shares != NULL else 0):

@@ -13,7 +13,9 @@ cdef inline void plan_moves(
         moves[members[i]] = Move(<uint32_t>(members[i] ^ (first_row + i)), is_kept)
 
 
-cdef inline Py_ssize_t filter_list(const Segment* list, const Move* moves, Entry* kept, Entry* others) noexcept nogil:
+cdef inline Py_ssize_t filter_list(
+    const Segment* list, const Move* moves, Entry* kept, Entry* others
+) noexcept nogil:
     """Return how many entries are kept. Each is written to both sides, and only one side advances."""
     cdef const Entry* entries = list.entries
     cdef Py_ssize_t n_kept = 0, i
@@ -50,7 +52,9 @@ cdef int make_room_to_inherit(const Node* parent, Node* child, const Move* moves
     return 0
 
 
-cdef int filter_lists(Workspace* space, Node* parent, const Move* moves, Node* child, Node* other) except -1 nogil:
+cdef int filter_lists(
+    Workspace* space, Node* parent, const Move* moves, Node* child, Node* other
+) except -1 nogil:
     """Give `child` the entries that are kept, and `other`, if there is one, the rest.
 
     Either may be the parent itself, which has become one of its children: writing never overtakes reading.

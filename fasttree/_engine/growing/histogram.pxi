@@ -50,7 +50,8 @@ cdef inline int count_classes(
     """Unweighted classes are counted in narrow counters first."""
     cdef Py_ssize_t n_classes = node.width - CLASSES, n_bins = tile.bins[n_columns], row, label, i
     cdef Py_ssize_t stride = node.plan.n_columns
-    cdef uint16_t* counters = <uint16_t*>zeroed(&space.scratch.counters, n_bins * n_classes * sizeof(uint16_t))
+    cdef size_t size = n_bins * n_classes * sizeof(uint16_t)
+    cdef uint16_t* counters = <uint16_t*>zeroed(&space.scratch.counters, size)
     cdef uint16_t* of_class
     cdef const double* targets = node.targets
     cdef const uint8_t* codes = tile.codes
@@ -94,8 +95,8 @@ cdef const double* spell_out_rows(Workspace* space, const Node* node, Tile tile)
     """Each row's own statistics, where they are narrow enough to add whole."""
     if node.width != 4 or counts_rows(node):
         return NULL
-    cdef double* own = <double*>zeroed(&space.scratch.counters, 4 * (tile.end_row - tile.first_row) * sizeof(double))
-    cdef Py_ssize_t row
+    cdef Py_ssize_t n_rows = tile.end_row - tile.first_row, row
+    cdef double* own = <double*>zeroed(&space.scratch.counters, 4 * n_rows * sizeof(double))
     for row in range(tile.first_row, tile.end_row):
         add_row(node, own + 4 * (row - tile.first_row), row)
     return own

@@ -28,7 +28,8 @@ cdef class Job:
         self.sample, self.policy, self.kept = sample, policy, []
         self.read_sample(sample)
         plan.criterion, plan.categories = CRITERIA[policy.criterion], CATEGORIES[policy.categories]
-        plan.gaps, plan.choice, plan.strategy = GAPS[policy.gaps], CHOICES[policy.choice], STRATEGIES[policy.scan]
+        plan.gaps, plan.choice = GAPS[policy.gaps], CHOICES[policy.choice]
+        plan.strategy = STRATEGIES[policy.scan]
         plan.max_depth = INT32_MAX if policy.max_depth is None else min(policy.max_depth, INT32_MAX)
         # Fractions that add up to a limit reach it, however they were rounded.
         plan.min_rows_split = policy.min_rows_split * (1 - 1e-12)
@@ -41,7 +42,8 @@ cdef class Job:
 
         plan.many_levels = INFINITY
         if plan.choice == RELEASE8:
-            plan.min_cases, plan.declared_classes = policy.min_cases, policy.declared_classes or plan.n_classes
+            plan.min_cases = policy.min_cases
+            plan.declared_classes = policy.declared_classes or plan.n_classes
             if sample.n_levels.min() < 0.3 * plan.total_weight - CASE_TOLERANCE or not sample.n_levels.all():
                 plan.many_levels = max(0.3 * plan.total_weight - CASE_TOLERANCE, 1.0)
             plan.observed = <Observed*>self.keep_zeros(plan.n_columns * sizeof(Observed))
@@ -216,7 +218,7 @@ cdef class Worker:
             code_rows(&self.space, root.node, first, end)
 
     def start_columns(self, OpenNode root):
-        """Make room for the root's histogram or lists, if it keeps any. Then `fill_columns` must cover them."""
+        """Make room for the root's histogram or lists, if any. Then `fill_columns` must cover them."""
         cdef Plan* plan = &self.job.plan
         if plan.binnings != NULL:
             count_bins(plan)

@@ -28,7 +28,8 @@ cdef inline Py_ssize_t count_below(const Entry* entries, Py_ssize_t n, uint32_t 
 cdef inline Ordering make_ordering(
     const Node* node, Py_ssize_t column, const Entry* entries, Py_ssize_t n
 ) noexcept nogil:
-    cdef Py_ssize_t n_known = count_below(entries, n, GAP_KEY) if n and key_of(entries[n - 1]) == GAP_KEY else n
+    cdef bint has_gaps = n and key_of(entries[n - 1]) == GAP_KEY
+    cdef Py_ssize_t n_known = count_below(entries, n, GAP_KEY) if has_gaps else n
     cdef uint32_t zero_key = node.plan.sparse.zero_key[column] if n < node.n_rows else 0
     cdef Py_ssize_t n_negative = count_below(entries, n, zero_key) if zero_key else 0
     return Ordering(column, entries, n_known, n - n_known, node.n_rows - n, n_negative, zero_key)
@@ -53,7 +54,9 @@ cdef inline void gather(
         values[i] = cell(&view, ids[i])
 
 
-cdef int order_afresh(Workspace* space, const Node* node, Py_ssize_t column, Ordering* ordering) except -1 nogil:
+cdef int order_afresh(
+    Workspace* space, const Node* node, Py_ssize_t column, Ordering* ordering
+) except -1 nogil:
     """Sort one column of a node that keeps no lists. The result lasts until the next call."""
     cdef double* values = <double*>reserve(&space.scratch.values, node.n_rows * sizeof(double))
     cdef Entry* entries = <Entry*>reserve(&space.scratch.ordering, node.n_rows * sizeof(Entry))

@@ -96,7 +96,8 @@ cdef void drop_empty_leaves(Record* record) noexcept nogil:
     cdef Py_ssize_t n = 0, i
     if record.n_children and record.tests.shape == MULTIWAY:
         for i in range(record.n_children):
-            record.children[n], record.tests.levels[n] = record.children[i], Level(record.tests.levels[i].code, n)
+            record.children[n] = record.children[i]
+            record.tests.levels[n] = Level(record.tests.levels[i].code, n)
             n += record.children[i].weight > 0
         record.n_children = record.tests.n_levels = <int32_t>n
 
@@ -107,7 +108,8 @@ cdef const int32_t* route_cases(Pruner* pruner, const Frame* frame) except NULL 
     cdef const Test* test = frame.record.tests
     cdef const Case* cases = cases_at(pruner, frame.start)
     cdef int32_t* branches = <int32_t*>reserve(&space.scratch.branches, frame.n_cases * sizeof(int32_t))
-    cdef Entry* unseen = <Entry*>reserve(&space.scratch.ordering, (frame.n_cases + test.n_levels) * sizeof(Entry))
+    cdef Py_ssize_t most_levels = frame.n_cases + test.n_levels
+    cdef Entry* unseen = <Entry*>reserve(&space.scratch.ordering, most_levels * sizeof(Entry))
     cdef int32_t* table = spread_levels(space, plan, test)
     cdef Py_ssize_t n_unseen = 0, i
     cdef double value
@@ -250,7 +252,7 @@ cdef double errors_if_raised(Pruner* pruner, Py_ssize_t branch) except? -1 nogil
 
 
 cdef bint prune_top(Pruner* pruner) except -1 nogil:
-    """Decide on a node whose children are pruned. False means that it was raised, and must be pruned again."""
+    """Decide on a node whose children are pruned. False means that it was raised, and needs pruning anew."""
     cdef Frame* frame = top_frame(pruner)
     cdef Record* record = frame.record
     cdef Py_ssize_t heaviest = 0, branch

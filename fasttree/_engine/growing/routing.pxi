@@ -45,7 +45,9 @@ cdef int make_test(const Scan* scan, const Candidate* candidate, Test* test) exc
     cdef Py_ssize_t column = candidate.column, i
     if candidate.shape == CUT:
         test[0] = make_cut(
-            column, neighbour_value(node, column, candidate.below), neighbour_value(node, column, candidate.above)
+            column,
+            neighbour_value(node, column, candidate.below),
+            neighbour_value(node, column, candidate.above),
         )
         if not isnan(candidate.drawn):
             test.threshold = candidate.drawn
@@ -62,9 +64,9 @@ cdef int make_test(const Scan* scan, const Candidate* candidate, Test* test) exc
 cdef inline int32_t* spread_levels(Workspace* space, const Plan* plan, const Test* test) except NULL nogil:
     """A table from level to branch. It holds GAP throughout between uses: call `wipe_levels` after."""
     cdef Buffer* table = &space.scratch.level_branches
-    cdef Py_ssize_t i
+    cdef Py_ssize_t size = (plan.most_levels + 1) * sizeof(int32_t), i
     if not table.used:
-        memset(append(table, (plan.most_levels + 1) * sizeof(int32_t)), GAP, (plan.most_levels + 1) * sizeof(int32_t))
+        memset(append(table, size), GAP, size)
     for i in range(test.n_levels):
         (<int32_t*>table.data)[test.levels[i].code] = test.levels[i].branch
     return <int32_t*>table.data
@@ -118,7 +120,9 @@ cdef inline Py_ssize_t route_by_list(const Node* node, const Test* test, int32_t
     return ordering.n_gaps
 
 
-cdef Py_ssize_t route(Workspace* space, const Node* node, const Test* test, int32_t* branches) except -1 nogil:
+cdef Py_ssize_t route(
+    Workspace* space, const Node* node, const Test* test, int32_t* branches
+) except -1 nogil:
     """Fill in each row's branch, or GAP, and return the number of gaps."""
     if node.segments != NULL and test.shape == CUT:
         return route_by_list(node, test, branches)
@@ -126,7 +130,9 @@ cdef Py_ssize_t route(Workspace* space, const Node* node, const Test* test, int3
     cdef int32_t* table = spread_levels(space, plan, test)
     cdef Py_ssize_t n_gaps = 0, row
     cdef Test own = test[0]  # a copy, which no store to `branches` can change
-    if node.codes != NULL and (node.cut_bin >= 0 if own.shape == CUT else plan.binnings[own.column].n_bins > 1):
+    if node.codes != NULL and (
+        node.cut_bin >= 0 if own.shape == CUT else plan.binnings[own.column].n_bins > 1
+    ):
         n_gaps = route_by_bins(node, test, table, branches)
     else:
         for row in range(node.n_rows):

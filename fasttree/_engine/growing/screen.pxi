@@ -46,7 +46,7 @@ cdef const double* screen_lists(Scan* scan) except? NULL nogil:
         side = i + 1
         scales[2 * i], scales[2 * i + 1] = 0, factor / (side * (n - side)) if side >= smallest else 0
 
-    cdef bint is_exact = (plan.criterion == GINI or plan.criterion == SQUARED_ERROR) and plan.monotonic == NULL
+    cdef bint is_exact = is_quadratic(plan) and plan.monotonic == NULL
     cdef double top = 0, perfect = node_cost(node) - scan.tolerance if is_exact else INFINITY, peak
     cdef const Segment* segment
     for i in range(node.n_segments):

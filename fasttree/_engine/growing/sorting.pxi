@@ -10,8 +10,8 @@ cdef extern from "numpy/arrayobject.h":
         void* sort[1]
     PyArray_ArrFuncs* PyDataType_GetArrFuncs(cnp.dtype)
 
-cdef IntegerSort sort_32 = <IntegerSort>PyDataType_GetArrFuncs(cnp.PyArray_DescrFromType(cnp.NPY_UINT32)).sort[0]
-cdef IntegerSort sort_64 = <IntegerSort>PyDataType_GetArrFuncs(cnp.PyArray_DescrFromType(cnp.NPY_UINT64)).sort[0]
+cdef IntegerSort sort_32 = <IntegerSort>PyDataType_GetArrFuncs(np.dtype(np.uint32)).sort[0]
+cdef IntegerSort sort_64 = <IntegerSort>PyDataType_GetArrFuncs(np.dtype(np.uint64)).sort[0]
 
 cdef enum:
     INSERTION_SORT_LIMIT = 12
@@ -33,7 +33,7 @@ cdef void sort_coarsely(
     cdef int row_bits = 1, key_bits = 31, shift = 0
     cdef uint32_t packed[1 << SHORT_BITS]
     cdef uint32_t rows[1 << SHORT_BITS]
-    cdef Py_ssize_t i
+    cdef Py_ssize_t row, i
     if is_short:
         while n > 1 << row_bits:
             row_bits += 1
@@ -44,7 +44,8 @@ cdef void sort_coarsely(
         while (ordinal(high) - ordinal(low)) >> shift >> 32:
             shift += 1
         for i in range(n):
-            entries[i] = make_entry((ordinal(values[row_of(entries[i])]) - ordinal(low)) >> shift, row_of(entries[i]))
+            row = row_of(entries[i])
+            entries[i] = make_entry((ordinal(values[row]) - ordinal(low)) >> shift, row)
         sort_64(entries, n, NULL)
     elif is_short:
         for i in range(n):

@@ -22,20 +22,22 @@ cdef inline Sides weigh_sides(
 
 
 cdef double mimic_by_cut(
-    const Node* node, const int32_t* branches, const Ordering* ordering, double bar, double tolerance, Test* test
+    const Node* node, const int32_t* branches, const Ordering* ordering, double bar, double tolerance,
+    Test* test,
 ) noexcept nogil:
     """The weight that the best cut sends the right way, if that is above the bar; else 0."""
     cdef const Entry* entries = ordering.entries
     cdef Sides sides = weigh_sides(node, branches, entries, ordering.n_known)
-    cdef double agreed = sides.weights[1], total = sides.weights[0] + sides.weights[1], best = 0
+    cdef double agreed = sides.weights[1], total = sides.weights[0] + sides.weights[1], best = 0, either_way
     cdef Py_ssize_t n_passed = 0, best_place = -1, place, row
     cdef bint flipped = False
     for place in range(ordering.n_known - 1):
         row = row_of(entries[place])
         agreed += weight_of(node, row) * ((branches[row] == 0) - (branches[row] == 1))
         n_passed += branches[row] != GAP
-        if max(agreed, total - agreed) > bar and can_cut(entries, place) and 2 <= n_passed <= sides.n_rows - 2:
-            best, best_place, flipped = max(agreed, total - agreed), place, agreed < total - agreed
+        either_way = max(agreed, total - agreed)
+        if either_way > bar and can_cut(entries, place) and 2 <= n_passed <= sides.n_rows - 2:
+            best, best_place, flipped = either_way, place, agreed < total - agreed
             bar = best + tolerance
     if best_place >= 0:
         test[0] = make_cut(
@@ -81,7 +83,9 @@ cdef double mimic_by_levels(
     return agreed
 
 
-cdef int place_by_surrogates(Workspace* space, Node* node, int32_t* branches, Py_ssize_t n_gaps) except -1 nogil:
+cdef int place_by_surrogates(
+    Workspace* space, Node* node, int32_t* branches, Py_ssize_t n_gaps
+) except -1 nogil:
     """Find the node's surrogates, and give a branch to each row that its own test could not place."""
     cdef Record* record = node.record
     cdef Sides sides = weigh_sides(node, branches, NULL, node.n_rows)

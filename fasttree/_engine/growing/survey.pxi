@@ -1,6 +1,8 @@
 # A node's search, told in full. The kernels that grow a tree give every number.
 
-cdef dict describe_candidate(const Scan* scan, const Candidate* candidate, const Candidate* best, bint is_chosen):
+cdef dict describe_candidate(
+    const Scan* scan, const Candidate* candidate, const Candidate* best, bint is_chosen
+):
     cdef const Node* node = scan.node
     cdef const ScoredLevel* levels = kept_levels(scan, candidate)
     cdef double weight = node.stats[WEIGHT]
@@ -11,6 +13,7 @@ cdef dict describe_candidate(const Scan* scan, const Candidate* candidate, const
         branches = [(levels[i].weight, levels[i].cost) for i in range(candidate.n_levels)]
     else:
         branches = [(candidate.weights[i], candidate.costs[i]) for i in range(2)]
+    impurities = [total / size / n_outputs if size > 0 else 0.0 for size, total in branches]
     cdef bint is_best = best != NULL and best.gap_side == candidate.gap_side
     if is_best and candidate.shape == CUT:
         is_best = best.rows_below == candidate.rows_below
@@ -26,7 +29,7 @@ cdef dict describe_candidate(const Scan* scan, const Candidate* candidate, const
         "level_branch": tuple([levels[i].level.branch for i in range(candidate.n_levels)]),
         "gap_branch": None if candidate.gap_side == GAP else candidate.gap_side,
         "branch_weights": tuple([size for size, _ in branches]),
-        "branch_impurities": tuple([total / size / n_outputs if size > 0 else 0.0 for size, total in branches]),
+        "branch_impurities": tuple(impurities),
         "known_share": candidate.known_weight / weight,
         "gain": (max(candidate.gain, 0.0) - candidate.penalty) / (weight * n_outputs),
         "penalty": candidate.penalty / weight,
@@ -53,7 +56,9 @@ cdef tuple survey_node(Workspace* space, Node* node, bint is_open, bint every_cu
     if node.plan.choice != GAIN:
         average = choose_by_ratio(&scan, bests, n) / node.stats[WEIGHT]
     if not every_cut:
-        return average, [describe_candidate(&scan, &bests[i], &bests[i], bests[i].column == chosen) for i in range(n)]
+        return average, [
+            describe_candidate(&scan, &bests[i], &bests[i], bests[i].column == chosen) for i in range(n)
+        ]
 
     cdef const Candidate* best
     cdef Candidate* cut

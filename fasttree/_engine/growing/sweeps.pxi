@@ -34,6 +34,11 @@ cdef inline bint can_cut(const Entry* entries, Py_ssize_t place) noexcept nogil:
     return key_of(entries[place]) != key_of(entries[place + 1])
 
 
+cdef inline int shortlist_cut(Scan* scan, Py_ssize_t place, double estimate) except -1 nogil:
+    (<Proposal*>append(&scan.space.scratch.shortlist, sizeof(Proposal)))[0] = Proposal(place, estimate)
+    return 0
+
+
 cdef inline int propose(Sweep* sweep, Py_ssize_t place, double left_weight, double estimate) except -1 nogil:
     cdef Scan* scan = sweep.scan
     if not fits_limits(scan, scan.start[ROWS] + place + 1, left_weight):
@@ -42,7 +47,7 @@ cdef inline int propose(Sweep* sweep, Py_ssize_t place, double left_weight, doub
         confirm(sweep, place)
         sweep.level = scan.bar - scan.slack
         return 0
-    (<Proposal*>append(&scan.space.scratch.shortlist, sizeof(Proposal)))[0] = Proposal(place, estimate)
+    shortlist_cut(scan, place, estimate)
     scan.first_gain = min(scan.first_gain, estimate)
     sweep.peak = max(sweep.peak, estimate)
     # Release 8's tolerance is wide enough that each cut's turn matters, and far above any rounding.
@@ -53,7 +58,7 @@ cdef inline int propose(Sweep* sweep, Py_ssize_t place, double left_weight, doub
 
 
 cdef inline double last_estimable(const Scan* scan) noexcept nogil:
-    """The left weight beyond which the right side, found by subtraction, has too few digits for an estimate."""
+    """Beyond this left weight the right side, found by subtraction, has too few digits to estimate."""
     return scan.total[WEIGHT] * (1 - 1e-4) if scan.node.weights != NULL else INFINITY
 
 
@@ -62,7 +67,7 @@ cdef int propose_the_rest(Sweep* sweep, Py_ssize_t first) except -1 nogil:
     cdef Py_ssize_t place
     for place in range(first, sweep.n - 1):
         if can_cut(sweep.entries, place):
-            (<Proposal*>append(&sweep.scan.space.scratch.shortlist, sizeof(Proposal)))[0] = Proposal(place, INFINITY)
+            shortlist_cut(sweep.scan, place, INFINITY)
     return 0
 
 
@@ -72,8 +77,9 @@ cdef inline double gain_per_square(const Node* node, const double* total) noexce
     For entropy and Poisson it gives the chi-squared statistic, which bounds the gain from above.
     """
     cdef Criterion criterion = node.plan.criterion
+    cdef double weight = total[WEIGHT]
     if criterion == ENTROPY:
-        return M_LOG2E * (total[WEIGHT] / max(total[CLASSES], DBL_MIN)) * (total[WEIGHT] / max(total[SUM], DBL_MIN))
+        return M_LOG2E * (weight / max(total[CLASSES], DBL_MIN)) * (weight / max(total[SUM], DBL_MIN))
     if criterion == POISSON:
         return 1 / max(mean_of(node, total, 0), DBL_MIN)
     return 2 if criterion == GINI else 1
@@ -130,15 +136,17 @@ cdef int sweep_outputs(Sweep* sweep) except -1 nogil:
     cdef Py_ssize_t n_outputs = node.plan.n_outputs, place, row, output
     cdef double* leads = scan.spare
     cdef double* means = leads + n_outputs
-    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], last = last_estimable(scan), weight, squares
+    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], last = last_estimable(scan)
+    cdef double weight, squares
+    cdef const double* targets
     for output in range(n_outputs):
         means[output] = scan.total[SUM + 2 * output] / total
         leads[output] = scan.start[SUM + 2 * output] - left * means[output]
     for place in range(sweep.n - 1):
         row = row_of(sweep.entries[place])
-        weight, squares = weight_of(node, row), 0
+        weight, targets, squares = weight_of(node, row), node.targets + row * n_outputs, 0
         for output in range(n_outputs):
-            leads[output] += weight * (node.targets[row * n_outputs + output] - node.centre[output] - means[output])
+            leads[output] += weight * (targets[output] - node.centre[output] - means[output])
             squares += leads[output] * leads[output]
         left += weight
         if left > last:
@@ -152,7 +160,8 @@ cdef int sweep_std(Sweep* sweep) except -1 nogil:
     cdef const Scan* scan = sweep.scan
     cdef const Node* node = scan.node
     cdef double left = scan.start[WEIGHT], moment = scan.start[SUM], spread = scan.start[SPREAD]
-    cdef double last = last_estimable(scan), blur = 1e-9 * node.stats[SPREAD], weight, offset, right, rest, estimate
+    cdef double last = last_estimable(scan), blur = 1e-9 * node.stats[SPREAD]
+    cdef double weight, offset, right, rest, estimate
     cdef Py_ssize_t place, row
     for place in range(sweep.n - 1):
         row = row_of(sweep.entries[place])
@@ -201,8 +210,11 @@ cdef int sweep_gini(Sweep* sweep) except -1 nogil:
     return 0
 
 
-cdef inline double count_log_count(const Node* node, double count) noexcept nogil:
-    return node.plan.n_log_n[<Py_ssize_t>count] if node.weights == NULL else x_log_x(count)
+cdef inline double parted_terms(const Node* node, double left, double total) noexcept nogil:
+    """n log n, summed over the two parts of a count."""
+    if node.weights != NULL:
+        return x_log_x(left) + x_log_x(total - left)
+    return node.plan.n_log_n[<Py_ssize_t>left] + node.plan.n_log_n[<Py_ssize_t>(total - left)]
 
 
 cdef int sweep_entropy(Sweep* sweep) except -1 nogil:
@@ -215,7 +227,7 @@ cdef int sweep_entropy(Sweep* sweep) except -1 nogil:
     cdef Py_ssize_t place, row, slot, output, n_outputs = node.plan.n_outputs
     for slot in range(CLASSES, node.width):
         passed[slot] = scan.start[slot]
-        terms[slot] = count_log_count(node, passed[slot]) + count_log_count(node, scan.total[slot] - passed[slot])
+        terms[slot] = parted_terms(node, passed[slot], scan.total[slot])
         all_terms += terms[slot]
     for place in range(sweep.n - 1):
         row = row_of(sweep.entries[place])
@@ -223,11 +235,11 @@ cdef int sweep_entropy(Sweep* sweep) except -1 nogil:
         for output in range(n_outputs):
             slot = CLASSES + <Py_ssize_t>node.targets[row * n_outputs + output]
             passed[slot] += weight
-            term = count_log_count(node, passed[slot]) + count_log_count(node, scan.total[slot] - passed[slot])
+            term = parted_terms(node, passed[slot], scan.total[slot])
             all_terms += term - terms[slot]
             terms[slot] = term
         left += weight
-        estimate = all_terms - n_outputs * (count_log_count(node, left) + count_log_count(node, total - left))
+        estimate = all_terms - n_outputs * parted_terms(node, left, total)
         if estimate >= sweep.level and can_cut(sweep.entries, place):
             propose(sweep, place, left, estimate)
     return 0
@@ -276,7 +288,7 @@ cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double
         sweep.defers = False
         sweep_std(&sweep)
     elif is_scalar(node):
-        sweep.defers &= criterion == GINI or criterion == SQUARED_ERROR
+        sweep.defers &= is_quadratic(node.plan)
         sweep_scalar(&sweep)
     elif criterion == GINI:
         sweep_gini(&sweep)
