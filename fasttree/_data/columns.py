@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -193,17 +194,16 @@ def _learn_category(
             return leave_out_identifier(name), constant_column(len(coded.codes))
         cells = coded.cells_held(counts)
 
-    found = [None if cell is None else as_level(cell) for cell in cells]
+    is_text = set(map(type, cells)) <= {str, type(None)}  # then no cell needs Python's slow attention
+    found: list[Any] = cells if is_text else [None if cell is None else as_level(cell) for cell in cells]
     levels: list[Level] = [level for level in dict.fromkeys(found) if level is not None]
     if not levels:
         return Column(name, "ignored"), constant_column(len(coded.codes))
     check_limit(len(levels), MAX_LEVELS, describe(name), "levels")
     if not coded.declared:
-        levels.sort(key=lambda level: (isinstance(level, str), level))
+        levels.sort(key=None if is_text else lambda level: (isinstance(level, str), level))
     column = Column(name, "category", tuple(levels), bool(coded.ordered))
-    return column, coded.spread(
-        [np.nan if level is None else column.codes[level] for level in found], np.float32
-    )
+    return column, coded.spread(map(column.codes.get, found, repeat(np.nan)), np.float32)
 
 
 def census(counts: NDArray[np.intp]) -> NDArray[np.intp]:

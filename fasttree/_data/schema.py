@@ -27,7 +27,7 @@ class Column:
     @cached_property
     def codes(self) -> dict[Level, int]:
         """The position of each level. Equal numbers share a key, so 7.0 finds the level 7."""
-        return {level: code for code, level in enumerate(self.levels)}
+        return dict(zip(self.levels, range(len(self.levels)), strict=True))
 
     @cached_property
     def level_kinds(self) -> frozenset[str]:

@@ -24,7 +24,7 @@ class Coded:
 
     def spread(self, numbers: Any, dtype: type[np.floating]) -> NDArray[np.floating]:
         """Give each row the number of its value, and NaN at a gap."""
-        return np.array([*numbers, np.nan], dtype=dtype)[self.codes]
+        return np.array([*numbers, np.nan], dtype=dtype).take(self.codes)
 
     def counts(self, rows: NDArray[np.bool_] | None = None) -> NDArray[np.intp]:
         """How many of the rows hold each value."""
@@ -33,6 +33,8 @@ class Coded:
 
     def cells_held(self, counts: NDArray[np.intp]) -> list[Cell]:
         """The values, with None in the place of each that no counted row holds."""
+        if counts.all():
+            return self.cells
         return [cell if count else None for cell, count in zip(self.cells, counts.tolist(), strict=True)]
 
 

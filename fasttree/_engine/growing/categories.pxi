@@ -138,13 +138,44 @@ cdef int try_single_levels(Grouping* grouping) except -1 nogil:
     return 0
 
 
-cdef int try_prefixes(Grouping* grouping, const Entry* order) except -1 nogil:
+cdef double estimate_prefixes(const Grouping* grouping, const Entry* order, double* estimates) noexcept nogil:
+    """Estimate each prefix's gain, as a sweep does, and return the estimate that is worth a true score."""
+    cdef const Scan* scan = grouping.scan
+    cdef const Node* node = scan.node
+    cdef double total = scan.total[WEIGHT], last = last_estimable(scan), top = scan.bar
+    cdef double rows = 0, left = 0, lead = 0, mean = scan.total[SUM] / total
+    cdef double factor = gain_per_square(node, scan.total)
+    cdef const double* stats
     cdef Py_ssize_t i
-    move_all_right(grouping)
+    if (
+        not (is_scalar(node) and is_quadratic(node.plan) and 1e-100 < total < 1e100)
+        or scan.gap_side != GAP or scan.trend or scan.detail == EVERY_CUT
+    ):
+        return REFUSED
     for i in range(grouping.n - 1):
+        stats = group_stats(grouping, row_of(order[i]) if order != NULL else i)
+        rows, left = rows + stats[ROWS], left + stats[WEIGHT]
+        lead += stats[SUM] - stats[WEIGHT] * mean
+        estimates[i] = factor * lead * (lead / left + lead / (total - left)) if left <= last else INFINITY
+        if top < estimates[i] < INFINITY and fits_limits(scan, rows, left):
+            top = estimates[i]
+    return top - 2 * scan.slack
+
+
+cdef int try_prefixes(Grouping* grouping, const Entry* order) except -1 nogil:
+    cdef Workspace* space = grouping.scan.space
+    cdef double* estimates = <double*>reserve(&space.scratch.shortlist, grouping.n * sizeof(double))
+    cdef double level = estimate_prefixes(grouping, order, estimates)
+    cdef Py_ssize_t n = grouping.n - 1, i
+    while level > REFUSED and n and estimates[n - 1] < level:
+        n -= 1
+    if n:
+        move_all_right(grouping)
+    for i in range(n):
         move_group(grouping, row_of(order[i]) if order != NULL else i, 0)
-        try_subset(grouping)
-    return spend(grouping.scan.space, grouping.n * grouping.scan.node.width)
+        if level == REFUSED or not estimates[i] < level:
+            try_subset(grouping)
+    return spend(space, grouping.n * grouping.scan.node.width)
 
 
 cdef inline double typical_offset(const Node* node, Py_ssize_t slot) noexcept nogil:

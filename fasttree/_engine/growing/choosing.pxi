@@ -40,22 +40,24 @@ cdef Py_ssize_t count_cuts(const Scan* scan, const Ordering* ordering) noexcept 
     while first < last and right < scan.min_weight:
         last -= 1
         right += weight_of(scan.node, row_of(entries[last]))
+    if scan.node.segments != NULL and not scan.node.segments[scan.slot].has_ties:
+        return last - first
     for place in range(first, last):
         n_cuts += can_cut(entries, place)
     return n_cuts
 
 
-cdef int search_numbers_as_release8(Scan* scan, Ordering* ordering, double ceiling) except -1 nogil:
+cdef int search_numbers_as_release8(Scan* scan, Ordering* ordering) except -1 nogil:
     scan.min_weight = fewest_cases(scan.node.plan, scan.total[WEIGHT])
     cdef Py_ssize_t n_cuts = count_cuts(scan, ordering), i
+    if n_cuts == 0 and scan.detail == SEARCH:
+        return 0
     cdef double penalty = log2(n_cuts) if n_cuts else INFINITY
     cdef Buffer* cuts = &scan.space.scratch.cuts
     cdef Py_ssize_t n_listed = cuts.used // sizeof(Candidate)
     if scan.detail == SEARCH:
         # Most columns never beat the penalty. Starting there changes nothing, unless the first cut to
         # beat it does so by less than the tolerance: then the cuts before it decide which one wins.
-        if ceiling <= penalty:
-            return 0
         scan.bar, scan.first_gain = penalty, INFINITY
         search_numbers(scan, ordering)
     if scan.detail != SEARCH or scan.first_gain <= penalty + scan.tolerance + 2 * scan.slack:
@@ -69,7 +71,7 @@ cdef int search_numbers_as_release8(Scan* scan, Ordering* ordering, double ceili
     return 0
 
 
-cdef int search_slot(Scan* scan, Py_ssize_t slot, double ceiling) except -1 nogil:
+cdef int search_slot(Scan* scan, Py_ssize_t slot) except -1 nogil:
     cdef const Node* node = scan.node
     cdef const Plan* plan = node.plan
     cdef Ordering ordering
@@ -90,7 +92,7 @@ cdef int search_slot(Scan* scan, Py_ssize_t slot, double ceiling) except -1 nogi
     if plan.n_levels[ordering.column]:
         return search_listed_levels(scan, &ordering)
     if plan.choice == RELEASE8:
-        return search_numbers_as_release8(scan, &ordering, ceiling)
+        return search_numbers_as_release8(scan, &ordering)
     return search_numbers(scan, &ordering)
 
 
@@ -101,7 +103,7 @@ cdef int choose_among_some(Scan* scan) except -1 nogil:
     cdef uint64_t seed = node.seed
     for slot in range(n):  # the constant columns, which have no slot, are drawn last
         if draw(&seed) * (node.plan.n_columns - slot) < wanted:
-            search_slot(scan, slot, INFINITY)
+            search_slot(scan, slot)
             wanted -= 1
     if scan.best.column >= 0:
         return 0
@@ -110,7 +112,7 @@ cdef int choose_among_some(Scan* scan) except -1 nogil:
         slots[slot] = slot
     while n and scan.best.column < 0:
         i = <Py_ssize_t>(draw(&seed) * n)
-        search_slot(scan, slots[i], INFINITY)
+        search_slot(scan, slots[i])
         n -= 1
         slots[i] = slots[n]
     return 0
@@ -126,7 +128,7 @@ cdef bint choose_by_gain(Scan* scan) except -1 nogil:
         if ceilings != NULL and ceilings[slot] <= scan.bar:
             continue
         if node.histogram == NULL or not node.plan.binnings[slot].has_mixed_bins:
-            search_slot(scan, slot, INFINITY)
+            search_slot(scan, slot)
             if scan.bar >= perfect:
                 break
     return node.histogram == NULL or not node.plan.has_mixed_bins or search_mixed_bins(scan)
@@ -138,10 +140,12 @@ cdef void rate_candidate(const Scan* scan, Candidate* candidate) noexcept nogil:
     cdef double total = scan.node.stats[WEIGHT], left_out = total - candidate.known_weight, weight
     cdef Py_ssize_t n_large = 0, i
     cdef bint is_multiway = candidate.shape == MULTIWAY
-    candidate.split_info = x_log_x(total) - (x_log_x(left_out) if candidate.gap_side == GAP else 0)
+    candidate.split_info = weight_log_weight(scan.node, total)
+    if candidate.gap_side == GAP:
+        candidate.split_info -= weight_log_weight(scan.node, left_out)
     for i in range(candidate.n_levels if is_multiway else 2):
         weight = kept_levels(scan, candidate)[i].weight if is_multiway else candidate.weights[i]
-        candidate.split_info -= x_log_x(weight)
+        candidate.split_info -= weight_log_weight(scan.node, weight)
         n_large += weight > plan.min_cases - CASE_TOLERANCE
     candidate.in_average = candidate.reaches_average = False
     if plan.choice == RELEASE8:
@@ -157,14 +161,10 @@ cdef Py_ssize_t list_candidates(Scan* scan) except -1 nogil:
     cdef Candidate* candidates = <Candidate*>reserve(
         &scan.space.scratch.candidates, count_slots(node) * sizeof(Candidate)
     )
-    cdef const double* ceilings = NULL
     cdef Py_ssize_t n = 0, slot
-    if node.plan.choice == RELEASE8 and scan.detail == SEARCH:
-        scan.min_weight = fewest_cases(node.plan, node.stats[WEIGHT])
-        ceilings = screen_lists(scan)
     for slot in range(count_slots(node)):
         forget_best(scan)
-        search_slot(scan, slot, ceilings[slot] if ceilings != NULL else INFINITY)
+        search_slot(scan, slot)
         if scan.best.column >= 0:
             candidates[n] = scan.best
             rate_candidate(scan, &candidates[n])

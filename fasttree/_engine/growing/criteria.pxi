@@ -22,6 +22,13 @@ cdef inline double x_log_x(double x) noexcept nogil:
     return x * log2(x) if x > 0 else 0.0
 
 
+cdef inline double weight_log_weight(const Node* node, double weight) noexcept nogil:
+    """From the table, where there is one and the weight is a whole count."""
+    if node.weights == NULL and node.plan.n_log_n != NULL:
+        return node.plan.n_log_n[<Py_ssize_t>weight]
+    return x_log_x(weight)
+
+
 cdef inline double deviance(double offset, double centre) noexcept nogil:
     """Half the Poisson deviance of `centre + offset` from `centre`."""
     cdef double u = offset / centre
@@ -111,6 +118,9 @@ cdef inline double sum_of_squares(const Node* node, const double* stats) noexcep
     """The merit under Gini and squared error. Dividing first keeps tiny weights from underflow."""
     cdef Py_ssize_t step = 1 if node.plan.n_classes else 2, slot = SUM + step - 2
     cdef double total = 0, per_weight = 1 / stats[WEIGHT]
+    if node.width == 4:
+        total = stats[CLASSES] * (stats[CLASSES] * per_weight) if step == 1 else 0
+        return total + stats[SUM] * (stats[SUM] * per_weight)
     while slot < node.width:
         total += stats[slot] * (stats[slot] * per_weight)
         slot += step
@@ -149,9 +159,11 @@ cdef inline double root_error(const Node* node, const double* stats) noexcept no
     return squares_error(node, stats[SUM] / stats[WEIGHT]) * (stats[WEIGHT] / root) if root > 0 else 0
 
 
-cdef double rarer_merit(const Node* node, const double* stats) noexcept nogil:
+cdef double other_merit(const Node* node, const double* stats) noexcept nogil:
     cdef double total = 0
     cdef Py_ssize_t output
+    if node.plan.criterion == ENTROPY:
+        return -information(node, stats)
     if node.plan.criterion == STD:
         return -weighted_std(node, stats)
     for output in range(node.plan.n_outputs):
@@ -160,12 +172,9 @@ cdef double rarer_merit(const Node* node, const double* stats) noexcept nogil:
 
 
 cdef inline double merit(const Node* node, const double* stats) noexcept nogil:
-    cdef Criterion criterion = node.plan.criterion
     if stats[WEIGHT] <= 0:
         return 0
-    if is_quadratic(node.plan):
-        return sum_of_squares(node, stats)
-    return -information(node, stats) if criterion == ENTROPY else rarer_merit(node, stats)
+    return sum_of_squares(node, stats) if is_quadratic(node.plan) else other_merit(node, stats)
 
 
 cdef inline double additive_cost(const Node* node, const double* stats) noexcept nogil:

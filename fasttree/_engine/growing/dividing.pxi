@@ -22,6 +22,7 @@ cdef inline void group_rows(
 ) noexcept nogil:
     """A stable counting sort. `spans[GAP]`, just before the branches' spans, is for the gaps."""
     cdef Py_ssize_t n_gaps = 0, n_right = 0, start = 0, left = 0, right, branch, row
+    cdef Span* span
     if n_branches == 2:  # the usual case keeps its counts in registers
         for row in range(n_rows):
             n_gaps += branches[row] == GAP
@@ -44,8 +45,9 @@ cdef inline void group_rows(
         spans[branch].start = start
     spans[GAP].start = n_rows
     for row in reversed(range(n_rows)):
-        spans[branches[row]].start -= 1
-        members[spans[branches[row]].start] = <int32_t>row
+        span = &spans[branches[row]]
+        span.start -= 1
+        members[span.start] = <int32_t>row
 
 
 cdef int plan_division(Workspace* space, Node* node, Division* division) except -1 nogil:

@@ -1,5 +1,17 @@
 # Allocation. Every failure raises MemoryError, and every block has one owner that frees it.
 
+cdef extern from *:
+    """
+    #ifdef __linux__
+    #include <sys/mman.h>
+    #define prefer_huge_pages(start, size) ((void)madvise(start, size, MADV_HUGEPAGE))
+    #else
+    #define prefer_huge_pages(start, size) ((void)0)
+    #endif
+    """
+    void prefer_huge_pages(void* start, size_t size) noexcept nogil
+
+
 cdef struct Buffer:  # scratch space that grows on demand
     char* data
     size_t capacity
@@ -14,29 +26,33 @@ cdef struct Arena:  # blocks that never move, and are freed together
 
 cdef enum:
     FIRST_BLOCK = 4096
-    LARGEST_BLOCK = 1 << 20
+    LARGEST_BLOCK = 1 << 24
+    HUGE_PAGE = 1 << 21
 
 
 cdef int out_of_memory() except -1 with gil:
     raise MemoryError("There is not enough memory to grow this tree.")
 
 
-cdef inline void* allocate(size_t size) except NULL nogil:
-    cdef void* block = malloc(size + 1)
+cdef inline void* claim(void* block, size_t size) except NULL nogil:
+    """Check a new block. Small pages would make the first touch of a large one a tenth of a fit."""
+    cdef size_t first_page = (<size_t>block | (HUGE_PAGE - 1)) + 1
     if block == NULL:
         out_of_memory()
+    if size >= 2 * HUGE_PAGE:
+        prefer_huge_pages(<void*>first_page, (<size_t>block + size - first_page) // HUGE_PAGE * HUGE_PAGE)
     return block
+
+
+cdef inline void* allocate(size_t size) except NULL nogil:
+    return claim(malloc(size + 1), size)
 
 
 cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:
     """Make room for `size` bytes, keeping the contents."""
-    cdef void* grown
     if size >= buffer.capacity:
         size = max(size + 64, buffer.capacity + buffer.capacity // 2)
-        grown = realloc(buffer.data, size)
-        if grown == NULL:
-            out_of_memory()
-        buffer.data = <char*>grown
+        buffer.data = <char*>claim(realloc(buffer.data, size), size)
         buffer.capacity = size
     return buffer.data
 

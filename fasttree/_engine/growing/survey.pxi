@@ -69,7 +69,7 @@ cdef tuple survey_node(Workspace* space, Node* node, bint is_open, bint every_cu
             best, bests, n = bests, bests + 1, n - 1
         forget_best(&scan)
         space.scratch.cuts.used = 0
-        search_slot(&scan, slot, INFINITY)
+        search_slot(&scan, slot)
         for i in range(<Py_ssize_t>(space.scratch.cuts.used // sizeof(Candidate))):
             cut = <Candidate*>space.scratch.cuts.data + i
             rate_candidate(&scan, cut)

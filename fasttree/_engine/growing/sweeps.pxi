@@ -3,6 +3,10 @@
 # A sweep never decides anything. It keeps a running estimate of each cut's gain, at a few operations a row,
 # and proposes the cuts that might clear the bar. `try_cut` gives those their true score.
 
+cdef enum:
+    SWEEP_BLOCK = 16
+
+
 cdef struct Proposal:
     Py_ssize_t place
     double estimate
@@ -212,9 +216,52 @@ cdef int sweep_gini(Sweep* sweep) except -1 nogil:
 
 cdef inline double parted_terms(const Node* node, double left, double total) noexcept nogil:
     """n log n, summed over the two parts of a count."""
-    if node.weights != NULL:
-        return x_log_x(left) + x_log_x(total - left)
-    return node.plan.n_log_n[<Py_ssize_t>left] + node.plan.n_log_n[<Py_ssize_t>(total - left)]
+    return weight_log_weight(node, left) + weight_log_weight(node, total - left)
+
+
+cdef struct TwoClasses:  # whole counts, whose entropy comes from a table
+    const double* n_log_n
+    Py_ssize_t n_first, n_second
+    double base
+
+
+cdef inline double entropy_gain(TwoClasses total, Py_ssize_t first, Py_ssize_t second) noexcept nogil:
+    """Of a left side with so many rows of each class."""
+    cdef const double* n_log_n = total.n_log_n
+    cdef Py_ssize_t other_first = total.n_first - first, other_second = total.n_second - second
+    return (
+        (n_log_n[first] + n_log_n[second] - n_log_n[first + second])
+        + (n_log_n[other_first] + n_log_n[other_second] - n_log_n[other_first + other_second])
+        - total.base
+    )
+
+
+cdef int sweep_two_classes(Sweep* sweep) except -1 nogil:
+    """Entropy without weights, in blocks. The gain is convex, so a block's best case is at a corner."""
+    cdef const Scan* scan = sweep.scan
+    cdef const Entry* entries = sweep.entries
+    cdef const double* targets = scan.node.targets
+    cdef TwoClasses total = TwoClasses(
+        scan.node.plan.n_log_n, <Py_ssize_t>scan.total[CLASSES], <Py_ssize_t>scan.total[SUM], scan.base
+    )
+    cdef Py_ssize_t first = <Py_ssize_t>scan.start[CLASSES], second = <Py_ssize_t>scan.start[SUM]
+    cdef Py_ssize_t start, end = 0, next_first, next_second, place, label
+    cdef double at_start, at_end = entropy_gain(total, first, second), corner, estimate
+    while end < sweep.n - 1:
+        start, end, next_second = end, min(end + SWEEP_BLOCK, sweep.n - 1), second
+        for place in range(start, end):
+            next_second += <Py_ssize_t>targets[row_of(entries[place])]
+        next_first = first + (end - start) - (next_second - second)
+        at_start, at_end = at_end, entropy_gain(total, next_first, next_second)
+        corner = max(entropy_gain(total, next_first, second), entropy_gain(total, first, next_second))
+        for place in range(start, end if max(at_start, at_end, corner) >= sweep.level else start):
+            label = <Py_ssize_t>targets[row_of(entries[place])]
+            first, second = first + 1 - label, second + label
+            estimate = entropy_gain(total, first, second)
+            if estimate >= sweep.level and can_cut(entries, place):
+                propose(sweep, place, first + second, estimate)
+        first, second = next_first, next_second
+    return 0
 
 
 cdef int sweep_entropy(Sweep* sweep) except -1 nogil:
@@ -282,8 +329,10 @@ cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double
         return sweep_all(&sweep)
     if criterion == ABSOLUTE_ERROR:
         sweep_profile(&sweep, profile)
-    elif criterion == ENTROPY and (node.weights == NULL or not is_scalar(node)):
+    elif criterion == ENTROPY and not is_scalar(node):
         sweep_entropy(&sweep)
+    elif criterion == ENTROPY and node.weights == NULL:
+        sweep_two_classes(&sweep)
     elif criterion == STD:
         sweep.defers = False
         sweep_std(&sweep)
