@@ -77,6 +77,8 @@ def plan(table: TrainingTable, recipe: Recipe) -> Plan:
             estimator.set_params(min_samples_leaf=_SMALL_REGRESSION_LEAF)
             pruning = f"with at least {counted(_SMALL_REGRESSION_LEAF, 'row')} in a leaf"
 
+    if recipe.textbook and recipe.min_leaf:
+        raise ValueError("--min-leaf does not apply to the textbook C4.5. Leave one of the two out.")
     title = _TITLES[recipe.algorithm]
     for flag, parameter, value in (
         ("--criterion", "criterion", recipe.criterion),

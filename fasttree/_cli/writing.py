@@ -98,5 +98,5 @@ def _plain_numbers(text: pl.Series) -> pl.Series:
 def _plain_dates(text: pl.Series) -> pl.Series:
     """The cells that are ISO dates, to the second and with no zone, in years that a worksheet has."""
     day = r"(?:19[1-9][0-9]|[2-9][0-9]{3})-[0-9]{2}-[0-9]{2}"
-    plain = text.str.extract(rf"^({day}(?: [0-9]{{2}}:[0-9]{{2}}:[0-5][0-9])?)(?:\.0+)?$")
+    plain = text.str.extract(rf"^({day}(?: [0-9]{{2}}:[0-9]{{2}}:[0-5][0-9])?)$")
     return (plain + " 00:00:00").str.head(19).str.to_datetime("%Y-%m-%d %H:%M:%S", strict=False)

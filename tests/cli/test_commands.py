@@ -228,6 +228,7 @@ def test_a_large_tree_is_cut_short(run):
         ("fit penguins.csv --target species --encoding rot13", 2, "--encoding"),
         ("fit penguins.csv --target species --criterion poisson", 1, "gini"),
         ("fit penguins.csv --target species --textbook", 1, "--textbook does not apply"),
+        ("fit penguins.csv --target species --algorithm c45 --textbook --min-leaf 5", 1, "--min-leaf"),
         ("fit penguins.csv --target body_mass_g --algorithm c45", 1, "--algorithm cart"),
         ("fit penguins.csv --target species --out absent/model.json", 1, "no folder absent"),
         ("fit penguins.csv --target species --out ./penguins.csv", 1, "overwritten"),

@@ -322,6 +322,14 @@ def test_typed_files_keep_every_digit():
     assert values(read(parquet(frame), "y"))[:2] == [[datetime(2024, 1, 31), None], [None, 0.1]]
 
 
+def test_dates_are_the_same_levels_in_every_format():
+    typed = ["2024-01-31", "2024-01-31 07:05:00", "2024-01-31 07:05:00.050000"]
+    rows = list(zip(map(datetime.fromisoformat, typed), "aba", strict=True))
+    frame = pl.DataFrame(rows, ["x", "y"], orient="row")
+    for data in (column_file(typed), parquet(frame), workbook(data=[("x", "y"), *rows])):
+        assert values(read(data, "y", {"categorical": ("x",)}))[0] == typed
+
+
 def test_a_models_schema_decides_the_kinds():
     columns = [
         Column("zip", "category", ("00123", "10001", "NA")),

@@ -173,6 +173,8 @@ def as_text(column: pl.Series) -> pl.Series:
     """A typed column as a spreadsheet would show it."""
     if column.dtype.is_float():
         return column.cast(pl.String).str.strip_suffix(".0")
+    if column.dtype == pl.Datetime:
+        return column.cast(pl.String).str.replace(r" 00:00:00\.0+$|\.0+\b", "")
     if column.dtype == pl.Duration:
         return column.dt.to_string("iso")
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
