@@ -66,7 +66,8 @@ def use(tree):
     gaps = dict.fromkeys(row)
     X = [list(row.values()), list(gaps.values())]
     on_rows = [(tree.predict, X), (tree.predict_one, row), (tree.explain, gaps), (tree.shap_values, X)]
-    views = [tree.__str__, tree.rules, tree.to_svg, tree.to_python, lambda: tree.prune(n_leaves=2)]
+    views = [tree.__str__, tree.rules, tree.to_html, tree.to_dot, tree.to_python, tree.to_onnx]
+    views += [lambda: tree.to_sql("rows"), lambda: tree.nodes, lambda: tree.prune(n_leaves=2)]
     for call, *arguments in [*on_rows, *zip(views)]:
         with suppress(ValueError):  # a view that has no meaning for this tree
             str(call(*arguments))

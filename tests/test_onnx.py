@@ -96,6 +96,7 @@ def test_columns_may_have_the_names_of_outputs_and_of_inner_values():
         ([Column("", "number")], "is not empty"),
         ([Column("a", "category", (1, "1"))], "'a' has levels"),
         ([Column("a", "category", (2**60, 2**60 + 1))], "'a' has levels"),
+        ([Column("a", "category", (1, 10**400))], "'a' has levels"),
     ],
 )
 def test_what_onnx_cannot_hold_is_refused(columns, reason):

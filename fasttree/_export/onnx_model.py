@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._data.schema import Column, Schema
+from .._data.schema import Column, Level, Schema
 from .._engine.answers import TIE
 from .._explain.conditions import Splits
 from ..tree import Tree
@@ -92,12 +92,19 @@ def _element(column: Column) -> int:
         return INT64
     if column.level_kinds == {"text"}:
         return STRING
-    if any(isinstance(level, str) or float(level) != level for level in column.levels):
+    if not all(map(_is_double, column.levels)):
         raise ValueError(
             f"Column {column.name!r} has levels that are neither all text nor all exact in float64, so no "
             "ONNX input can hold them. Convert it to text, and fit again."
         )
     return DOUBLE
+
+
+def _is_double(level: Level) -> bool:
+    try:
+        return float(level) == level
+    except (OverflowError, ValueError):
+        return False
 
 
 def _text_gap(column: Column) -> str:
