@@ -18,14 +18,16 @@ dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
 dd = pytest.importorskip("dask.dataframe")
 distributed = pytest.importorskip("distributed")
+Cluster = pytest.importorskip("fasttree._dask.cluster").Cluster
 
 N = 3000
 UNEVEN = (0, 1, 700, 0, 1299, 1000, 0)
+LOOPBACK = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", **LOOPBACK}
     with distributed.LocalCluster(n_workers=2, silence_logs=logging.CRITICAL, **options) as cluster:
         yield cluster
 
@@ -276,6 +278,26 @@ def test_killing_a_worker_changes_nothing(client, steps):
     assert killed[0] not in client.run(os.getpid).values()
     for name in expected.__dataclass_fields__:
         np.testing.assert_array_equal(getattr(survived, name), getattr(expected, name), err_msg=name)
+
+
+def ten_pieces(item):
+    return [np.full(100_000, 10 * item + group, np.uint8) for group in range(10)]
+
+
+def first_bytes(_, pieces):
+    return [piece[0] for piece in pieces]
+
+
+def test_a_shuffle_does_not_read_its_spill_again_for_each_group():
+    options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "8MB", **LOOPBACK}
+    with (
+        dask.config.set({f"distributed.worker.memory.{limit}": False for limit in ("spill", "pause")}),
+        distributed.Client(processes=False, **options) as client,
+    ):
+        joined = Cluster(client).shuffle(ten_pieces, client.scatter(list(range(24))), 10, first_bytes)
+        spills = [worker.data.cumulative_metrics for worker in client.cluster.workers.values()]
+    assert joined == np.arange(240).reshape(24, 10).T.tolist()
+    assert 0 < sum(spill["disk-read", "bytes"] for spill in spills) < 4 * 240 * 100_000
 
 
 def test_a_fit_needs_no_client():

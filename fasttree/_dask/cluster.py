@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import product
 from operator import getitem
 from time import perf_counter
 from typing import Any, Generic, TypeVar
-from uuid import uuid4
 from weakref import WeakSet
 
 import dask
@@ -21,7 +21,7 @@ T = TypeVar("T")
 _log = logging.getLogger("fasttree.dask")
 
 FAN_IN = 4  # no task, and not the driver, holds more replies than this
-LARGEST_BUDGET = 1 << 27
+LARGEST_BUDGET = 1 << 28
 BUDGETS_A_THREAD = 16  # finishing a node takes up to six, and Dask keeps most of the memory for its own
 
 
@@ -58,7 +58,7 @@ def _merge(merge: Callable[[T, T], T], *replies: _Reply[T]) -> _Reply[T]:
     return _Reply(content, sizeof(content) + sum(reply.n_bytes for reply in replies))
 
 
-def _join(join: Callable[[int, Sequence[Any]], T], group: int, *pieces: Any) -> _Reply[T]:
+def _join(join: Callable[[int, Sequence[Any]], T], group: int, pieces: Sequence[Any]) -> _Reply[T]:
     content = join(group, pieces)
     return _Reply(content, sizeof(content) + sum(map(sizeof, pieces)))
 
@@ -103,8 +103,10 @@ class Cluster:
         self._futures.update(futures)
         return futures
 
-    def each(self, name: str, work: Callable[..., Any], *items: Sequence[Any]) -> list[Future]:
-        futures = self.client.map(_packed(work), *items, key=name, pure=False)
+    def each(
+        self, name: str, work: Callable[..., Any], *items: Sequence[Any], priority: int = 0
+    ) -> list[Future]:
+        futures = self.client.map(_packed(work), *items, key=name, pure=False, priority=priority)
         self._futures.update(futures)
         return futures
 
@@ -126,19 +128,13 @@ class Cluster:
         join: Callable[[int, Sequence[Any]], T],
     ) -> list[T]:
         """Split each item into a piece for every group, and call `join(group, pieces)` on a worker."""
-        name, split, join = uuid4().hex, _packed(split), _packed(join)
-        graph: dict[Any, Any] = {}
-        joins = [(f"join-{name}", group) for group in range(n_groups)]
-        for i, item in enumerate(items):
-            graph[f"split-{name}", i] = (split, item)
-            for group in range(n_groups):
-                graph[f"piece-{name}", group, i] = (getitem, (f"split-{name}", i), group)
-        for group, key in enumerate(joins):
-            pieces = [(f"piece-{name}", group, i) for i in range(len(items))]
-            graph[key] = (partial(_join, join, group), *pieces)
-        futures = self.client.get(graph, joins, sync=False)
-        self._futures.update(futures)
-        return self._gather(futures)
+        splits = self.each("split", split, items)
+        # Pieces are taken out at once. A split that was spilled whole would be read back for every group.
+        pieces = self.each("piece", getitem, *zip(*product(splits, range(n_groups)), strict=True), priority=1)
+        groups = [pieces[group::n_groups] for group in range(n_groups)]
+        joins = self.each("join", partial(_join, join), range(n_groups), groups)
+        del splits, pieces, groups
+        return self._gather(joins)
 
     def release(self) -> None:
         """Free the workers' memory, even if a traceback holds on to the futures."""
