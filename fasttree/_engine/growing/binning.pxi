@@ -121,27 +121,31 @@ cdef inline void code_block(
     const Node* node, Py_ssize_t column, Py_ssize_t first_row, Py_ssize_t n, const uint8_t* lookup
 ) noexcept nogil:
     cdef const Plan* plan = node.plan
-    cdef const int32_t* ids = node.ids + first_row
     cdef Binning* binning = &plan.binnings[column]
-    cdef ColumnView view = plan.views[column]
     cdef uint8_t* codes = node.codes + first_row * plan.n_columns + column
-    cdef double centre = binning.centre, scale = binning.scale, value
+    cdef double centre = binning.centre, scale = binning.scale
     cdef Py_ssize_t stride = plan.n_columns, gap = binning.n_bins - 1, code, i
+    cdef double values[GATHER_ROWS]
+    cdef uint32_t cells[GATHER_ROWS]
+    gather(node, column, node.ids + first_row, n, values)
     if plan.n_levels[column]:
         for i in range(n):
-            value = cell(&view, ids[i])
-            codes[i * stride] = <uint8_t>(value if value < gap else gap)
+            codes[i * stride] = <uint8_t>(values[i] if values[i] < gap else gap)
         return
+    for i in range(n):  # a loop of its own, which the compiler vectorises
+        cells[i] = cell_of(values[i], centre, scale)
     for i in range(n):
-        codes[i * stride] = lookup[cell_of(cell(&view, ids[i]), centre, scale)]
+        codes[i * stride] = lookup[cells[i]]
     for i in range(n if binning.has_pure_bins else 0):  # the sample only suggested them
-        code = codes[i * stride]
-        if not binning.is_mixed[code] and cell(&view, ids[i]) != binning.value[code] and code != gap:
+        code = lookup[cells[i]]
+        if values[i] != binning.value[code] and not binning.is_mixed[code] and code != gap:
             binning.is_mixed[code] = True
 
 
 cdef inline int make_room_for_codes(Node* node) except -1 nogil:
-    node.codes = <uint8_t*>allocate(node.n_rows * node.plan.n_columns + 8)  # rows are copied by whole words
+    """Or give back the room that the node's rows no longer need."""
+    cdef size_t size = node.n_rows * node.plan.n_columns + 8  # rows are copied by whole words
+    node.codes = <uint8_t*>claim(realloc(node.codes, size), size)
     return 0
 
 

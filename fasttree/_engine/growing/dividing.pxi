@@ -144,7 +144,7 @@ cdef int make_child(
     return 0
 
 
-cdef void become_child(Node* node, const Division* division, Py_ssize_t branch) noexcept nogil:
+cdef int become_child(Node* node, const Division* division, Py_ssize_t branch) except -1 nogil:
     """Turn a node whose rows were not divided into one of its children, in its own memory."""
     cdef const int32_t* own = division.members + division.spans[branch].start
     enter_branch(node, node, branch)
@@ -152,8 +152,9 @@ cdef void become_child(Node* node, const Division* division, Py_ssize_t branch) 
     copy_rows(node, node, 0, own, node.n_rows, 1)
     if node.codes != NULL and suits_bins(node, node.n_rows, node.depth):
         copy_codes(node.codes, node.codes, node.plan.n_columns, own, node.n_rows)
-    else:
-        drop_bins(node)
+        return make_room_for_codes(node)
+    drop_bins(node)
+    return 0
 
 
 cdef int pass_lists_on(

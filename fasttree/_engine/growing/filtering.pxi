@@ -2,7 +2,7 @@
 
 cdef struct Move:  # what becomes of a row's entries
     uint32_t change  # turns its number in the parent into that in the child, by exclusive or
-    uint32_t is_kept
+    uint32_t step  # the size of an entry if they are kept, else 0
 
 
 cdef inline void plan_moves(
@@ -10,7 +10,7 @@ cdef inline void plan_moves(
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n):
-        moves[members[i]] = Move(<uint32_t>(members[i] ^ (first_row + i)), is_kept)
+        moves[members[i]] = Move(<uint32_t>(members[i] ^ (first_row + i)), is_kept * sizeof(Entry))
 
 
 cdef inline Py_ssize_t filter_list(
@@ -18,17 +18,20 @@ cdef inline Py_ssize_t filter_list(
 ) noexcept nogil:
     """Return how many entries are kept. Each is written to both sides, and only one side advances."""
     cdef const Entry* entries = list.entries
-    cdef Py_ssize_t n_kept = 0, i
+    cdef Entry* end = kept
+    cdef Py_ssize_t i
+    cdef bint has_others = others != NULL
     cdef Entry entry
     cdef Move move
     for i in range(list.length):
         move = moves[row_of(entries[i])]
         entry = entries[i] ^ move.change
-        kept[n_kept] = entry
-        if others != NULL:
-            others[i - n_kept] = entry
-        n_kept += move.is_kept
-    return n_kept
+        end[0] = entry
+        end = <Entry*>(<char*>end + move.step)
+        if has_others:
+            others[i] = entry
+            others = <Entry*>(<char*>others - move.step)
+    return end - kept
 
 
 cdef inline void end_list(Node* child, const Segment* source, Py_ssize_t n) noexcept nogil:
@@ -46,7 +49,7 @@ cdef int make_room_to_inherit(const Node* parent, Node* child, const Move* moves
         make_room_for_lists(child, parent.n_segments, parent.n_segments * child.n_rows)
     else:
         for i in range(parent.n_entries):
-            n += moves[row_of(parent.entries[i])].is_kept
+            n += moves[row_of(parent.entries[i])].step > 0
         make_room_for_lists(child, min(n, parent.n_segments), n)
     child.n_segments = child.n_entries = 0
     return 0
