@@ -18,13 +18,12 @@ BUILD = "build/checked" if IS_CHECKED else "build"
 if sys.platform == "win32":
     FLAGS, AVX2_FLAGS = ["/O2", "/fp:precise"], ["/arch:AVX2"]
 else:
-    FLAGS, AVX2_FLAGS = (
-        ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"],
-        ["-mavx2", "-mbmi", "-mbmi2"],
-    )
+    FLAGS = ["-O3", "-g0", "-funroll-loops", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"]
+    AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2"]
 
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
-CHECKED_FLAGS = [*SANITIZERS, "-O1", "-g1", "-fno-wrapv"]  # Python's own -fwrapv would hide overflows
+# Python's own -fwrapv would hide overflows.
+CHECKED_FLAGS = [*SANITIZERS, "-O1", "-g1", "-fno-unroll-loops", "-fno-wrapv"]
 
 DIRECTIVES = {
     "language_level": 3,

@@ -73,7 +73,8 @@ def test_entropy_trees(fit, scale, algorithm, target):
 J48_TABLES = {
     "numbers": (Recipe(100_000), 40),
     "20% gaps": (Recipe(100_000, gaps=0.2), 15),
-    "all categories": (Recipe(100_000, container="pandas", text_columns=20, levels=5), 15),
+    "all categories, as text": (Recipe(100_000, container="pandas", text_columns=20, levels=5), 15),
+    "all categories, coded": (Recipe(100_000, container="categorical", text_columns=20, levels=5), 15),
 }
 
 

@@ -1,5 +1,6 @@
 """Using a fitted tree: predicting, explaining, saving and exporting; and the command line."""
 
+import os
 import sys
 from copy import copy
 from functools import cache, partial
@@ -163,7 +164,8 @@ sklearn.tree.DecisionTreeClassifier().fit(table.drop(columns="y"), table["y"])
 
 @each("command", ["fit", "help", "show"])
 def test_command_line(race, fitted, scale, tmp_path, command):
-    """Whole processes, each with as many threads as it takes by default."""
+    """Whole processes. The peer has one thread, so ours is held to one."""
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "POLARS_MAX_THREADS": "1"}
     data, model = tmp_path / "table.csv", tmp_path / "model.json"
     if command == "fit":
         table = load(Recipe(1_000_000, container="polars").scaled(scale))
@@ -178,4 +180,4 @@ def test_command_line(race, fitted, scale, tmp_path, command):
         title, arguments = ("--help", ["--help"]) if command == "help" else ("show", ["show", model])
         name = script = "import sklearn.tree"
     rivals = [rival(name, lambda: partial(output, [sys.executable, "-c", script, data]), SKLEARN)]
-    race(title, partial(output, FASTTREE + arguments), rivals, {name: 3}, rounds=3)
+    race(title, partial(output, FASTTREE + arguments, env=one_thread), rivals, {name: 3}, rounds=3)

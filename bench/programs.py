@@ -23,8 +23,8 @@ cat(seconds, mean(predict(model, test, type = "class") == test$y), sum(model$fra
 """
 
 
-def output(command, folder=None):
-    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+def output(command, folder=None, env=None):
+    return subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True, text=True).stdout
 
 
 def frames(recipe):

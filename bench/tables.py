@@ -28,6 +28,7 @@ CONTAINERS = {
     "fortran": np.asfortranarray,
     "csc": sparse.csc_matrix,
     "pandas": lambda X: pd.DataFrame(X).add_prefix("x"),
+    "categorical": lambda X: X.add_prefix("x").astype("category"),
     "polars": lambda X: pl.from_pandas(pd.DataFrame(X).add_prefix("x")),
 }
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
-from ._data.columns import count_rows, learn
+from ._data.columns import learn
 from ._data.encoding import encode
 from ._data.limits import MAX_ROWS
 from ._data.schema import Schema
@@ -21,7 +21,7 @@ from ._data.targets import Targets, check_lengths, learn_labels, learn_numbers
 from ._data.weights import Weights, row_weights
 from ._engine.grow import grow
 from ._engine.nodes import Nodes
-from ._engine.problem import Columns, Policy, Training
+from ._engine.problem import Columns, Policy, Training, count_rows
 from ._engine.threads import thread_count
 from ._parameters import FLAG, NONE, Rule, check_parameters, is_whole, whole_from
 from .tree import Tree

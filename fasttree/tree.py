@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from ._data.columns import count_rows
 from ._data.encoding import encode
 from ._data.schema import Schema
 from ._data.tables import is_dask
@@ -16,7 +15,7 @@ from ._data.targets import check_lengths, encode_targets
 from ._engine.answers import Answers
 from ._engine.nodes import Nodes
 from ._engine.predictor import Predictor
-from ._engine.problem import Columns
+from ._engine.problem import Columns, count_rows
 from ._parameters import is_whole
 from ._predictions import Predictions
 

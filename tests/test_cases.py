@@ -144,6 +144,18 @@ def test_equal_weights_of_any_size_give_the_unweighted_tree(model, weight):
     assert_same_tests(clone(model).fit(table, labels), model.fit(table, labels, np.full(len(labels), weight)))
 
 
+def test_parts_of_the_lightest_rows_keep_some_weight():
+    rng = np.random.default_rng(0)
+    table, labels = (
+        np.where(rng.random((120, 3)) < 0.3, np.nan, rng.random((120, 3))),
+        rng.integers(3, size=120),
+    )
+    with pytest.raises(ValueError, match="Multiply every weight"):
+        ID3Classifier().fit(table, labels, np.full(120, 5e-324))
+    model = ID3Classifier().fit(table, labels, np.where(table[:, 0] < 0.2, 1e-200, 5e-324))
+    assert model.tree_._store.count_weight.min() == 5e-324
+
+
 @pytest.mark.parametrize("weight", [1 / 120, 1e-200])
 def test_c45_scales_small_weights_up_to_case_counts(weight):
     table, labels = noisy_table()

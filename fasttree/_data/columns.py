@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._engine.problem import count_rows
 from .cells import as_level, describe, encode_cell, kind_of, list_kinds
 from .limits import MAX_COLUMNS, MAX_LEVELS, MAX_ROWS, check_limit
 from .schema import Column, Level, Schema
@@ -66,11 +67,6 @@ def learn_categories(x: Any) -> tuple[int, Floats]:
         vector = read_array(array, "x")
     column, codes = learn_column("x", vector, listed=True, counted=None)
     return max(1, len(column.levels)), codes
-
-
-def count_rows(columns: Any) -> int:
-    """The number of rows in the engine's `Columns`."""
-    return len(columns[0]) if isinstance(columns, list) else columns.shape[0]
 
 
 def column_values(columns: Any, position: int) -> Floats:

@@ -4,6 +4,7 @@ MAX_ROWS = 2**31 - 1  # the grower numbers rows in 32 bits; prediction has no su
 MAX_COLUMNS = 2**24
 MAX_LEVELS = 2**24 - 1  # float32 holds every code, the one for an unseen level too
 MAX_CLASSES = 2**24 - 1  # over all outputs
+MIN_TOTAL_WEIGHT = 1e-300
 MAX_TOTAL_WEIGHT = 1e305  # float64 must hold w log w of it, for C4.5's entropies
 
 

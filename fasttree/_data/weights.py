@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .limits import MAX_TOTAL_WEIGHT
+from .limits import MAX_TOTAL_WEIGHT, MIN_TOTAL_WEIGHT
 from .tables import refuse_dask
 from .targets import Targets
 
@@ -31,6 +31,7 @@ def read_weights(sample_weight: Any, n_rows: int, is_partition: bool = False) ->
         )
     if not is_partition or weights.any():
         check_weights(weights, "sample_weight")
+    if not is_partition:
         check_total_weight(weights, "sample_weight")
     return np.require(weights, requirements=["C", "A"])
 
@@ -77,6 +78,11 @@ def check_total_weight(weights: Weights, owner: str, unit: float = 1.0) -> None:
         raise ValueError(
             f"{owner} adds up to more than {MAX_TOTAL_WEIGHT:g}, which is too much for float64. "
             "Divide every weight by the same large number."
+        )
+    if total < MIN_TOTAL_WEIGHT:
+        raise ValueError(
+            f"{owner} adds up to less than {MIN_TOTAL_WEIGHT:g}, where float64 loses its digits. "
+            "Multiply every weight by the same large number."
         )
 
 

@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.columns import count_rows
 from . import descend
 from .answers import Answers
 from .nodes import Nodes, starts_of
-from .problem import Columns
+from .problem import Columns, count_rows
 from .steps import Steps
 from .threads import for_each_block, thread_count
 

@@ -13,6 +13,10 @@ Columns: TypeAlias = Any
 Criterion: TypeAlias = Literal["gini", "entropy", "squared_error", "std", "poisson", "absolute_error"]
 
 
+def count_rows(columns: Columns) -> int:
+    return len(columns[0]) if isinstance(columns, list) else columns.shape[0]
+
+
 @dataclass(frozen=True, eq=False)
 class Training:
     """Rows to learn from. The engine trusts these arrays, and never writes to them."""

@@ -11,7 +11,7 @@ from .problem import Columns, Policy, Training
 
 # The power of the target's unit in which each criterion measures impurity.
 _DEGREES = {"gini": 0, "entropy": 0, "squared_error": 2, "std": 1, "poisson": 1, "absolute_error": 1}
-_LARGEST = np.finfo(np.float64).max
+_SMALLEST, _LARGEST = np.finfo(np.float64).smallest_subnormal, np.finfo(np.float64).max
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,8 @@ class Sample:
         return _rescale(targets, -self.target_exponent)
 
     def true_weight(self, weight: NDArray[np.float64]) -> NDArray[np.float64]:
-        return weight if self.weight_unit == 1 else weight * self.weight_unit
+        """Never zero, however small a part of how light a row."""
+        return weight if self.weight_unit == 1 else np.maximum(weight * self.weight_unit, _SMALLEST)
 
     def true_impurity(self, impurity: NDArray[np.float64]) -> NDArray[np.float64]:
         return _rescale(impurity, self.impurity_exponent)

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.columns import count_rows
 from .._data.encoding import encode
 from .._engine.nodes import Nodes
 from .._engine.predictor import by_rows
-from .._engine.problem import Columns
+from .._engine.problem import Columns, count_rows
 from .._engine.threads import for_each_block, thread_count
 from ..tree import Tree
 from .tree_shap import Explainer
