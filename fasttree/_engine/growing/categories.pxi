@@ -124,7 +124,7 @@ cdef inline int try_subset(Grouping* grouping) except -1 nogil:
         grouping.peak = max(grouping.peak, gain)
         if not grouping.is_trial:
             offer_subset(grouping, gain)
-    return 0
+    return spend(scan.space, scan.node.width)
 
 
 cdef int try_single_levels(Grouping* grouping) except -1 nogil:

@@ -131,5 +131,5 @@ cdef const double* absolute_profile(
                 place = i if side else n - 1 - i
                 remove_rank(&rest, ranks.rank_of[row_of(ordering.entries[place])])
                 profile[place + side - 1] += balanced_cost(&rest)
-            spend(space, 4 * n)
+                spend(space, 4)
     return profile

@@ -123,6 +123,7 @@ cdef int sweep_scalar(Sweep* sweep) except -1 nogil:
             return propose_the_rest(sweep, place)
         if lead * lead < limit * left * (total - left) or not can_cut(entries, place):
             continue
+        spend(scan.space, 8)
         right = total - left
         estimate = factor * lead * (lead / left + lead / right)
         if node.plan.criterion == ENTROPY or node.plan.criterion == POISSON:
