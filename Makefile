@@ -33,7 +33,7 @@ wheel: $(VENV)/with-wheel
 # Linux only. The checked package has a folder of its own, and the sanitizer must load before Python does.
 checked: $(VENV)/with-test $(VENV)/with-compile
 	FASTTREE_CHECKED=1 $(BIN)/python setup.py --quiet build --build-lib build/checked/package
-	PYTHONPATH=build/checked/package PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+	PYTHONPATH=build/checked/package PYTHONSAFEPATH=1 PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 	$(BIN)/pytest --capture=sys $(or $(ARGS),$(KERNEL_TESTS))
 
