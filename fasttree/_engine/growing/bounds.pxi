@@ -111,6 +111,7 @@ cdef int try_binned_cuts(Scan* scan, const void* argument) except -1 nogil:
     cdef Py_ssize_t width = scan.node.width, code, n
     cdef const double* stats
     cdef Neighbour highest = at_value(0), value
+    cdef Estimator estimator = make_estimator(scan)
     cdef bint follows_wanted = False, is_wanted, is_mixed
     start_left(scan, scan.start)
     for code in range(column.binning.n_bins - 1):
@@ -122,7 +123,8 @@ cdef int try_binned_cuts(Scan* scan, const void* argument) except -1 nogil:
         if is_wanted:
             is_mixed = column.binning.is_mixed[code]
             value = at_value(column.binning.value[code])
-            if follows_wanted:  # an edge that reaches the floor makes both its bins reach it
+            # An edge that reaches the floor makes both its bins reach it.
+            if follows_wanted and estimate_gain(&estimator, scan.start) > scan.bar - scan.slack:
                 copy(scan.left, scan.start, width)
                 try_cut(scan, highest, at_row(entries[0]) if is_mixed else value)
             scan.bin = code

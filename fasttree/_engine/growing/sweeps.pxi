@@ -1,105 +1,10 @@
 # Sweeps along a stretch of a sorted list.
 #
 # A sweep never decides anything. It keeps a running estimate of each cut's gain, at a few operations a row,
-# and proposes the cuts that might clear the bar. `try_cut` gives those their true score.
+# and proposes the cuts that might clear the bar.
 
 cdef enum:
     SWEEP_BLOCK = 16
-
-
-cdef struct Proposal:
-    Py_ssize_t place
-    double estimate
-
-
-cdef struct Sweep:
-    Scan* scan
-    const Entry* entries
-    Py_ssize_t n
-    Py_ssize_t n_tallied  # entries that `scan.left` already holds
-    bint defers  # an estimate that is the gain but for rounding lets all but the top cuts go unscored
-    double level  # the estimate worth proposing
-    double peak
-
-
-cdef inline int confirm(Sweep* sweep, Py_ssize_t place) except -1 nogil:
-    """Score the cut after an entry."""
-    cdef Scan* scan = sweep.scan
-    cdef const Entry* entries = sweep.entries
-    tally(scan.node, scan.left, entries + sweep.n_tallied, place + 1 - sweep.n_tallied)
-    sweep.n_tallied = place + 1
-    if scan.node.plan.criterion == ABSOLUTE_ERROR:
-        mark_side(scan, entries, place + 1, 0)
-        mark_side(scan, entries + place + 1, sweep.n - place - 1, 1)
-    return try_cut(scan, at_row(entries[place]), at_row(entries[place + 1]))
-
-
-cdef inline bint can_cut(const Entry* entries, Py_ssize_t place) noexcept nogil:
-    return key_of(entries[place]) != key_of(entries[place + 1])
-
-
-cdef inline int shortlist_cut(Scan* scan, Py_ssize_t place, double estimate) except -1 nogil:
-    (<Proposal*>append(&scan.space.scratch.shortlist, sizeof(Proposal)))[0] = Proposal(place, estimate)
-    return 0
-
-
-cdef inline int propose(Sweep* sweep, Py_ssize_t place, double left_weight, double estimate) except -1 nogil:
-    cdef Scan* scan = sweep.scan
-    if not fits_limits(scan, scan.start[ROWS] + place + 1, left_weight):
-        return 0
-    if not sweep.defers:
-        confirm(sweep, place)
-        sweep.level = scan.bar - scan.slack
-        return 0
-    shortlist_cut(scan, place, estimate)
-    scan.first_gain = min(scan.first_gain, estimate)
-    sweep.peak = max(sweep.peak, estimate)
-    # Release 8's tolerance is wide enough that each cut's turn matters, and far above any rounding.
-    sweep.level = max(
-        sweep.level, sweep.peak + (scan.tolerance if scan.node.plan.choice == RELEASE8 else -2 * scan.slack)
-    )
-    return 0
-
-
-cdef inline double last_estimable(const Scan* scan) noexcept nogil:
-    """Beyond this left weight the right side, found by subtraction, has too few digits to estimate."""
-    return scan.total[WEIGHT] * (1 - 1e-4) if scan.node.weights != NULL else INFINITY
-
-
-cdef int propose_the_rest(Sweep* sweep, Py_ssize_t first) except -1 nogil:
-    """Have each remaining cut scored in its turn, whatever the estimates of the others."""
-    cdef Py_ssize_t place
-    for place in range(first, sweep.n - 1):
-        if can_cut(sweep.entries, place):
-            shortlist_cut(sweep.scan, place, INFINITY)
-    return 0
-
-
-cdef inline double gain_per_square(const Node* node, const double* total) noexcept nogil:
-    """What turns the squared error that a cut removes from a scalar target into its gain.
-
-    For entropy and Poisson it gives the chi-squared statistic, which bounds the gain from above.
-    """
-    cdef Criterion criterion = node.plan.criterion
-    cdef double weight = total[WEIGHT]
-    if criterion == ENTROPY:
-        return M_LOG2E * (weight / max(total[CLASSES], DBL_MIN)) * (weight / max(total[SUM], DBL_MIN))
-    if criterion == POISSON:
-        return 1 / max(mean_of(node, total, 0), DBL_MIN)
-    return 2 if criterion == GINI else 1
-
-
-cdef inline double deviance_ceiling(const Node* node, double mean, double lead, double weight) noexcept nogil:
-    """A nearly tight bound on one side's part of an entropy or Poisson gain.
-
-    It is Taylor's, with the greatest curvature between the node's mean and the side's.
-    """
-    cdef double own = mean + lead / weight, variance
-    if node.plan.criterion == POISSON:
-        variance = node.centre[0] + min(mean, own)
-    else:
-        variance = min(mean * (1 - mean), own * (1 - own)) / M_LOG2E
-    return lead * (lead / max(2 * weight * variance, DBL_MIN))
 
 
 cdef int sweep_scalar(Sweep* sweep) except -1 nogil:
@@ -215,28 +120,6 @@ cdef int sweep_gini(Sweep* sweep) except -1 nogil:
     return 0
 
 
-cdef inline double parted_terms(const Node* node, double left, double total) noexcept nogil:
-    """n log n, summed over the two parts of a count."""
-    return weight_log_weight(node, left) + weight_log_weight(node, total - left)
-
-
-cdef struct TwoClasses:  # whole counts, whose entropy comes from a table
-    const double* n_log_n
-    Py_ssize_t n_first, n_second
-    double base
-
-
-cdef inline double entropy_gain(TwoClasses total, Py_ssize_t first, Py_ssize_t second) noexcept nogil:
-    """Of a left side with so many rows of each class."""
-    cdef const double* n_log_n = total.n_log_n
-    cdef Py_ssize_t other_first = total.n_first - first, other_second = total.n_second - second
-    return (
-        (n_log_n[first] + n_log_n[second] - n_log_n[first + second])
-        + (n_log_n[other_first] + n_log_n[other_second] - n_log_n[other_first + other_second])
-        - total.base
-    )
-
-
 cdef int sweep_two_classes(Sweep* sweep) except -1 nogil:
     """Entropy without weights, in blocks. The gain is convex, so a block's best case is at a corner."""
     cdef const Scan* scan = sweep.scan
@@ -326,7 +209,7 @@ cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double
     cdef size_t i
     copy(scan.left, scan.start, node.width)
     shortlist.used = 0
-    if scan.detail == EVERY_CUT or node.plan.random_cuts or not 1e-100 < scan.total[WEIGHT] < 1e100:
+    if node.plan.random_cuts or not is_estimable(scan):
         return sweep_all(&sweep)
     if criterion == ABSOLUTE_ERROR:
         sweep_profile(&sweep, profile)
