@@ -77,6 +77,23 @@ def test_batch_prediction(race, fitted, X, tree):
     )
 
 
+INPUTS = {
+    "float64": {"dtype": "float64"},
+    "pandas": {"container": "pandas"},
+    "polars": {"container": "polars"},
+    "20% gaps": {"gaps": 0.2},
+}
+
+
+@each("name", INPUTS)
+def test_prediction_by_input(race, scale, name):
+    recipe = Recipe(1_000_000, **INPUTS[name]).scaled(scale)
+    ours, theirs = (learner(recipe.scaled(1 / 5), max_depth=8).train for learner in (Fasttree, ScikitLearn))
+    X = load(recipe).X
+    rivals = [rival(SKLEARN, lambda: partial(theirs().predict, X), SKLEARN)]
+    race(f"{name}, depth 8 ({len(X):,} rows)", partial(ours().predict, X), rivals, {SKLEARN: 4})
+
+
 @each("tree", list(TREES)[:2])
 def test_prediction_on_two_threads(race, fitted, X, tree):
     model = fitted(Fasttree, tree)
