@@ -220,9 +220,9 @@ cdef class Judge(Worker):
         if plan.n_classes:
             for i in range(plan.n_classes):
                 node.classes[i] = <int32_t>i
-            record_counts(&self.space.arena, record, node)
+            record_counts(self.space.yard, record, node)
         else:
-            record.summary, record.weight = carve(&self.space.arena, sizeof(double)), stats[WEIGHT]
+            record.summary, record.weight = new_values(self.space.yard, 1), stats[WEIGHT]
             (<double*>record.summary)[0] = mean_of(node, node.stats, 0)
             record.impurity = cost(node, node.stats) / record.weight
         return not is_constant and is_within_limits(node)

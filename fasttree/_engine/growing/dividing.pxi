@@ -273,8 +273,7 @@ cdef int divide(Workspace* space) except -1 nogil:
     if not node.next_branch:
         record.n_tests, record.gap_branch = 1, <int8_t>node.gap_side
         record.n_children = record.tests.n_levels if record.tests.shape == MULTIWAY else 2
-        record.children = <Record*>carve(&space.arena, record.n_children * sizeof(Record))
-        memset(record.children, 0, record.n_children * sizeof(Record))
+        record.children = new_records(space.yard, record.n_children)
     plan_division(space, node, &division)
     if record.n_children <= FEW_BRANCHES:
         divide_among_few(space, &division)
@@ -295,7 +294,7 @@ cdef bint find_split(Workspace* space, Node* node) except -1 nogil:
     choose(space, node, &scan)
     if scan.best.column < 0:
         return False
-    record.tests = <Test*>carve(&space.arena, sizeof(Test))
+    record.tests = new_tests(space.yard, 1)
     make_test(&scan, &scan.best, record.tests)
     node.gain, node.cut_bin, node.gap_side = scan.best.gain, scan.best.bin, scan.best.gap_side
     node.cut_slot, node.rows_below = scan.best.slot, scan.best.rows_below

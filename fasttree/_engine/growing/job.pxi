@@ -13,19 +13,28 @@ cdef enum:
     FEWEST_ROWS_TO_BIN = 2000
 
 
+cdef class YardOwner:
+    cdef Yard yard
+    cdef char padding[2 * CACHE_LINE]  # or two threads' yards would share a line
+
+    def __dealloc__(self):
+        free_arena(&self.yard.arena)
+
+
 cdef class Job:
     """One tree in the making. `sample` is a `Sample`, and `policy` is in its units."""
 
     cdef Plan plan
     cdef Record root
     cdef Table table
+    cdef list yards  # one for each worker; they hold the tree
     cdef list kept  # what the plan points into
     cdef readonly object sample
     cdef readonly object policy
 
     def __cinit__(self, sample, policy):
         cdef Plan* plan = &self.plan
-        self.sample, self.policy, self.kept = sample, policy, []
+        self.sample, self.policy, self.kept, self.yards = sample, policy, [], []
         self.read_sample(sample)
         plan.criterion, plan.categories = CRITERIA[policy.criterion], CATEGORIES[policy.categories]
         plan.gaps, plan.choice = GAPS[policy.gaps], CHOICES[policy.choice]
@@ -133,6 +142,21 @@ cdef class Job:
             node.classes[i] = <int32_t>i
         return node
 
+    cdef Yard* add_yard(self) except NULL:
+        cdef YardOwner owner = YardOwner()
+        self.yards.append(owner)
+        return &owner.yard
+
+    cdef Census count_parts(self):
+        cdef Census total = Census(1, 0, 0, 0)  # the root is in no yard
+        cdef YardOwner owner
+        for owner in self.yards:
+            total.records += owner.yard.made.records
+            total.counts += owner.yard.made.counts
+            total.tests += owner.yard.made.tests
+            total.levels += owner.yard.made.levels
+        return total
+
     @property
     def weight(self):
         return self.root.weight
@@ -164,7 +188,7 @@ cdef class OpenNode:
 
 
 cdef class Worker:
-    """One thread's hands. It owns the records that it makes, so it must outlive the call of `nodes`.
+    """One thread's hands.
 
     `report()` is called every few milliseconds, and may raise to stop the work.
     """
@@ -175,7 +199,7 @@ cdef class Worker:
 
     def __cinit__(self, Job job, report):
         self.job, self.report = job, report
-        self.space.worker = <PyObject*>self
+        self.space.worker, self.space.yard = <PyObject*>self, job.add_yard()
 
     def __dealloc__(self):
         free_workspace(&self.space)
@@ -299,6 +323,4 @@ cdef class Worker:
 
     def nodes(self):
         """The arrays of the finished tree, by name."""
-        cdef Scratch* scratch = &self.space.scratch
-        cdef Py_ssize_t n = list_preorder(&self.job.root, &scratch.visits, &scratch.pending)
-        return flatten(&self.job.plan, <Visit*>scratch.visits.data, n)
+        return flatten(&self.job.plan, &self.job.root, self.job.count_parts(), &self.space.scratch.pending)

@@ -64,7 +64,7 @@ cdef struct Scratch:  # nothing but buffers, so that one loop frees them
 
 cdef struct Workspace:
     Scratch scratch
-    Arena arena  # the records that this thread made
+    Yard* yard  # the job owns it
     Buffer open_nodes  # a stack
     Node* current
     Py_ssize_t work
@@ -163,7 +163,6 @@ cdef void free_workspace(Workspace* space) noexcept nogil:
         free_node(pop_node(space))
     free_node(space.current)
     free(space.open_nodes.data)
-    free_arena(&space.arena)
     for i in range(sizeof(Scratch) // sizeof(Buffer)):
         free((<Buffer*>&space.scratch)[i].data)
 

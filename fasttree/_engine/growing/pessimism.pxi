@@ -81,8 +81,8 @@ cdef int add_empty_leaves(Workspace* space, Record* record, Entry* codes, Py_ssi
     for i in range(n_codes):
         codes[n] = codes[i]
         n += n == 0 or codes[n - 1] != codes[i]
-    cdef Record* children = <Record*>memset(carve(&space.arena, n * sizeof(Record)), 0, n * sizeof(Record))
-    test.levels = <Level*>carve(&space.arena, n * sizeof(Level))
+    cdef Record* children = new_records(space.yard, n)
+    test.levels = new_levels(space.yard, n)
     for i in range(n):
         test.levels[i] = Level(key_of(codes[i]), <int32_t>i)
         if row_of(codes[i]):
@@ -258,7 +258,7 @@ cdef bint prune_top(Pruner* pruner) except -1 nogil:
     cdef Py_ssize_t heaviest = 0, branch
     if frame.is_stale:
         record.rows = tally_cases(pruner, frame)
-        record_counts(&pruner.space.arena, record, pruner.tally)
+        record_counts(pruner.space.yard, record, pruner.tally)
         record.saw_gaps = record.n_children > 0 and spans_of(pruner, frame)[GAP].n_rows > 0
     cdef double as_leaf = charge(pruner, record.weight, misclassified(record)), as_tree = 0, raised = INFINITY
     for branch in range(record.n_children):

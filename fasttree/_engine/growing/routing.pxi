@@ -55,7 +55,7 @@ cdef int make_test(const Scan* scan, const Candidate* candidate, Test* test) exc
             move_to_observed_value(scan.space, node.plan, test)
         return 0
     test[0] = Test(0, 0, 0, 1, NULL, <int32_t>candidate.n_levels, <int32_t>column, candidate.shape, False)
-    test.levels = <Level*>carve(&scan.space.arena, candidate.n_levels * sizeof(Level))
+    test.levels = new_levels(scan.space.yard, candidate.n_levels)
     for i in range(candidate.n_levels):
         test.levels[i] = kept_levels(scan, candidate)[i].level
     return 0

@@ -3,11 +3,11 @@
 cdef double CANCELLATION_LIMIT = 64  # sums may lose this factor to cancellation before they are redone
 
 
-cdef int record_counts(Arena* arena, Record* record, const Node* node) except -1 nogil:
+cdef int record_counts(Yard* yard, Record* record, const Node* node) except -1 nogil:
     cdef Py_ssize_t n = 0, slot
     for slot in range(CLASSES, node.width):
         n += node.stats[slot] > 0
-    cdef Count* counts = <Count*>carve(arena, n * sizeof(Count))
+    cdef Count* counts = new_counts(yard, n)
     record.summary, record.n_counts = counts, <int32_t>n
     for slot in range(CLASSES, node.width):
         if node.stats[slot] > 0:
@@ -29,12 +29,12 @@ cdef inline double predicted(const Node* node) noexcept nogil:
     return last.weight / record.weight if last.label else 0
 
 
-cdef int clip_shares(Arena* arena, Record* record, const Node* node) except -1 nogil:
+cdef int clip_shares(Yard* yard, Record* record, const Node* node) except -1 nogil:
     """Keep the second of two classes within the node's monotonic bounds."""
     cdef double share = predicted(node), clipped = min(max(share, node.lowest), node.highest)
     cdef Count* counts
     if clipped != share:
-        counts = <Count*>carve(arena, 2 * sizeof(Count))
+        counts = new_counts(yard, 2)
         counts[0], counts[1] = Count((1 - clipped) * record.weight, 0), Count(clipped * record.weight, 1)
         record.summary, record.n_counts = counts + (clipped == 1), 1 + (0 < clipped < 1)
     return 0
@@ -64,12 +64,12 @@ cdef bint settle_classes(Workspace* space, Node* node) except -1 nogil:
     """Record the class counts, and tell whether the node is pure."""
     cdef Record* record = node.record
     retally(node)
-    record_counts(&space.arena, record, node)
+    record_counts(space.yard, record, node)
     cdef bint is_pure = record.n_counts == node.plan.n_outputs
     if not is_pure and record.n_counts < node.width - CLASSES and node.histogram == NULL:
         drop_absent_classes(space, node)
     if node.plan.monotonic != NULL:
-        clip_shares(&space.arena, record, node)
+        clip_shares(space.yard, record, node)
     return is_pure or node.plan.choice == RELEASE8 and misclassified(record) < CASE_TOLERANCE
 
 
@@ -99,7 +99,7 @@ cdef bint settle_values(Workspace* space, Node* node) except -1 nogil:
     """Record the prediction, and tell whether the target is constant."""
     cdef Record* record = node.record
     cdef Py_ssize_t n_outputs = node.plan.n_outputs, n_constant = 0, output, _
-    cdef double* values = <double*>carve(&space.arena, n_outputs * sizeof(double))
+    cdef double* values = new_values(space.yard, n_outputs)
     cdef double total = 0
     for output in range(n_outputs):
         if is_constant(node, output):

@@ -79,7 +79,7 @@ cdef double mimic_by_levels(
     if agreed <= bar:
         return 0
     test[0] = Test(0, 0, 0, 1, NULL, <int32_t>n, <int32_t>ordering.column, SUBSET, False)
-    test.levels = <Level*>memcpy(carve(&space.arena, n * sizeof(Level)), levels, n * sizeof(Level))
+    test.levels = <Level*>memcpy(new_levels(space.yard, n), levels, n * sizeof(Level))
     return agreed
 
 
@@ -114,7 +114,7 @@ cdef int place_by_surrogates(
             tests[i], n = found, min(n + 1, <Py_ssize_t>MAX_SURROGATES + 1)
             if n > MAX_SURROGATES:
                 bar = tests[MAX_SURROGATES].agreement * total + tolerance
-    record.tests = <Test*>memcpy(carve(&space.arena, n * sizeof(Test)), tests, n * sizeof(Test))
+    record.tests = <Test*>memcpy(new_tests(space.yard, n), tests, n * sizeof(Test))
     record.n_tests = <int8_t>n
 
     for i in range(1, n if n_gaps else 0):
