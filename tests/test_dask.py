@@ -189,6 +189,14 @@ def test_extreme_targets_and_weights(client, scale, shift, weight):
     )
 
 
+def test_the_first_column_wins_a_tie_beside_a_very_light_row(client):
+    for light in (1e-10, 2e-10, 3e-10, 5e-11, 7e-12):
+        frame = pd.DataFrame({"up": [0.0, 1.0], "down": [1.0, 0.0], "y": [0.3, 0.9], "w": [1, light]})
+        with dask.config.set({"fasttree.budget": 1}):
+            model = assert_alike(CARTRegressor(), frame, spread(frame, (1, 1)))
+        assert model.tree_._store.column.tolist() == [0]
+
+
 def test_a_constant_target_far_from_its_sibling_is_a_leaf(client):
     frame = mixed_table(0)
     frame["y"] = np.where(frame["smooth"] > 0, 1e12 + 0.1, frame["y"])

@@ -255,6 +255,8 @@ cdef class Judge(Worker):
                 count_bins(plan)
                 start_scan(&self.space, node, SEARCH, &scan)
                 floor = bound_columns(&scan, &reach[0], node.gain if record.n_tests else REFUSED)
+                if record.n_tests:  # it may have won a wide tie, from below a later cut
+                    floor = min(floor, node.gain - scan.slack)
         finally:
             node.histogram, node.codes = NULL, NULL
         if not record.n_tests or record.tests.shape != CUT or record.tests.above == INFINITY:
