@@ -3,9 +3,11 @@
 Run as `python fuzz/table_reader.py CORPUS -max_total_time=900`. The folder CORPUS keeps its progress.
 """
 
+import io
 import sys
 from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 import atheris
 import polars as pl
@@ -24,6 +26,8 @@ SEEDS = [
     "y|n|c|d|\na|$1,200|007|1/13/2024 3:04 PM|\nb|5 kg|7|20240131|\n",
 ]
 COLUMNS = [Column("n", "number"), Column("c", "category", ("a", "b")), Column("d", "date")]
+WORKSHEET = "xl/worksheets/sheet1.xml"
+workbook_parts = {}
 
 
 def seed(corpus):
@@ -32,9 +36,23 @@ def seed(corpus):
     frame = pl.read_csv(SEEDS[0].encode())
     frame.write_parquet(corpus / "seed.parquet", compression="uncompressed")
     frame.write_excel(corpus / "seed.xlsx")
+    with ZipFile(corpus / "seed.xlsx") as book:
+        workbook_parts.update({name: book.read(name) for name in book.namelist()})
+    (corpus / "seed.xml").write_bytes(workbook_parts[WORKSHEET])
+
+
+def as_workbook(worksheet):
+    """A change to a zipped workbook only breaks its checksum, so worksheets are changed bare."""
+    file = io.BytesIO()
+    with ZipFile(file, "w") as book:
+        for name, content in (workbook_parts | {WORKSHEET: worksheet}).items():
+            book.writestr(name, content)
+    return file.getvalue()
 
 
 def read(data):
+    if data.startswith(b"<?xml"):
+        data = as_workbook(data)
     with suppress(ValueError):
         read_training(data, Roles("y"), Conventions())
     with suppress(ValueError):
