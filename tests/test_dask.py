@@ -308,6 +308,23 @@ def test_a_shuffle_does_not_read_its_spill_again_for_each_group():
     assert 0 < sum(spill["disk-read", "bytes"] for spill in spills) < 4 * 240 * 100_000
 
 
+def test_a_paused_worker_is_asked_to_return_freed_memory(monkeypatch):
+    from fasttree._dask import cluster
+
+    def pause(dask_worker):
+        dask_worker.status = distributed.Status.paused
+
+    def return_and_resume(dask_worker, work=cluster._return_freed_memory):
+        work()
+        dask_worker.status = distributed.Status.running
+
+    monkeypatch.setattr(cluster, "_return_freed_memory", return_and_resume)
+    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.05)
+    with distributed.Client(processes=False, memory_limit=0, **LOOPBACK) as client:
+        client.run(pause)
+        assert Cluster(client).reduce(abs, max, [-3, 2]) == 3
+
+
 def test_a_fit_needs_no_client():
     assert_alike(CARTClassifier(max_depth=5, verbose=True), mixed_table(2))
 

@@ -1,9 +1,11 @@
 """The two shapes of task graph that a fit needs. Dask recomputes whatever a lost worker held."""
 
+import ctypes
 import logging
 import pickle
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import product
@@ -13,6 +15,7 @@ from typing import Any, Generic, TypeVar
 from weakref import WeakSet
 
 import dask
+import pyarrow
 from dask.sizeof import sizeof
 from dask.utils import parse_bytes
 from distributed import Client, Future, get_client
@@ -23,6 +26,7 @@ _log = logging.getLogger("fasttree.dask")
 FAN_IN = 4  # no task, and not the driver, holds more replies than this
 LARGEST_BUDGET = 1 << 28
 BUDGETS_A_THREAD = 16  # finishing a node takes up to six, and Dask keeps most of the memory for its own
+PATIENCE_SECONDS = 2.0  # between looks for paused workers
 
 
 class Sized:
@@ -63,6 +67,13 @@ def _join(join: Callable[[int, Sequence[Any]], T], group: int, pieces: Sequence[
     return _Reply(content, sizeof(content) + sum(map(sizeof, pieces)))
 
 
+def _return_freed_memory() -> None:
+    """Dask pauses a worker by the size of its process, which counts what allocators keep for reuse."""
+    pyarrow.default_memory_pool().release_unused()
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
+
+
 class Cluster:
     """Runs passes, and counts them with the bytes that their tasks hand on."""
 
@@ -70,7 +81,7 @@ class Cluster:
         self.client = client
         self.n_passes = self.n_bytes = 0
         self._futures: WeakSet[Future] = WeakSet()
-        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        workers = self._workers().values()
         shares = [
             worker["memory_limit"] // worker["nthreads"] // BUDGETS_A_THREAD
             for worker in workers
@@ -141,7 +152,21 @@ class Cluster:
         for future in list(self._futures):
             future.release()
 
+    def _workers(self) -> dict[str, Any]:
+        return self.client.scheduler_info(n_workers=-1)["workers"]
+
+    def _wait(self, future: Future) -> BaseException | None:
+        """The task's error, if any. Left alone, a paused worker with nothing to spill would never resume."""
+        while True:
+            with suppress(TimeoutError):
+                return future.exception(PATIENCE_SECONDS)
+            if paused := [name for name, worker in self._workers().items() if worker["status"] == "paused"]:
+                self.client.run(_return_freed_memory, workers=paused, on_error="ignore")
+
     def _gather(self, futures: list[Future]) -> list[Any]:
+        for future in futures:
+            if self._wait(future):
+                break  # gathering raises it
         replies = self.client.gather(futures)
         self.n_passes += 1
         self.n_bytes += sum(reply.n_bytes for reply in replies)
