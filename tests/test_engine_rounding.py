@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from unfolded import assert_same_tree, unfold
 
-from fasttree import C45Classifier, CARTRegressor, ID3Regressor
+from fasttree import C45Classifier, CARTClassifier, CARTRegressor, ID3Regressor
 
 
 def root(model):
@@ -54,3 +54,19 @@ def test_c45_finds_the_value_at_a_midpoint_that_cancels():
     rows = [["a", -16.6, 0]] * 5 + [["a", 18.4, 1]] * 5 + [["b", x, 2] for x in (-16.6, 0.8, 0.9, 18.4)] * 5
     model = C45Classifier().fit([row[:2] for row in rows], [row[2] for row in rows])
     assert root(model).children[0].rules[0].threshold == 0.9
+
+
+@pytest.mark.parametrize("n_rows", [400, 20_000])
+@pytest.mark.parametrize("kind", ["one output", "two outputs", "poisson", "three classes"])
+def test_the_first_of_two_mirrored_columns_wins_beside_equal_light_weights(kind, n_rows):
+    rng, is_light = np.random.default_rng(0), np.arange(n_rows) >= n_rows // 2
+    model, y = {
+        "one output": (CARTRegressor(), 0.3 + 0.6 * is_light),
+        "two outputs": (CARTRegressor(), np.c_[0.3 + 0.6 * is_light, is_light]),
+        "poisson": (CARTRegressor(criterion="poisson"), 0.3 + 0.6 * is_light),
+        "three classes": (CARTClassifier(), is_light * (1 + np.arange(n_rows) % 2)),
+    }[kind]
+    for light in 10 ** -rng.uniform(1, 12, size=12):
+        x = is_light + rng.random(n_rows) / 10
+        model.set_params(max_depth=1).fit(np.c_[x, -x], y, np.where(is_light, light, 1))
+        assert model.tree_._store.column.tolist() == [0]

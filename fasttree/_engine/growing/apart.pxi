@@ -132,7 +132,7 @@ cdef class Reader(Worker):
         cdef Py_ssize_t row
         with nogil:
             for row in range(self.rows.n_rows):
-                add_row(&self.rows, &stats[self.rows.ids[row], 0], row)
+                add_row(&self.rows, &stats[self.rows.ids[row], 0], row, NULL)
 
     def sum_bins(self, double[:, ::1] histogram):
         cdef Node* node = &self.rows
@@ -149,7 +149,7 @@ cdef class Reader(Worker):
                 for row in range(node.n_rows):  # too many levels to have codes
                     value = value_of(node, column, row)
                     level = <Py_ssize_t>value if value < plan.n_levels[column] else plan.n_levels[column]
-                    add_row(node, bins_of(node, column) + level * node.width, row)
+                    add_row(node, bins_of(node, column) + level * node.width, row, NULL)
             fill_histogram(&self.space, node, first, plan.n_columns)
 
     @cython.boundscheck(False)  # there may be no parts
@@ -192,7 +192,7 @@ cdef class Reader(Worker):
                 continue
             if question.n_parts:
                 part = question.first_part + part_of(question, value)
-                add_row(node, parts + part * node.width, row)
+                add_row(node, parts + part * node.width, row, NULL)
                 extremes[2 * part] = min(extremes[2 * part], value)
                 extremes[2 * part + 1] = max(extremes[2 * part + 1], value)
             else:

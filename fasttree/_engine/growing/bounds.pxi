@@ -36,6 +36,12 @@ cdef inline double corner_bound(Scan* scan, const double* stats, Py_ssize_t slot
     return merit(scan.node, left) + merit(scan.node, right) - scan.base
 
 
+cdef inline double mirrored_doubt(const Scan* scan, double gain) noexcept nogil:
+    """How far below this split a tied one may score, in a column that puts the lighter side on the right."""
+    cdef double lighter = max(min(scan.left[WEIGHT], scan.right[WEIGHT]), DBL_MIN)
+    return 0 if scan.node.weights == NULL else fabs(gain) * min(4e-15 * scan.total[WEIGHT] / lighter, 1.0)
+
+
 cdef double bound_bins(Scan* scan, const Binning* binning, double* reach, double floor) except? -1 nogil:
     """Raise each bin's `reach`, and return the floor, raised to the best edge."""
     cdef const Node* node = scan.node
@@ -59,7 +65,7 @@ cdef double bound_bins(Scan* scan, const Binning* binning, double* reach, double
         merit_left, merit_right = merit(node, scan.left), merit(node, scan.right) if after else 0
         gain = merit_left + merit_right - scan.base
         if gain > floor:
-            floor = max(floor, score(scan))
+            floor = max(floor, score(scan) - mirrored_doubt(scan, gain))
 
         if not (  # the size limits allow no cut in or beside this bin
             is_large_enough(scan, scan.left[ROWS], scan.left[WEIGHT])

@@ -11,6 +11,7 @@ cdef enum:
     CLASSES = 2
     SPREAD = 2
     SUM = 3
+    FEW_TERMS = 8  # their rounding errors are within any tolerance
 
 
 cdef inline bint is_quadratic(const Plan* plan) noexcept nogil:
@@ -37,48 +38,34 @@ cdef inline double deviance(double offset, double centre) noexcept nogil:
     return (centre + offset) * log1p(u) - offset if u > -1 else centre
 
 
-cdef inline void add_row(const Node* node, double* stats, Py_ssize_t row) noexcept nogil:
+cdef inline void add_term(double* sums, double* lost, Py_ssize_t slot, double term) noexcept nogil:
+    """Given `lost`, note there what rounding takes: equal light weights all round the same way."""
+    cdef double before = sums[slot], after = before + term
+    sums[slot] = after
+    if lost != NULL:
+        lost[slot] += (term - (after - before)) + (before - (after - (after - before)))
+
+
+cdef inline void add_row(const Node* node, double* stats, Py_ssize_t row, double* lost) noexcept nogil:
     cdef const Plan* plan = node.plan
     cdef const double* targets = node.targets + row * plan.n_outputs
-    cdef double weight = weight_of(node, row), offset
+    cdef double weight = weight_of(node, row), offset, spread
     cdef Py_ssize_t output
     stats[ROWS] += 1
-    stats[WEIGHT] += weight
+    add_term(stats, lost, WEIGHT, weight)
     for output in range(plan.n_outputs):
         if plan.n_classes:
-            stats[CLASSES + <Py_ssize_t>targets[output]] += weight
+            add_term(stats, lost, CLASSES + <Py_ssize_t>targets[output], weight)
         else:
             offset = targets[output] - node.centre[output]
-            stats[SUM + 2 * output] += weight * offset
-            stats[SPREAD + 2 * output] += weight * (
-                deviance(offset, node.centre[output]) if plan.criterion == POISSON else offset * offset
-            )
+            spread = deviance(offset, node.centre[output]) if plan.criterion == POISSON else offset * offset
+            add_term(stats, lost, SUM + 2 * output, weight * offset)
+            add_term(stats, lost, SPREAD + 2 * output, weight * spread)
 
 
 cdef inline bint is_scalar(const Node* node) noexcept nogil:
     """Whether the target is one number a row: one output, of regression or of two classes."""
     return node.width == 4 and node.plan.n_outputs == 1
-
-
-cdef inline void tally(const Node* node, double* stats, const Entry* entries, Py_ssize_t n) noexcept nogil:
-    """Add the rows of `n` entries, or the node's first `n` rows if `entries` is NULL."""
-    cdef double total = 0, spread = 0, moment = 0, weight, offset, centre = node.centre[0]
-    cdef bint two_classes = node.plan.n_classes > 0
-    cdef Py_ssize_t i, row
-    if not is_scalar(node) or node.plan.criterion == POISSON:
-        for i in range(n):
-            add_row(node, stats, row_of(entries[i]) if entries != NULL else i)
-        return
-    for i in range(n):  # the same sums, kept in registers
-        row = row_of(entries[i]) if entries != NULL else i
-        weight, offset = weight_of(node, row), node.targets[row] - centre
-        total += weight
-        moment += weight * offset
-        spread += weight * (1 - offset if two_classes else offset * offset)
-    stats[ROWS] += n
-    stats[WEIGHT] += total
-    stats[SPREAD] += spread
-    stats[SUM] += moment
 
 
 # Four slots is the usual width. Naming it lets the compiler do without a loop.
@@ -112,6 +99,47 @@ cdef inline void copy(double* stats, const double* other, Py_ssize_t width) noex
         stats[0], stats[1], stats[2], stats[3] = other[0], other[1], other[2], other[3]
     else:
         memcpy(stats, other, width * sizeof(double))
+
+
+cdef inline void tally_scalars(
+    const Node* node, double* stats, const Entry* entries, Py_ssize_t n, const double* weights
+) noexcept nogil:
+    """The sums of `add_row`, kept in registers."""
+    cdef double sums[4]
+    cdef double errors[4]
+    cdef double* lost = NULL if weights == NULL else &errors[0]
+    cdef double weight, offset, centre = node.centre[0]
+    cdef bint two_classes = node.plan.n_classes > 0
+    cdef Py_ssize_t i, row
+    clear(sums, 4)
+    clear(errors, 4)
+    for i in range(n):
+        row = row_of(entries[i]) if entries != NULL else i
+        weight, offset = weights[row] if weights != NULL else 1, node.targets[row] - centre
+        add_term(sums, lost, WEIGHT, weight)
+        add_term(sums, lost, SUM, weight * offset)
+        add_term(sums, lost, SPREAD, weight * (1 - offset if two_classes else offset * offset))
+    sums[ROWS] = n
+    for i in range(4):
+        stats[i] += sums[i] + errors[i]
+
+
+cdef inline void tally(const Node* node, double* stats, const Entry* entries, Py_ssize_t n) noexcept nogil:
+    """Add the rows of `n` entries, or the node's first `n` rows if `entries` is NULL."""
+    cdef double* lost = node.lost if node.weights != NULL and n > FEW_TERMS else NULL
+    cdef Py_ssize_t i
+    if is_scalar(node) and node.plan.criterion != POISSON:
+        if node.weights == NULL:  # a constant, for the compiler to fold
+            tally_scalars(node, stats, entries, n, NULL)
+        else:
+            tally_scalars(node, stats, entries, n, node.weights)
+        return
+    if lost != NULL:
+        clear(lost, node.width)
+    for i in range(n):
+        add_row(node, stats, row_of(entries[i]) if entries != NULL else i, lost)
+    if lost != NULL:
+        add(stats, lost, node.width)
 
 
 cdef inline double sum_of_squares(const Node* node, const double* stats) noexcept nogil:

@@ -152,8 +152,10 @@ cdef int become_child(Node* node, const Division* division, Py_ssize_t branch) e
     copy_rows(node, node, 0, own, node.n_rows, 1)
     if node.codes != NULL and suits_bins(node, node.n_rows, node.depth):
         copy_codes(node.codes, node.codes, node.plan.n_columns, own, node.n_rows)
-        return make_room_for_codes(node)
-    drop_bins(node)
+        if node.n_rows * node.plan.n_columns > 2 * HUGE_PAGE:  # less is not worth a call on the system
+            make_room_for_codes(node)
+    else:
+        drop_bins(node)
     return 0
 
 

@@ -86,7 +86,7 @@ cdef inline int sum_tile(
         codes += stride
     for row in range(tile.first_row, tile.end_row if own == NULL else 0):
         for i in range(n_columns):
-            add_row(node, stats + node.width * (tile.bins[i] + codes[i]), row)
+            add_row(node, stats + node.width * (tile.bins[i] + codes[i]), row, NULL)
         codes += stride
     return 0
 
@@ -98,7 +98,7 @@ cdef const double* spell_out_rows(Workspace* space, const Node* node, Tile tile)
     cdef Py_ssize_t n_rows = tile.end_row - tile.first_row, row
     cdef double* own = <double*>zeroed(&space.scratch.counters, 4 * n_rows * sizeof(double))
     for row in range(tile.first_row, tile.end_row):
-        add_row(node, own + 4 * (row - tile.first_row), row)
+        add_row(node, own + 4 * (row - tile.first_row), row, NULL)
     return own
 
 

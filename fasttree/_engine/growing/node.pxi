@@ -32,6 +32,7 @@ cdef struct Node:
 
     Py_ssize_t width  # of one set of statistics
     double* stats
+    double* lost  # room for the rounding errors of a tally
     double* centre  # subtracted from each output before it is summed
     int32_t* classes
 
@@ -96,11 +97,12 @@ cdef Node* new_node(
     const Plan* plan, Py_ssize_t n_rows, Py_ssize_t width, bint weighted, bint divided
 ) except NULL nogil:
     """A node with room for its rows, in one block."""
-    cdef Py_ssize_t n_doubles = width + plan.n_outputs + n_rows * (plan.n_outputs + weighted + divided)
+    cdef Py_ssize_t n_doubles = 2 * width + plan.n_outputs + n_rows * (plan.n_outputs + weighted + divided)
     cdef Node* node = <Node*>allocate(sizeof(Node) + n_doubles * sizeof(double) + (width + n_rows) * 4)
     node.plan, node.n_rows, node.width = plan, n_rows, width
     node.stats = <double*>(node + 1)
-    node.centre = node.stats + width
+    node.lost = node.stats + width
+    node.centre = node.lost + width
     node.targets = node.centre + plan.n_outputs
     node.weights = node.targets + n_rows * plan.n_outputs if weighted else NULL
     node.shares = node.weights + n_rows if divided else NULL
