@@ -63,6 +63,10 @@ cdef inline void add_row(const Node* node, double* stats, Py_ssize_t row, double
             add_term(stats, lost, SPREAD + 2 * output, weight * spread)
 
 
+cdef inline bint counts_rows(const Node* node) noexcept nogil:
+    return node.plan.n_classes and node.plan.n_outputs == 1 and node.weights == NULL
+
+
 cdef inline bint is_scalar(const Node* node) noexcept nogil:
     """Whether the target is one number a row: one output, of regression or of two classes."""
     return node.width == 4 and node.plan.n_outputs == 1

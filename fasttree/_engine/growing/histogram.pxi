@@ -3,7 +3,7 @@
 cdef enum:
     TILE_COLUMNS = 4
     TILE_ROWS = 4096
-    COUNTER_ROWS = 16384  # within what a 16-bit counter holds
+    COUNTER_ROWS = 16384  # more, since each tile of counts must be added to the bins
     CACHE_LINE = 64
 
 
@@ -26,10 +26,6 @@ cdef inline const uint8_t* codes_of(const Node* node, Py_ssize_t row) noexcept n
     return node.codes + row * node.plan.n_columns
 
 
-cdef inline bint counts_rows(const Node* node) noexcept nogil:
-    return node.plan.n_classes and node.plan.n_outputs == 1 and node.weights == NULL
-
-
 cdef int start_histogram(Node* node) except -1 nogil:
     cdef size_t size = node.plan.n_bins * node.width * sizeof(double)
     node.histogram_block = allocate(size + CACHE_LINE)  # aligned, so that no bin lies across two lines
@@ -47,12 +43,12 @@ cdef struct Tile:  # a few columns of a run of rows: its bins fit the fastest ca
 cdef inline int count_classes(
     Workspace* space, const Node* node, Tile tile, Py_ssize_t n_columns, double* stats
 ) except -1 nogil:
-    """Unweighted classes are counted in narrow counters first."""
+    """Unweighted classes are counted in integers first."""
     cdef Py_ssize_t n_classes = node.width - CLASSES, n_bins = tile.bins[n_columns], row, label, i
     cdef Py_ssize_t stride = node.plan.n_columns
-    cdef size_t size = n_bins * n_classes * sizeof(uint16_t)
-    cdef uint16_t* counters = <uint16_t*>zeroed(&space.scratch.counters, size)
-    cdef uint16_t* of_class
+    cdef size_t size = n_bins * n_classes * sizeof(uint32_t)
+    cdef uint32_t* counters = <uint32_t*>zeroed(&space.scratch.counters, size)
+    cdef uint32_t* of_class
     cdef const double* targets = node.targets
     cdef const uint8_t* codes = tile.codes
     cdef double n_rows

@@ -60,10 +60,21 @@ cdef inline void retally(Node* node) noexcept nogil:
     tally(node, node.stats, NULL, node.n_rows)
 
 
+cdef inline void tally_bins(Node* node) noexcept nogil:
+    """The first column's bins hold every row, and whole counts add up exactly."""
+    cdef Py_ssize_t code
+    clear(node.stats, node.width)
+    for code in range(node.plan.binnings[0].n_bins):
+        add(node.stats, node.histogram + code * node.width, node.width)
+
+
 cdef bint settle_classes(Workspace* space, Node* node) except -1 nogil:
     """Record the class counts, and tell whether the node is pure."""
     cdef Record* record = node.record
-    retally(node)
+    if node.histogram != NULL and counts_rows(node) and node.plan.binnings[0].n_bins > 1:
+        tally_bins(node)
+    else:
+        retally(node)
     record_counts(space.yard, record, node)
     cdef bint is_pure = record.n_counts == node.plan.n_outputs
     if not is_pure and record.n_counts < node.width - CLASSES and node.histogram == NULL:
