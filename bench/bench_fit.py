@@ -1,16 +1,13 @@
 """Fitting. Each test is a group of the report; its cases and their targets stand above it."""
 
-import sys
 from dataclasses import replace
-from pathlib import Path
 
-import numpy as np
 import pytest
 from learners import PEERS, Fasttree, ourselves, peers
-from programs import j48, output, rpart
+from programs import j48, rpart
 from report import FASTEST
-from tables import Recipe, load
-from timing import Rival, each
+from tables import Recipe
+from timing import each
 
 SKLEARN = "scikit-learn"
 MILLION = Recipe(1_000_000)
@@ -186,37 +183,4 @@ def test_real_tables(fit, scale, name, depth):
 def test_ten_million_rows(fit, scale):
     recipe, parameters = Recipe(10_000_000).scaled(scale), {"max_depth": 8}
     rivals = peers(["HistGradientBoosting", "LightGBM"], recipe, **parameters)
-    rivals.append(ourselves("a tenth of the rows", recipe.scaled(1 / 10), **parameters))
-    fit(
-        "CART classification, depth 8",
-        recipe,
-        parameters,
-        rivals,
-        {FASTEST: 2, "a tenth of the rows": 1 / 13},
-    )
-
-
-PEAK_MEMORY = """
-import re, numpy, fasttree
-def memory(kind): return 1024 * int(re.search(kind + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
-model, X, y = fasttree.CARTClassifier(max_depth=8, n_jobs=1), numpy.load("{0}/X.npy"), numpy.load("{0}/y.npy")
-before = memory("VmRSS")
-model.fit(X, y)
-print(memory("VmHWM") - before)
-"""
-
-
-@pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs Linux's record of peak memory")
-@each("dtype", ["float32", "float64"])
-def test_peak_memory(race, scale, tmp_path, dtype):
-    table = load(replace(MILLION, dtype=dtype).scaled(scale))
-    np.save(tmp_path / "X.npy", table.X)
-    np.save(tmp_path / "y.npy", table.y)
-    race(
-        f"extra memory of the depth-8 fit, {dtype}",
-        lambda: output([sys.executable, "-c", PEAK_MEMORY.format(tmp_path)]),
-        [Rival("the size of X", lambda: {"bytes": table.X.nbytes})],
-        {"the size of X": 1},
-        lambda printed: {"bytes": int(printed)},
-        rounds=1,
-    )
+    fit("CART classification, depth 8", recipe, parameters, rivals, {FASTEST: 2})

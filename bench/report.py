@@ -67,7 +67,7 @@ def verdict(ours, rival, target):
         return [f"{figure(ratio)}×", "", ""]
     met = "yes" if ratio >= target else "**no**"
     if target < 1 or unit == "bytes":
-        return [f"costs {figure(1 / ratio)}×", f"≤ {1 / target:.3g}×", met]
+        return [f"costs {figure(1 / ratio)}×", f"≤ {round(1 / target, 2):g}×", met]
     return [f"{figure(ratio)}×", f"≥ {target:g}×", met]
 
 
