@@ -18,7 +18,7 @@ test: $(VENV)/with-test $(VENV)/built
 lint: $(VENV)/with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/cython-lint $(CYTHON)
+	PATH="$(BIN):$$PATH" cython-lint $(CYTHON)
 	$(BIN)/mypy
 
 bench: $(VENV)/with-bench $(VENV)/built
