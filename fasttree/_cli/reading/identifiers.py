@@ -2,12 +2,13 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from fasttree._cli.phrases import option
 from fasttree._cli.reading.kinds import Reading
 from fasttree._cli.reading.numbers import are_whole
-from fasttree._data.columns import FEW_LEVELS
+from fasttree._data.columns import FEW_LEVELS, is_identifier
 from fasttree._words import counted
 
 _NAME_OF_AN_ID = re.compile(r"(?i:(?:^|[\W_])id)$|[a-z]I[dD]$|[编序学工]号$")
@@ -23,7 +24,7 @@ def why_identifier(reading: Reading, rows_left_out: int = 0) -> str:
     if reading.kind == "category":
         n_distinct, alone = known.n_unique(), int(known.is_unique().sum())
         spread = f"{counted(n_distinct, 'value')} in {counted(len(known), 'row')}"
-        if alone == len(known) or (2 * alone > len(known) and n_distinct > FEW_LEVELS):
+        if alone == len(known) or is_identifier(np.array([n_distinct, alone, len(known)])):
             return f"unique codes ({spread})"
         if is_named_so and is_thinly_spread(known):
             return f"identifiers ({spread})"
