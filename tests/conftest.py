@@ -7,8 +7,8 @@ import pytest
 from fasttree._engine.problem import Policy
 
 
-@pytest.fixture(params=["sorted", "histogram"])
+@pytest.fixture(params=["sorted", "histogram", "parts"])
 def scan(request, monkeypatch):
-    """Run a test twice, with every fit forced to one way of scanning a column and then to the other."""
+    """Run a test for each way of scanning a column, with every fit forced to it."""
     monkeypatch.setattr(Policy, "__init__", partialmethod(Policy.__init__, scan=request.param))
     return request.param

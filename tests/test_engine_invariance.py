@@ -114,8 +114,45 @@ def test_large_odd_tables_give_one_tree_on_every_path(name, table, limits):
     expected = grow(training, replace(policy, scan="sorted"))
     assert len(expected.parent) > 10
     assert_same_tree(grow(training, replace(policy, scan="histogram")), expected)
+    assert_same_tree(grow(training, replace(policy, scan="parts")), expected)
     assert_same_tree(grow(training, replace(policy, scan="sorted"), n_threads=2), expected)
     assert_same_tree(grow(shuffled(rng, training), policy, n_threads=2), expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "limits"),
+    [
+        ("cart-gini-subset-learn", {}, {}),
+        ("cart-gini-subset-learn", {"n_classes": 3, "gaps": 0.2}, {"min_rows_leaf": 5}),
+        ("cart-entropy-subset-learn", {}, {"max_leaves": 12}),
+        ("cart-squared_error-subset-learn", {"n_classes": 1000, "gaps": 0.1}, {}),
+    ],
+)
+@pytest.mark.parametrize("is_noise", [False, True], ids=["signal", "noise"])
+def test_nodes_large_enough_to_narrow_and_to_share_give_the_sorted_tree(name, table, limits, is_noise):
+    rng = np.random.default_rng(0)
+    weights = rng.lognormal(size=300_000) if "gaps" in table else None
+    training = odd_table(rng, POLICIES[name], 300_000, weights=weights, **table)
+    if is_noise:
+        rng.shuffle(training.targets)
+    policy = replace(POLICIES[name], max_depth=5, **limits)
+    expected = grow(training, replace(policy, scan="sorted"))
+    assert len(expected.parent) > 10
+    assert_same_tree(grow(training, policy), expected)
+    assert_same_tree(grow(training, policy, n_threads=3), expected)
+
+
+@pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-subset-learn", "id3-entropy"])
+def test_a_category_with_too_many_levels_for_codes_gives_the_sorted_tree(name):
+    rng = np.random.default_rng(0)
+    training = odd_table(rng, POLICIES[name], gaps=0.1)
+    training.columns[:, 11] += 40 * rng.integers(15, size=len(training.targets))
+    training.n_levels[11], training.ordered[11] = 700, False
+    policy = replace(POLICIES[name], max_depth=4)
+    expected = grow(training, replace(policy, scan="sorted"))
+    assert 11 in expected.column
+    assert_same_tree(grow(training, replace(policy, scan="histogram")), expected)
+    assert_same_tree(grow(training, replace(policy, scan="parts")), expected)
 
 
 @pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-subset-learn"])
@@ -129,6 +166,7 @@ def test_rarer_options_give_one_tree_on_every_path(name, options):
     policy = replace(POLICIES[name], max_depth=9, **options)
     expected = grow(training, replace(policy, scan="sorted"))
     assert_same_tree(grow(training, replace(policy, scan="histogram"), n_threads=2), expected)
+    assert_same_tree(grow(training, replace(policy, scan="parts")), expected)
 
 
 @pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-subset-learn"])

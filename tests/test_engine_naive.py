@@ -110,6 +110,7 @@ def test_every_node_follows_the_rules(name, seed):
     store = grow(training, replace(policy, scan="sorted"))
     check_tree(training, policy, store)
     assert_same_tree(grow(training, replace(policy, scan="histogram")), store)
+    assert_same_tree(grow(training, replace(policy, scan="parts")), store)
 
 
 def levels_table(seed, n_levels, criterion):

@@ -135,7 +135,7 @@ def odd_problem(estimator, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("estimator", SETTINGS)
 def test_an_odd_table_gives_a_sound_tree(estimator, seed, monkeypatch):
-    scan = ["auto", "sorted", "histogram"][seed % 3]
+    scan = ["auto", "sorted", "histogram", "parts"][seed % 4]
     monkeypatch.setattr(Policy, "__init__", partialmethod(Policy.__init__, scan=scan))
     model, (X, y, weights) = odd_problem(estimator, seed)
     tree = model.fit(X, y, weights).tree_

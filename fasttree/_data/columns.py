@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import repeat
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -153,7 +154,7 @@ def learn_column(
         return Column(name, "date" if vector.dtype.kind == "M" else "number"), floats
 
     coded = as_coded(vector, owner)
-    types = set(map(type, coded.cells)) - {type(None)}
+    types = coded.types - {NoneType}
     if types == {bool} and not coded.declared:
         column = Column(name, "category", (False, True), ordered=True)
         return column, encode_column(coded, column)
@@ -184,15 +185,17 @@ def _learn_category(
     cells = coded.cells
     if not coded.declared and (counted is not None or (may_be_identifier and len(cells) > FEW_LEVELS)):
         counts = coded.counts(counted)
-        if None in cells:
+        if NoneType in coded.types:
             counts[[cell is None for cell in cells]] = 0
         if may_be_identifier and is_identifier(census(counts)):
             return leave_out_identifier(name), constant_column(len(coded.codes))
         cells = coded.cells_held(counts)
 
-    is_text = set(map(type, cells)) <= {str, type(None)}  # then no cell needs Python's slow attention
+    is_text = coded.types <= {str, NoneType}  # then no cell needs Python's slow attention
     found: list[Any] = cells if is_text else [None if cell is None else as_level(cell) for cell in cells]
-    levels: list[Level] = [level for level in dict.fromkeys(found) if level is not None]
+    distinct = dict.fromkeys(found)
+    distinct.pop(None, None)
+    levels: list[Level] = list(distinct)
     if not levels:
         return Column(name, "ignored"), constant_column(len(coded.codes))
     check_limit(len(levels), MAX_LEVELS, describe(name), "levels")

@@ -1,6 +1,8 @@
 """One column of input, in a form that no longer depends on where it came from."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from types import NoneType
 from typing import Any, TypeAlias
 
@@ -22,9 +24,13 @@ class Coded:
     declared: bool = False  # whether the dtype lists the levels, in this order and used or not
     ordered: bool = False
 
+    @cached_property
+    def types(self) -> frozenset[type]:
+        return frozenset(map(type, self.cells))
+
     def spread(self, numbers: Any, dtype: type[np.floating]) -> NDArray[np.floating]:
         """Give each row the number of its value, and NaN at a gap."""
-        return np.array([*numbers, np.nan], dtype=dtype).take(self.codes)
+        return np.fromiter(chain(numbers, [np.nan]), dtype, len(self.cells) + 1).take(self.codes)
 
     def counts(self, rows: NDArray[np.bool_] | None = None) -> NDArray[np.intp]:
         """How many of the rows hold each value."""
@@ -105,7 +111,7 @@ def distinct(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.integer]]:
             whole = numbers.astype(np.intp, copy=False)
             if numbers.dtype.kind != "f" or (whole == numbers).all():
                 offsets = whole - int(low) if low else whole
-                seen = np.bincount(offsets).nonzero()[0]
+                seen = np.bincount(offsets).nonzero()[0] if high - low != 1 else np.arange(2)
                 if len(seen) <= high - low:
                     ranks = np.empty(seen[-1] + 1, dtype=np.int32)
                     ranks[seen] = np.arange(len(seen))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from numpy._core._multiarray_umath import __cpu_features__
 
-__all__ = ["FETCHED", "QUESTION", "Job", "Judge", "OpenNode", "Reader", "Worker"]
+__all__ = ["FETCHED", "QUESTION", "Chore", "Job", "Judge", "OpenNode", "Reader", "Worker"]
 
 
 def can_use_avx2() -> bool:
@@ -15,6 +15,6 @@ def can_use_avx2() -> bool:
 
 
 if TYPE_CHECKING or os.environ.get("FASTTREE_BASELINE") == "1" or not can_use_avx2():
-    from .grower import FETCHED, QUESTION, Job, Judge, OpenNode, Reader, Worker
+    from .grower import FETCHED, QUESTION, Chore, Job, Judge, OpenNode, Reader, Worker
 else:
-    from .grower_avx2 import FETCHED, QUESTION, Job, Judge, OpenNode, Reader, Worker
+    from .grower_avx2 import FETCHED, QUESTION, Chore, Job, Judge, OpenNode, Reader, Worker

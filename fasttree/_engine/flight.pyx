@@ -16,7 +16,7 @@ from .steps cimport Step, advance, is_end
 cdef enum:
     LANES = 10
     BURST = 4
-    STEPS_PER_GAP = 16  # where gaps come more often, a branch on them costs more than doing without
+    STEPS_PER_GAP = 32  # where gaps come more often, a branch on them costs more than doing without
     LINE = 64  # bytes
     LINES_PER_TURN = 4
 
@@ -37,7 +37,7 @@ ctypedef fused gap_rate:
 
 cdef struct Group:
     const Step* steps
-    const int32_t* after_gap
+    const int32_t* gap_leap
     const char** start
     Py_ssize_t n_gaps, n_steps
     Py_ssize_t read_to, read_limit, lead  # offsets and a distance, for reading ahead along the rows
@@ -56,7 +56,7 @@ cdef void fly(Steps layout, RowGroups rows, Py_ssize_t* outcomes) noexcept nogil
     cdef Py_ssize_t needed = layout.usual_depth * LINE // 2  # bytes of a row that are worth streaming
     cdef bint by_columns = 0 < stride <= 8 and rows.n_slots * stride <= needed
     cdef bint by_rows = LINE < stride <= needed and rows.is_in_place
-    group.steps, group.after_gap, group.start = layout.steps, &layout.after_gap[0], rows.start
+    group.steps, group.gap_leap, group.start = layout.steps, &layout.gap_leap[0], rows.start
     group.n_gaps = group.n_steps = group.read_to = 0
     group.read_limit = (rows.n_rows - 1) * stride - LINES_PER_TURN * LINE if by_rows else 0
     group.lead = 2 * LANES * stride
@@ -95,13 +95,13 @@ cdef void fly_group(Group* group, Py_ssize_t n, Steps layout, real* kind) noexce
         at = group.at[0]
         while not is_end(group.steps, at):
             x = read(group.start, group.steps + at, group.offset[0], kind)
-            at = advance(group.steps, group.after_gap, at, x)
+            at = advance(group.steps, group.gap_leap, at, x)
         group.last[group.row[0]] = at
 
 
 cdef void take_steps(Group* group, Py_ssize_t n, Py_ssize_t burst, real* kind, gap_rate* rate) noexcept nogil:
     cdef const Step* steps = group.steps
-    cdef const int32_t* after_gap = group.after_gap
+    cdef const int32_t* gap_leap = group.gap_leap
     cdef const char** start = group.start
     cdef size_t at[LANES]
     cdef Py_ssize_t lane, _, read_until, first = 0
@@ -116,11 +116,11 @@ cdef void take_steps(Group* group, Py_ssize_t n, Py_ssize_t burst, real* kind, g
             for lane in range(LANES):
                 x = read(start, steps + at[lane], group.offset[first + lane], kind)
                 if gap_rate is ManyGaps:
-                    at[lane] = advance_evenly(steps, after_gap, at[lane], x)
+                    at[lane] = advance_evenly(steps, gap_leap, at[lane], x)
                 else:
                     if x != x:
                         group.n_gaps += 1
-                    at[lane] = advance(steps, after_gap, at[lane], x)
+                    at[lane] = advance(steps, gap_leap, at[lane], x)
         for lane in range(LANES):
             group.at[first + lane] = at[lane]
         first += LANES
@@ -132,10 +132,11 @@ cdef inline double read(const char** start, const Step* step, Py_ssize_t offset,
     return (<const real*>(start[step.slot] + offset))[0]
 
 
-cdef inline int32_t advance_evenly(const Step* steps, const int32_t* gap, size_t at, double x) noexcept nogil:
+cdef inline int32_t advance_evenly(
+    const Step* steps, const int32_t* gap_leap, size_t at, double x
+) noexcept nogil:
     """As `advance`, with no branch on whether the value is a gap."""
-    cdef int32_t known = steps[at].next + (x > steps[at].threshold)
-    return known ^ ((known ^ gap[at]) & -<int32_t>(x != x))
+    return steps[at].next + (x > steps[at].threshold) + gap_leap[at] * (x != x)
 
 
 cdef Py_ssize_t close_ranks(Group* group, Py_ssize_t n) noexcept nogil:

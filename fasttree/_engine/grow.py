@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 from math import isnan
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,14 +29,11 @@ def grow(
     n_rows, n_columns = len(sample.targets), len(sample.n_levels)
     n_threads = max(1, min(n_threads, n_rows * n_columns // _CELLS_A_THREAD))
     crew = Crew(Job(sample, sample.in_own_units(policy)), n_threads, progress)
-    try:
-        lead = crew.workers[0]
+
+    def work(lead: Worker) -> dict[str, NDArray[Any]]:
         root, is_open = lead.plant()
         if is_open:
-            if lead.start_bins(root):
-                crew.share_range(Worker.code_rows, root, n_rows)
-            if lead.start_columns(root):
-                crew.share_range(Worker.fill_columns, root, n_columns)
+            lead.bin_table(root)
             if policy.max_leaves is None:
                 crew.grow(root)
             else:
@@ -44,9 +42,9 @@ def grow(
             lead.collapse()
         if policy.confidence is not None:
             lead.prune(policy.confidence, NormalDist().inv_cdf(1 - policy.confidence), policy.subtree_raising)
-        arrays = lead.nodes()
-    finally:
-        crew.disband()
+        return lead.nodes()
+
+    arrays = crew.run(work)
     if progress:
         progress(1.0)
     return sample.true_nodes(Nodes(**arrays))

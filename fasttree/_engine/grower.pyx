@@ -8,6 +8,7 @@ record     a node of the tree that results
 cost       weight times impurity; a split's *gain* is the fall in cost
 bar        the gain that a split must beat to become the best so far
 bin        one of 256 ranges of a column's values; *mixed* if it may hold more than one value
+part       one of the equal ranges into which a bin is narrowed
 """
 
 import numpy as np
@@ -29,6 +30,7 @@ include "growing/memory.pxi"
 include "growing/plan.pxi"
 include "growing/records.pxi"
 include "growing/node.pxi"
+include "growing/sharing.pxi"
 include "growing/criteria.pxi"
 include "growing/sorting.pxi"
 include "growing/lists.pxi"
@@ -46,6 +48,8 @@ include "growing/screen.pxi"
 include "growing/binning.pxi"
 include "growing/histogram.pxi"
 include "growing/bounds.pxi"
+include "growing/narrowing.pxi"
+include "growing/refining.pxi"
 include "growing/choosing.pxi"
 include "growing/routing.pxi"
 include "growing/surrogates.pxi"

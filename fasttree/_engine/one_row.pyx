@@ -56,5 +56,5 @@ def first_stop(Steps layout, cnp.ndarray matrix):
     cdef list column_of_slot = layout.columns
     cdef int32_t at = 0
     while not is_end(steps, at):
-        at = advance(steps, &layout.after_gap[0], at, cells[<Py_ssize_t>column_of_slot[steps[at].slot]])
+        at = advance(steps, &layout.gap_leap[0], at, cells[<Py_ssize_t>column_of_slot[steps[at].slot]])
     return layout.outcome[at]

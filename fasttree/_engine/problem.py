@@ -57,4 +57,4 @@ class Policy:
     confidence: float | None = None  # of pessimistic pruning; None does not prune
     subtree_raising: bool = False
 
-    scan: Literal["auto", "sorted", "histogram"] = "auto"  # the tree is the same; tests force each
+    scan: Literal["auto", "sorted", "histogram", "parts"] = "auto"  # one tree; tests force each

@@ -54,7 +54,7 @@ cdef class Steps:
         self.steps = <Step*>PyMem_Malloc(<Py_ssize_t>capacity * sizeof(Step))
         if self.steps == NULL:
             raise MemoryError
-        self.after_gap = np.empty(capacity, np.int32)
+        self.gap_leap = np.empty(capacity, np.int32)
         self.outcome = np.empty(capacity, np.int32)
         Compiler(self, nodes, self.slot_of_column[tested]).run()
 
@@ -170,7 +170,7 @@ cdef class Compiler:
 
     cdef Move copy(self, int32_t at) noexcept nogil:
         cdef Step step = self.out.steps[at]
-        cdef int32_t after_gap = self.out.after_gap[at], outcome = self.out.outcome[at]
+        cdef int32_t after_gap = step.next + self.out.gap_leap[at], outcome = self.out.outcome[at]
         return Move(step.threshold, step.slot, step.next, after_gap, outcome, step.next == at)
 
     cdef int32_t append(self, Move move) noexcept nogil:
@@ -182,5 +182,5 @@ cdef class Compiler:
         if move.is_end:
             move.next = move.after_gap = at
         self.out.steps[at] = Step(move.threshold, move.slot, move.next)
-        self.out.after_gap[at] = move.after_gap
+        self.out.gap_leap[at] = move.after_gap - move.next
         self.out.outcome[at] = move.outcome

@@ -1,13 +1,14 @@
 """How many threads to use, and how to share blocks of rows among them."""
 
 import os
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
+
+T = TypeVar("T")
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -35,17 +36,23 @@ def start(pool: "Executor", task: Callable[..., object], *arguments: Any) -> "Fu
         raise MemoryError("The system has no room for another thread. Lower n_jobs.") from error
 
 
+def drain(waiting: list[T]) -> Iterator[T]:
+    """Take items from the end of a list that other threads take from too."""
+    while True:
+        try:
+            item = waiting.pop()
+        except IndexError:
+            return
+        yield item
+
+
 def for_each_block(work: Callable[[slice], object], n_rows: int, block_rows: int, n_threads: int) -> None:
     """Call `work` on each block of rows. After an error or Ctrl-C, no thread starts another block."""
-    waiting = deque(slice(start, min(start + block_rows, n_rows)) for start in range(0, n_rows, block_rows))
+    waiting = [slice(start, min(start + block_rows, n_rows)) for start in range(0, n_rows, block_rows)][::-1]
 
     def take_blocks() -> None:
         try:
-            while True:
-                try:
-                    block = waiting.popleft()
-                except IndexError:
-                    return
+            for block in drain(waiting):
                 work(block)
         finally:
             waiting.clear()

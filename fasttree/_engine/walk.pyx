@@ -20,7 +20,7 @@ cdef class Walk:
     cdef void run(self, const char** start, Py_ssize_t offset, bint is_double) noexcept nogil:
         """List the row's stops in preorder. Its value for a slot lies at `start[slot] + offset`."""
         cdef const Step* steps = self.layout.steps
-        cdef const int32_t* after_gap = &self.layout.after_gap[0]
+        cdef const int32_t* gap_leap = &self.layout.gap_leap[0]
         cdef const char* address
         cdef Py_ssize_t child, node, n_stops = 0
         cdef Part part
@@ -34,7 +34,7 @@ cdef class Walk:
             while not is_end(steps, part.place):
                 address = start[steps[part.place].slot] + offset
                 part.place = advance(
-                    steps, after_gap, part.place,
+                    steps, gap_leap, part.place,
                     (<const double*>address)[0] if is_double else (<const float*>address)[0],
                 )
             node = self.layout.outcome[part.place]

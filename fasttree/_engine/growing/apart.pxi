@@ -137,8 +137,7 @@ cdef class Reader(Worker):
     def sum_bins(self, double[:, ::1] histogram):
         cdef Node* node = &self.rows
         cdef const Plan* plan = node.plan
-        cdef Py_ssize_t first = 0, column, level, row
-        cdef double value
+        cdef Py_ssize_t first = 0, column
         node.histogram = &histogram[0, 0]
         with nogil:
             for column in range(plan.n_columns):
@@ -146,10 +145,7 @@ cdef class Reader(Worker):
                     continue
                 fill_histogram(&self.space, node, first, column)
                 first = column + 1
-                for row in range(node.n_rows):  # too many levels to have codes
-                    value = value_of(node, column, row)
-                    level = <Py_ssize_t>value if value < plan.n_levels[column] else plan.n_levels[column]
-                    add_row(node, bins_of(node, column) + level * node.width, row, NULL)
+                sum_levels(&self.space, node, column, bins_of(node, column))
             fill_histogram(&self.space, node, first, plan.n_columns)
 
     @cython.boundscheck(False)  # there may be no parts
@@ -183,7 +179,8 @@ cdef class Reader(Worker):
         for i in reversed(range(first, end)):
             code = questions[i].code
             wanted.is_wanted[code], start[code], count[code] = True, i, count[code] + 1
-        collect_rows(&self.space, node, &wanted, 1)
+        cdef Refinements details = Refinements(node, &wanted, 1)
+        collect_rows(&self.space, &details, 0, 1)
         for i in range(wanted.end - rows):
             row = rows[i]
             value, code = value_of(node, column, row), codes_of(node, row)[column]

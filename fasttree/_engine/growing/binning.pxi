@@ -24,6 +24,17 @@ cdef inline uint16_t cell_rank(const Binning* binning, double value) noexcept no
     return <uint16_t>(~number if number >= SIGN_CELL else number + SIGN_CELL)
 
 
+cdef double lower_edge(const Binning* binning, Py_ssize_t code) noexcept nogil:
+    """About where a bin's values start. Those of the bin of gaps start where the others end."""
+    if code == 0 or code == binning.n_bins - 1:
+        return binning.highest if code else binning.lowest
+    cdef uint32_t rank = binning.last_cell[code - 1] + 1
+    cdef uint32_t bits = (rank - SIGN_CELL) << 16 if rank >= SIGN_CELL else ~(rank << 16)
+    cdef float distance
+    memcpy(&distance, &bits, sizeof(bits))
+    return binning.centre + distance / binning.scale
+
+
 cdef void choose_edges(Binning* binning, const double* sample, Py_ssize_t n) noexcept nogil:
     """Bins of about equal size, from a sorted sample.
 
@@ -34,6 +45,7 @@ cdef void choose_edges(Binning* binning, const double* sample, Py_ssize_t n) noe
         spread = sample[n - 1] - sample[0]
     binning.centre = sample[n // 2] if n and fabs(sample[n // 2]) < INFINITY else 0
     binning.scale = 1 / spread if 1e-300 < spread < 1e300 else 1
+    binning.lowest, binning.highest = sample[0] if n else 0, sample[n - 1] if n else 0
     cdef Py_ssize_t n_cells = 1, n_bins = 0, first = 0, end, i
     for i in range(1, n):
         n_cells += cell_rank(binning, sample[i]) != cell_rank(binning, sample[i - 1])
@@ -63,7 +75,9 @@ cdef inline void bin_levels(Binning* binning, Py_ssize_t n_levels) noexcept nogi
     binning.n_bins = n_levels + 1 if n_levels < MAX_BINS else 1
 
 
-cdef int choose_bins(Workspace* space, Plan* plan, const Node* root) except -1 nogil:
+cdef int choose_bins(Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+    cdef const Node* root = <const Node*>details
+    cdef const Plan* plan = root.plan
     cdef Py_ssize_t n = min(<Py_ssize_t>SAMPLE_SIZE, root.n_rows // 8 + 1), n_known, column, i
     cdef double* values = <double*>reserve(&space.scratch.values, 3 * n * sizeof(double))
     cdef double* sample = values + n
@@ -73,7 +87,7 @@ cdef int choose_bins(Workspace* space, Plan* plan, const Node* root) except -1 n
     cdef Binning* binning
     for i in range(n):
         rows[i] = root.ids[min(<Py_ssize_t>((i + draw(&seed)) * root.n_rows / n), root.n_rows - 1)]
-    for column in range(plan.n_columns):
+    for column in range(first, end):
         binning = &plan.binnings[column]
         if plan.n_levels[column]:
             bin_levels(binning, plan.n_levels[column])
@@ -150,9 +164,9 @@ cdef inline int make_room_for_codes(Node* node) except -1 nogil:
 
 
 cdef int code_rows(
-    Workspace* space, const Node* node, Py_ssize_t first_row, Py_ssize_t end_row
+    Workspace* space, const void* details, Py_ssize_t first_row, Py_ssize_t end_row
 ) except -1 nogil:
-    """Threads may code different rows at once."""
+    cdef const Node* node = <const Node*>details
     cdef const Plan* plan = node.plan
     cdef Py_ssize_t first = 0, end, block, column
     cdef uint8_t* lookups

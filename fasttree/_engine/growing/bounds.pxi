@@ -1,15 +1,7 @@
-# The exact best cut from a histogram: bound what each bin could hold, and sort only the bins that could win.
+# Bounds on what a cut inside each bin could gain, and the bins that they leave open.
 
 cdef enum:
     REFINE_ROWS = 512
-
-
-cdef struct BinnedColumn:
-    const Binning* binning
-    const double* bins
-    const double* reach  # the most that a cut in or beside each bin could gain; NULL if no bin is mixed
-    double floor  # some cut is known to gain this much
-    const Entry* entries  # the rows of the mixed bins that reach the floor, sorted
 
 
 cdef inline void start_binned_column(Scan* scan, Py_ssize_t column) noexcept nogil:
@@ -42,19 +34,19 @@ cdef inline double mirrored_doubt(const Scan* scan, double gain) noexcept nogil:
     return 0 if scan.node.weights == NULL else fabs(gain) * min(4e-15 * scan.total[WEIGHT] / lighter, 1.0)
 
 
-cdef double bound_bins(Scan* scan, const Binning* binning, double* reach, double floor) except? -1 nogil:
-    """Raise each bin's `reach`, and return the floor, raised to the best edge."""
+cdef double bound_bins(
+    Scan* scan, const double* bins, Py_ssize_t n_bins, const uint8_t* is_mixed, double* reach, double floor
+) except? -1 nogil:
+    """Add bins to `scan.left`, and raise the `reach` of each. Return the floor, raised to the best edge."""
     cdef const Node* node = scan.node
     cdef Py_ssize_t width = node.width, code
     cdef const double* stats
-    cdef const double* bins = bins_of(node, scan.column)
     cdef double total = scan.total[WEIGHT], before, after, merit_before, merit_left, merit_right
     cdef double gain_before, gain, bound, stray
-    start_left(scan, scan.left)
     combine(scan.right, scan.total, -1, scan.left, width)
     merit_left = merit(node, scan.left)
     gain = merit_left + merit(node, scan.right) - scan.base
-    for code in range(binning.n_bins - 1):
+    for code in range(n_bins):
         stats = bins + code * width
         if not stats[ROWS]:
             continue
@@ -73,7 +65,7 @@ cdef double bound_bins(Scan* scan, const Binning* binning, double* reach, double
         ):
             continue
         bound = REFUSED
-        if binning.is_mixed[code] and stats[ROWS] > 1:
+        if is_mixed[code] and stats[ROWS] > 1:
             # However the bin is cut, the rows on either side of it cost what they cost alone.
             bound = additive_cost(node, stats) + merit_before + merit_right - scan.base
         if bound >= floor and is_quadratic(node.plan) and min(before, after) > 1e-9 * total:
@@ -91,6 +83,19 @@ cdef double bound_bins(Scan* scan, const Binning* binning, double* reach, double
     return floor
 
 
+cdef inline bint turn_gaps_left(Scan* scan) noexcept nogil:
+    """False if they have no other side to try."""
+    if scan.gap_side != 1:
+        return False
+    scan.gap_side = 0
+    return True
+
+
+cdef inline double lowered(const Scan* scan, double floor) noexcept nogil:
+    """A gain that the best cut surely exceeds, however the floor was rounded."""
+    return max(floor - 10 * scan.slack, -DBL_MAX)
+
+
 cdef double bound_columns(Scan* scan, double* reach, double floor) except? -1 nogil:
     """Fill `reach` for every column with mixed bins, and return a gain that the best cut surely exceeds."""
     cdef const Plan* plan = scan.node.plan
@@ -103,58 +108,16 @@ cdef double bound_columns(Scan* scan, double* reach, double floor) except? -1 no
         if not binning.has_mixed_bins:
             continue
         start_binned_column(scan, column)
-        floor = bound_bins(scan, binning, reach + binning.first_bin, floor)
-        if scan.gap_side != GAP:
-            scan.gap_side = 0
-            floor = bound_bins(scan, binning, reach + binning.first_bin, floor)
+        while True:
+            start_left(scan, scan.left)
+            floor = bound_bins(
+                scan, bins_of(scan.node, column), binning.n_bins - 1, binning.is_mixed,
+                reach + binning.first_bin, floor,
+            )
+            if not turn_gaps_left(scan):
+                break
         spend(scan.space, binning.n_bins * scan.node.width)
-    return max(floor - 10 * scan.slack, -DBL_MAX)
-
-
-cdef int try_binned_cuts(Scan* scan, const void* argument) except -1 nogil:
-    cdef const BinnedColumn* column = <const BinnedColumn*>argument
-    cdef const Entry* entries = column.entries
-    cdef Py_ssize_t width = scan.node.width, code, n
-    cdef const double* stats
-    cdef Neighbour highest = at_value(0), value
-    cdef Estimator estimator = make_estimator(scan)
-    cdef bint follows_wanted = False, is_wanted, is_mixed
-    start_left(scan, scan.start)
-    for code in range(column.binning.n_bins - 1):
-        stats = column.bins + code * width
-        n = <Py_ssize_t>stats[ROWS]
-        if n == 0:
-            continue
-        is_wanted = column.reach == NULL or column.reach[code] >= column.floor
-        if is_wanted:
-            is_mixed = column.binning.is_mixed[code]
-            value = at_value(column.binning.value[code])
-            # An edge that reaches the floor makes both its bins reach it.
-            if follows_wanted and estimate_gain(&estimator, scan.start) > scan.bar - scan.slack:
-                copy(scan.left, scan.start, width)
-                try_cut(scan, highest, at_row(entries[0]) if is_mixed else value)
-            scan.bin = code
-            highest = at_row(entries[n - 1]) if is_mixed else value
-            if is_mixed:
-                sweep_list(scan, entries, n, NULL)
-                entries += n
-        follows_wanted = is_wanted
-        add(scan.start, stats, width)
-    return try_known_against_gaps(scan)
-
-
-cdef inline int search_binned_column(
-    Scan* scan, Py_ssize_t column, const double* reach, double floor, const Entry* entries
-) except -1 nogil:
-    cdef const Node* node = scan.node
-    cdef const Binning* binning = &node.plan.binnings[column]
-    cdef BinnedColumn binned = BinnedColumn(binning, bins_of(node, column), reach, floor, entries)
-    start_binned_column(scan, column)
-    if scan.gaps[ROWS] == node.n_rows:
-        return 0
-    if node.plan.n_levels[column]:
-        return search_binned_levels(scan, binned.bins, binning.n_bins - 1)
-    return try_gap_sides(scan, try_binned_cuts, &binned)
+    return lowered(scan, floor)
 
 
 cdef struct Refinement:  # a column that has bins to sort
@@ -164,10 +127,11 @@ cdef struct Refinement:  # a column that has bins to sort
     uint8_t is_wanted[MAX_BINS]
 
 
-cdef Py_ssize_t plan_refinements(Scan* scan, const double* reach, double floor) except -1 nogil:
-    """List the columns that reach the floor, and return how many of their values must be sorted."""
-    cdef const Node* node = scan.node
-    cdef Buffer* refinements = &scan.space.scratch.refinements
+cdef Py_ssize_t plan_refinements(
+    Workspace* space, const Node* node, const double* reach, double floor
+) except -1 nogil:
+    """List the columns that reach the floor, or all if `reach` is NULL. Count the values in open bins."""
+    cdef Buffer* refinements = &space.scratch.refinements
     cdef const Binning* binning
     cdef Refinement* refinement
     cdef Py_ssize_t column, code, total = 0
@@ -175,7 +139,7 @@ cdef Py_ssize_t plan_refinements(Scan* scan, const double* reach, double floor) 
     for column in range(node.plan.n_columns):
         binning, refinement = &node.plan.binnings[column], NULL
         for code in range(binning.n_bins - 1 if binning.has_mixed_bins else 0):
-            if reach[binning.first_bin + code] < floor:
+            if reach != NULL and reach[binning.first_bin + code] < floor:
                 continue
             if refinement == NULL:
                 refinement = <Refinement*>append(refinements, sizeof(Refinement))
@@ -188,68 +152,28 @@ cdef Py_ssize_t plan_refinements(Scan* scan, const double* reach, double floor) 
     return total
 
 
-cdef int collect_rows(
-    Workspace* space, const Node* node, Refinement* refinements, Py_ssize_t n
-) except -1 nogil:
-    cdef Py_ssize_t stride = node.plan.n_columns, block = 0, row, i
-    cdef const uint8_t* codes
-    cdef const uint8_t* is_wanted
-    cdef int32_t* end
-    while block < node.n_rows:
-        for i in range(n):
-            codes, is_wanted = node.codes + refinements[i].column, refinements[i].is_wanted
-            end = refinements[i].end
-            for row in range(block, min(block + REFINE_ROWS, node.n_rows) if refinements[i].n_rows else 0):
-                end[0] = <int32_t>row
-                end += is_wanted[codes[row * stride]]
-            refinements[i].end = end
-        block += REFINE_ROWS
-        spend(space, REFINE_ROWS * n)
-    return 0
+cdef struct Refinements:
+    const Node* node
+    Refinement* columns
+    Py_ssize_t n_columns
 
 
-cdef int refine(Scan* scan, const double* reach, double floor, Py_ssize_t n_values) except -1 nogil:
-    """Search the columns that `plan_refinements` listed."""
-    cdef const Node* node = scan.node
-    cdef Scratch* scratch = &scan.space.scratch
-    cdef Refinement* refinements = <Refinement*>scratch.refinements.data
-    cdef Py_ssize_t n_columns = scratch.refinements.used // sizeof(Refinement), column, n, i, j
-    cdef int32_t* rows = <int32_t*>reserve(&scratch.members, (n_values + n_columns) * sizeof(int32_t))
-    cdef double* values
-    cdef Entry* entries
-    for i in range(n_columns):
-        refinements[i].end = rows
-        rows += refinements[i].n_rows + 1
-    collect_rows(scan.space, node, refinements, n_columns)
-    for i in range(n_columns):
-        column, n = refinements[i].column, refinements[i].n_rows
-        rows = refinements[i].end - n
-        values = <double*>reserve(&scratch.values, n * sizeof(double))
-        entries = <Entry*>reserve(&scratch.ordering, (n + 1) * sizeof(Entry))
-        for j in range(n):  # the ids wait in the place of the entries
-            (<int32_t*>entries)[j] = node.ids[rows[j]]
-        gather(node, column, <int32_t*>entries, n, values)
-        sort_column(scan.space, node.plan, column, entries, n, values)
-        for j in range(n):
-            entries[j] = make_entry(key_of(entries[j]), rows[row_of(entries[j])])
-        search_binned_column(scan, column, reach + node.plan.binnings[column].first_bin, floor, entries)
-    return 0
+cdef inline Refinements planned_refinements(const Workspace* space, const Node* node) noexcept nogil:
+    cdef const Buffer* planned = &space.scratch.refinements
+    return Refinements(node, <Refinement*>planned.data, planned.used // sizeof(Refinement))
 
 
-cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
-    """Improve on the best of the other columns. False means that sorting the whole node is cheaper."""
-    cdef const Node* node = scan.node
-    cdef const Plan* plan = node.plan
-    cdef Candidate other = scan.best
-    cdef double* reach = <double*>reserve(&scan.space.scratch.reach, plan.n_bins * sizeof(double))
-    cdef double floor = bound_columns(scan, reach, other.gain if other.column >= 0 else REFUSED)
-    cdef Py_ssize_t n_values = plan_refinements(scan, reach, floor)
-    cdef double affordable = 0.15 + 0.85 / min(plan.max_depth - node.depth, 10)
-    if plan.strategy == AUTO and n_values > affordable * node.n_rows * plan.n_columns:
-        return False
-    scan.best.column, scan.bar = -1, floor
-    refine(scan, reach, floor, n_values)
-    cdef bint comes_first = other.column < scan.best.column
-    if scan.best.column < 0 or other.column >= 0 and wins(&other, &scan.best, comes_first):
-        scan.best = other
-    return True
+cdef inline Py_ssize_t count_blocks(const Node* node) noexcept nogil:
+    return (node.n_rows + REFINE_ROWS - 1) // REFINE_ROWS
+
+
+cdef inline int32_t* collect_block(
+    const Node* node, const Refinement* refinement, Py_ssize_t block, int32_t* end
+) noexcept nogil:
+    """Write at `end` the block's rows that lie in open bins, and return the new end."""
+    cdef const uint8_t* codes = node.codes + refinement.column
+    cdef Py_ssize_t stride = node.plan.n_columns, first = block * REFINE_ROWS, row
+    for row in range(first, min(first + REFINE_ROWS, node.n_rows) if refinement.n_rows else 0):
+        end[0] = <int32_t>row
+        end += refinement.is_wanted[codes[row * stride]]
+    return end

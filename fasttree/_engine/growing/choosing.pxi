@@ -71,6 +71,16 @@ cdef int search_numbers_as_release8(Scan* scan, Ordering* ordering) except -1 no
     return 0
 
 
+cdef int search_summed_levels(Scan* scan, Py_ssize_t column) except -1 nogil:
+    cdef const Node* node = scan.node
+    cdef Py_ssize_t n_levels = node.plan.n_levels[column], size = (n_levels + 1) * node.width * sizeof(double)
+    cdef double* bins = <double*>aligned(zeroed(&scan.space.scratch.group_stats, size + CACHE_LINE))
+    sum_levels(scan.space, node, column, bins)
+    copy(scan.gaps, bins + n_levels * node.width, node.width)
+    start_column(scan, column)
+    return search_binned_levels(scan, bins, n_levels) if scan.gaps[ROWS] < node.n_rows else 0
+
+
 cdef int search_slot(Scan* scan, Py_ssize_t slot) except -1 nogil:
     cdef const Node* node = scan.node
     cdef const Plan* plan = node.plan
@@ -78,6 +88,8 @@ cdef int search_slot(Scan* scan, Py_ssize_t slot) except -1 nogil:
     scan.slot = slot
     if node.histogram != NULL and plan.binnings[slot].n_bins > 1:
         return search_binned_column(scan, slot, NULL, REFUSED, NULL)
+    if node.histogram != NULL and suits_level_sums(node, slot):
+        return search_summed_levels(scan, slot)
     order_slot(scan.space, node, slot, &ordering)
     if ordering.n_gaps == node.n_rows:
         return 0
@@ -121,7 +133,7 @@ cdef int choose_among_some(Scan* scan) except -1 nogil:
 cdef bint choose_by_gain(Scan* scan) except -1 nogil:
     """False means that the node's histogram does not help."""
     cdef const Node* node = scan.node
-    cdef const double* ceilings = screen_lists(scan)
+    cdef const double* ceilings = screen_lists(scan) if can_be_screened(node) else NULL
     cdef double perfect = node_cost(node)
     cdef Py_ssize_t slot
     for slot in range(count_slots(node)):
@@ -214,11 +226,9 @@ cdef int choose(Workspace* space, Node* node, Scan* scan) except -1 nogil:
     cdef Py_ssize_t n
     if node.codes != NULL:
         if node.histogram == NULL:
-            start_histogram(node)
-            fill_histogram(space, node, 0, plan.n_columns)
+            make_histogram(space, node)
     elif node.segments == NULL and keeps_lists(node):
-        start_lists(node)
-        fill_lists(space, node, 0, plan.n_columns)
+        make_lists(space, node)
 
     start_scan(space, node, SEARCH, scan)
     if plan.choice != GAIN:
@@ -228,8 +238,7 @@ cdef int choose(Workspace* space, Node* node, Scan* scan) except -1 nogil:
     if plan.max_features < plan.n_columns:
         choose_among_some(scan)
     elif not choose_by_gain(scan):
-        start_lists(node)
-        fill_lists(space, node, 0, plan.n_columns)
+        make_lists(space, node)
         forget_best(scan)
         choose_by_gain(scan)
     cdef double least = max(plan.min_gain * node.stats[WEIGHT], plan.min_decrease * plan.total_weight)

@@ -105,34 +105,47 @@ cdef inline void copy(double* stats, const double* other, Py_ssize_t width) noex
         memcpy(stats, other, width * sizeof(double))
 
 
+cdef inline bint is_plain_scalar(const Node* node) noexcept nogil:
+    return is_scalar(node) and node.plan.criterion != POISSON
+
+
+cdef inline void spell_out_scalar(
+    double* terms, double weight, double offset, bint two_classes
+) noexcept nogil:
+    """What `add_row` adds for a plain scalar."""
+    terms[ROWS], terms[WEIGHT], terms[SUM] = 1, weight, weight * offset
+    terms[SPREAD] = weight * (1 - offset if two_classes else offset * offset)
+
+
 cdef inline void tally_scalars(
     const Node* node, double* stats, const Entry* entries, Py_ssize_t n, const double* weights
 ) noexcept nogil:
     """The sums of `add_row`, kept in registers."""
     cdef double sums[4]
     cdef double errors[4]
+    cdef double terms[4]
     cdef double* lost = NULL if weights == NULL else &errors[0]
-    cdef double weight, offset, centre = node.centre[0]
+    cdef double weight, centre = node.centre[0]
     cdef bint two_classes = node.plan.n_classes > 0
-    cdef Py_ssize_t i, row
+    cdef Py_ssize_t i, row, slot
     clear(sums, 4)
     clear(errors, 4)
     for i in range(n):
         row = row_of(entries[i]) if entries != NULL else i
-        weight, offset = weights[row] if weights != NULL else 1, node.targets[row] - centre
-        add_term(sums, lost, WEIGHT, weight)
-        add_term(sums, lost, SUM, weight * offset)
-        add_term(sums, lost, SPREAD, weight * (1 - offset if two_classes else offset * offset))
-    sums[ROWS] = n
-    for i in range(4):
-        stats[i] += sums[i] + errors[i]
+        weight = weights[row] if weights != NULL else 1
+        spell_out_scalar(terms, weight, node.targets[row] - centre, two_classes)
+        for slot in range(WEIGHT, 4):
+            add_term(sums, lost, slot, terms[slot])
+    stats[ROWS] += n
+    for slot in range(WEIGHT, 4):
+        stats[slot] += sums[slot] + errors[slot] if weights != NULL else sums[slot]
 
 
 cdef inline void tally(const Node* node, double* stats, const Entry* entries, Py_ssize_t n) noexcept nogil:
     """Add the rows of `n` entries, or the node's first `n` rows if `entries` is NULL."""
     cdef double* lost = node.lost if node.weights != NULL and n > FEW_TERMS else NULL
     cdef Py_ssize_t i
-    if is_scalar(node) and node.plan.criterion != POISSON:
+    if is_plain_scalar(node):
         if node.weights == NULL:  # a constant, for the compiler to fold
             tally_scalars(node, stats, entries, n, NULL)
         else:
@@ -144,6 +157,24 @@ cdef inline void tally(const Node* node, double* stats, const Entry* entries, Py
         add_row(node, stats, row_of(entries[i]) if entries != NULL else i, lost)
     if lost != NULL:
         add(stats, lost, node.width)
+
+
+cdef inline void add_rows_apart(
+    const Node* node, double* bins, const int32_t* codes, const int32_t* rows, Py_ssize_t n
+) noexcept nogil:
+    """Add each row to the bin that its code names."""
+    cdef Node own = node[0]  # a copy, which no store to a bin can change
+    cdef bint two_classes = own.plan.n_classes > 0
+    cdef double terms[4]
+    cdef Py_ssize_t i
+    cdef double centre = own.centre[0]
+    if is_plain_scalar(node):
+        for i in range(n):
+            spell_out_scalar(terms, weight_of(&own, rows[i]), own.targets[rows[i]] - centre, two_classes)
+            add(bins + 4 * codes[i], terms, 4)
+    else:
+        for i in range(n):
+            add_row(node, bins + own.width * codes[i], rows[i], NULL)
 
 
 cdef inline double sum_of_squares(const Node* node, const double* stats) noexcept nogil:

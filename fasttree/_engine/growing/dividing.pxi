@@ -21,22 +21,8 @@ cdef inline void group_rows(
     const int32_t* branches, Py_ssize_t n_rows, Py_ssize_t n_branches, Span* spans, int32_t* members
 ) noexcept nogil:
     """A stable counting sort. `spans[GAP]`, just before the branches' spans, is for the gaps."""
-    cdef Py_ssize_t n_gaps = 0, n_right = 0, start = 0, left = 0, right, branch, row
+    cdef Py_ssize_t start = 0, branch, row
     cdef Span* span
-    if n_branches == 2:  # the usual case keeps its counts in registers
-        for row in range(n_rows):
-            n_gaps += branches[row] == GAP
-            n_right += branches[row] == 1
-        if not n_gaps:
-            right = n_rows - n_right
-            spans[0] = Span(0, right, 0)
-            spans[1] = Span(right, n_right, 0)
-            spans[GAP] = Span(n_rows, 0, 0)
-            for row in range(n_rows):
-                branch = branches[row]
-                members[left + branch * (right - left)] = <int32_t>row
-                left, right = left + 1 - branch, right + branch
-            return
     memset(spans + GAP, 0, (n_branches + 1) * sizeof(Span))
     for row in range(n_rows):
         spans[branches[row]].n_rows += 1
@@ -50,11 +36,24 @@ cdef inline void group_rows(
         members[span.start] = <int32_t>row
 
 
+cdef inline void group_two_branches(int32_t* members, Py_ssize_t n_rows, Span* spans) noexcept nogil:
+    """The usual case, in one pass. The branches follow `members`, and the right one's rows replace them."""
+    cdef int32_t* branches = members + n_rows
+    cdef Py_ssize_t n_right = 0, branch, row
+    for row in range(n_rows):
+        branch = branches[row]
+        members[row - n_right] = branches[n_right] = <int32_t>row
+        n_right += branch
+    spans[0] = Span(0, n_rows - n_right, 0)
+    spans[1] = Span(n_rows, n_right, 0)
+    spans[GAP] = Span(n_rows, 0, 0)
+
+
 cdef int plan_division(Workspace* space, Node* node, Division* division) except -1 nogil:
     cdef Record* record = node.record
     cdef Py_ssize_t n_rows = node.n_rows, n_branches = record.n_children, branch, row
-    cdef int32_t* branches = <int32_t*>reserve(&space.scratch.branches, n_rows * sizeof(int32_t))
-    cdef int32_t* members = <int32_t*>reserve(&space.scratch.members, n_rows * sizeof(int32_t))
+    cdef int32_t* members = <int32_t*>reserve(&space.scratch.members, 2 * n_rows * sizeof(int32_t))
+    cdef int32_t* branches = members + n_rows
     cdef Span* spans = <Span*>reserve(&space.scratch.spans, (n_branches + 1) * sizeof(Span)) + 1
     cdef Py_ssize_t n_gaps = route(space, node, record.tests, branches)
     cdef int32_t gap_branch
@@ -64,8 +63,12 @@ cdef int plan_division(Workspace* space, Node* node, Division* division) except 
     gap_branch = record.gap_branch
     for row in range(n_rows if n_gaps and gap_branch != GAP else 0):
         branches[row] = gap_branch if branches[row] == GAP else branches[row]
-    group_rows(branches, n_rows, n_branches, spans, members)
-    division[0] = Division(members, spans, spans[GAP], 0)
+    if n_branches == 2 and (gap_branch != GAP or not n_gaps):
+        group_two_branches(members, n_rows, spans)
+    else:
+        group_rows(branches, n_rows, n_branches, spans, members)
+    division.members, division.spans, division.known_weight = members, spans, 0
+    division.gaps = spans[GAP]
     if division.gaps.n_rows:
         for row in range(n_rows):
             spans[branches[row]].weight += weight_of(node, row)
@@ -97,13 +100,13 @@ cdef inline void copy_rows(
 cdef inline void copy_codes(
     const uint8_t* codes, uint8_t* copies, Py_ssize_t size, const int32_t* members, Py_ssize_t n
 ) noexcept nogil:
-    """Whole words are copied, so the last of a row may spill into the place of the next."""
+    """Whole words are copied, so the last of a row may spill into the place of the next, if there is one."""
     cdef Py_ssize_t n_words = (size + 7) // 8, i, word
     cdef const uint8_t* source
     cdef uint64_t bits
     for i in range(n):
         source = codes + members[i] * size
-        if size < 8:  # the spill would reach rows that are yet to be read
+        if size < 8 or i == n - 1:  # a short row's spill would reach rows that are yet to be read
             memmove(copies, source, size)
         else:
             for word in range(n_words):
@@ -112,16 +115,48 @@ cdef inline void copy_codes(
         copies += size
 
 
+cdef struct Copying:  # of some of a parent's rows, to the start of a child
+    const Node* parent
+    Node* child
+    const int32_t* members
+
+
+cdef inline int copy_own_rows(
+    Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end
+) except -1 nogil:
+    cdef const Node* parent = (<const Copying*>details).parent
+    cdef Node* child = (<const Copying*>details).child
+    cdef const int32_t* members = (<const Copying*>details).members + first
+    cdef Py_ssize_t size = parent.plan.n_columns
+    copy_rows(parent, child, first, members, end - first, 1)
+    if child.codes != NULL:
+        copy_codes(parent.codes, child.codes + first * size, size, members, end - first)
+    return spend(space, end - first)
+
+
+cdef inline int close_up_rows(
+    Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end
+) except -1 nogil:
+    """Rows that move within their node must do so in order, so the two items are the labels and the codes."""
+    cdef Node* node = (<const Copying*>details).child
+    cdef const int32_t* members = (<const Copying*>details).members
+    if first == 0:
+        copy_rows(node, node, 0, members, node.n_rows, 1)
+    if end == 2 and node.codes != NULL:
+        copy_codes(node.codes, node.codes, node.plan.n_columns, members, node.n_rows)
+    return spend(space, node.n_rows)
+
+
 cdef inline void enter_branch(Node* child, const Node* parent, Py_ssize_t branch) noexcept nogil:
     child.record, child.depth = &parent.record.children[branch], parent.depth + 1
     child.seed, child.lowest, child.highest = scramble(parent.seed, branch + 1), parent.lowest, parent.highest
 
 
 cdef int make_child(
-    Node** slot, const Node* parent, const Division* division, Py_ssize_t branch, bint needs_codes
+    Workspace* space, Node** slot, const Node* parent, const Division* division, Py_ssize_t branch,
+    bint needs_codes,
 ) except -1 nogil:
     cdef Span span = division.spans[branch], gaps = division.gaps
-    cdef const int32_t* own = division.members + span.start
     cdef const int32_t* shared = division.members + gaps.start
     cdef bint divided = parent.shares != NULL or gaps.n_rows
     cdef Py_ssize_t n_columns = parent.plan.n_columns, i
@@ -134,28 +169,29 @@ cdef int make_child(
         child.centre[i] = parent.centre[i]
     for i in range(parent.width - CLASSES if parent.plan.n_classes else 0):
         child.classes[i] = parent.classes[i]
-    copy_rows(parent, child, 0, own, span.n_rows, 1)
-    if gaps.n_rows:
-        copy_rows(parent, child, span.n_rows, shared, gaps.n_rows, span.weight / division.known_weight)
     if parent.codes != NULL and (needs_codes or suits_bins(child, child.n_rows, child.depth)):
         make_room_for_codes(child)
-        copy_codes(parent.codes, child.codes, n_columns, own, span.n_rows)
+    cdef Copying own = Copying(parent, child, division.members + span.start)
+    share(space, copy_own_rows, &own, sizeof(own), span.n_rows, 4 * span.n_rows)
+    if gaps.n_rows:
+        copy_rows(parent, child, span.n_rows, shared, gaps.n_rows, span.weight / division.known_weight)
+    if gaps.n_rows and child.codes != NULL:
         copy_codes(parent.codes, child.codes + span.n_rows * n_columns, n_columns, shared, gaps.n_rows)
     return 0
 
 
-cdef int become_child(Node* node, const Division* division, Py_ssize_t branch) except -1 nogil:
+cdef int become_child(
+    Workspace* space, Node* node, const Division* division, Py_ssize_t branch
+) except -1 nogil:
     """Turn a node whose rows were not divided into one of its children, in its own memory."""
-    cdef const int32_t* own = division.members + division.spans[branch].start
+    cdef Copying own = Copying(node, node, division.members + division.spans[branch].start)
     enter_branch(node, node, branch)
     node.n_rows = division.spans[branch].n_rows
-    copy_rows(node, node, 0, own, node.n_rows, 1)
-    if node.codes != NULL and suits_bins(node, node.n_rows, node.depth):
-        copy_codes(node.codes, node.codes, node.plan.n_columns, own, node.n_rows)
-        if node.n_rows * node.plan.n_columns > 2 * HUGE_PAGE:  # less is not worth a call on the system
-            make_room_for_codes(node)
-    else:
+    if node.codes != NULL and not suits_bins(node, node.n_rows, node.depth):
         drop_bins(node)
+    share(space, close_up_rows, &own, sizeof(own), 2, 4 * node.n_rows)
+    if node.codes != NULL and node.n_rows * node.plan.n_columns > 2 * HUGE_PAGE:  # less is not worth a call
+        make_room_for_codes(node)
     return 0
 
 
@@ -215,12 +251,14 @@ cdef int divide_among_few(Workspace* space, const Division* division) except -1 
     for i in reversed(range(n)):
         branches[i] = largest + i - (n if largest + i >= n else 0)
         if i or not in_place:
-            make_child(&children[i], node, division, branches[i], subtracts)
+            make_child(space, &children[i], node, division, branches[i], subtracts)
     if in_place:
         children[0], space.current = node, NULL
-        become_child(node, division, largest)
+        become_child(space, node, division, largest)
     if subtracts:
         split_histogram(space, node, children[1])
+        if node.partings != NULL:
+            subtract_parts(space, node, children[1])
         if not suits_bins(children[1], children[1].n_rows, node.depth):
             drop_bins(children[1])
     else:
@@ -256,7 +294,7 @@ cdef int divide_among_many(Workspace* space, Node* node, const Division* divisio
     drop_histogram(node)
     while node.next_branch < node.record.n_children and room > 0:
         slot = push_slot(space)
-        make_child(slot, node, division, node.next_branch, False)
+        make_child(space, slot, node, division, node.next_branch, False)
         node.next_branch += 1
         spend(space, slot[0].n_rows + node.width)
         if settle(space, slot[0]):

@@ -1,8 +1,12 @@
 # Passing a node's sorted lists on to its children, in order and without branches, so that none sorts again.
 
-cdef struct Move:  # what becomes of a row's entries
-    uint32_t change  # turns its number in the parent into that in the child, by exclusive or
-    uint32_t step  # the size of an entry if they are kept, else 0
+# What becomes of a row's entries, in one load. The low half turns the row's number in the parent into that in
+# the child, by exclusive or. The high half is the size of an entry if they are kept, and else 0.
+ctypedef uint64_t Move
+
+
+cdef inline size_t step_of(Move move) noexcept nogil:
+    return move >> 32
 
 
 cdef inline void plan_moves(
@@ -10,7 +14,7 @@ cdef inline void plan_moves(
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n):
-        moves[members[i]] = Move(<uint32_t>(members[i] ^ (first_row + i)), is_kept * sizeof(Entry))
+        moves[members[i]] = make_entry(is_kept * sizeof(Entry), members[i] ^ (first_row + i))
 
 
 cdef inline Py_ssize_t filter_list(
@@ -25,12 +29,12 @@ cdef inline Py_ssize_t filter_list(
     cdef Move move
     for i in range(list.length):
         move = moves[row_of(entries[i])]
-        entry = entries[i] ^ move.change
+        entry = entries[i] ^ <uint32_t>move
         end[0] = entry
-        end = <Entry*>(<char*>end + move.step)
+        end = <Entry*>(<char*>end + step_of(move))
         if has_others:
             others[i] = entry
-            others = <Entry*>(<char*>others - move.step)
+            others = <Entry*>(<char*>others - step_of(move))
     return end - kept
 
 
@@ -49,7 +53,7 @@ cdef int make_room_to_inherit(const Node* parent, Node* child, const Move* moves
         make_room_for_lists(child, parent.n_segments, parent.n_segments * child.n_rows)
     else:
         for i in range(parent.n_entries):
-            n += moves[row_of(parent.entries[i])].step > 0
+            n += step_of(moves[row_of(parent.entries[i])]) > 0
         make_room_for_lists(child, min(n, parent.n_segments), n)
     child.n_segments = child.n_entries = 0
     return 0

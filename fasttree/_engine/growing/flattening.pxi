@@ -2,7 +2,7 @@
 
 cdef void* add_array(dict arrays, str name, Py_ssize_t length, int dtype) except NULL:
     cdef cnp.npy_intp shape = length
-    arrays[name] = array = cnp.PyArray_EMPTY(1, &shape, dtype, False)
+    arrays[name] = array = cnp.PyArray_ZEROS(1, &shape, dtype, False)
     return cnp.PyArray_DATA(<cnp.ndarray>array)
 
 
@@ -43,7 +43,7 @@ cdef dict flatten(const Plan* plan, Record* root, Census most, Buffer* pending):
     cdef int32_t* level_code = <int32_t*>add_array(arrays, "level_code", n_levels, cnp.NPY_INT32)
     cdef int32_t* level_branch = <int32_t*>add_array(arrays, "level_branch", n_levels, cnp.NPY_INT32)
 
-    n_counts = n_tests = n_levels = count_start[0] = test_start[0] = level_start[0] = 0
+    n_counts = n_tests = n_levels = 0
     start_walk(pending, root)
     while pending.used:
         next_in_preorder(pending, node, &visit)
@@ -65,9 +65,12 @@ cdef dict flatten(const Plan* plan, Record* root, Census most, Buffer* pending):
                 level_code[n_levels], level_branch[n_levels] = test.levels[j].code, test.levels[j].branch
                 n_levels += 1
             n_tests += 1
-            level_start[n_tests] = n_levels
+            if n_levels:  # zeros that are never written take no memory
+                level_start[n_tests] = n_levels
         node += 1
-        count_start[node], test_start[node] = n_counts, n_tests
+        test_start[node] = n_tests
+        if n_counts:
+            count_start[node] = n_counts
 
     if (node, n_counts, n_tests, n_levels) != (most.records, most.counts, most.tests, most.levels):
         shorten(arrays, node, "parent weight rows impurity gap_branch saw_gaps")

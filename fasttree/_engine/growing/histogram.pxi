@@ -4,7 +4,6 @@ cdef enum:
     TILE_COLUMNS = 4
     TILE_ROWS = 4096
     COUNTER_ROWS = 16384  # more, since each tile of counts must be added to the bins
-    CACHE_LINE = 64
 
 
 cdef inline bint suits_bins(const Node* node, Py_ssize_t n_rows, Py_ssize_t depth) noexcept nogil:
@@ -24,14 +23,6 @@ cdef inline double* bins_of(const Node* node, Py_ssize_t column) noexcept nogil:
 
 cdef inline const uint8_t* codes_of(const Node* node, Py_ssize_t row) noexcept nogil:
     return node.codes + row * node.plan.n_columns
-
-
-cdef int start_histogram(Node* node) except -1 nogil:
-    cdef size_t size = node.plan.n_bins * node.width * sizeof(double)
-    node.histogram_block = allocate(size + CACHE_LINE)  # aligned, so that no bin lies across two lines
-    node.histogram = <double*>memset(<void*>((<size_t>node.histogram_block | (CACHE_LINE - 1)) + 1), 0, size)
-    node.histogram_weight, node.histogram_cost = node.record.weight, node_cost(node)
-    return 0
 
 
 cdef struct Tile:  # a few columns of a run of rows: its bins fit the fastest cache, and its codes the next
@@ -87,10 +78,8 @@ cdef inline int sum_tile(
     return 0
 
 
-cdef const double* spell_out_rows(Workspace* space, const Node* node, Tile tile) except? NULL nogil:
-    """Each row's own statistics, where they are narrow enough to add whole."""
-    if node.width != 4 or counts_rows(node):
-        return NULL
+cdef const double* spell_out_rows(Workspace* space, const Node* node, Tile tile) except NULL nogil:
+    """Each row's own statistics, which are narrow enough to add whole."""
     cdef Py_ssize_t n_rows = tile.end_row - tile.first_row, row
     cdef double* own = <double*>zeroed(&space.scratch.counters, 4 * n_rows * sizeof(double))
     for row in range(tile.first_row, tile.end_row):
@@ -98,8 +87,10 @@ cdef const double* spell_out_rows(Workspace* space, const Node* node, Tile tile)
     return own
 
 
-cdef int fill_histogram(Workspace* space, Node* node, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
-    """Sum the columns from `first` to `end`. Threads may fill different columns at once."""
+cdef int fill_histogram(
+    Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end
+) except -1 nogil:
+    cdef const Node* node = <const Node*>details
     cdef const Binning* binnings = node.plan.binnings
     cdef Py_ssize_t column, n, i
     cdef const double* own
@@ -108,25 +99,59 @@ cdef int fill_histogram(Workspace* space, Node* node, Py_ssize_t first, Py_ssize
     while tile.end_row < node.n_rows:
         tile.first_row = tile.end_row
         tile.end_row = min(tile.end_row + (COUNTER_ROWS if counts_rows(node) else TILE_ROWS), node.n_rows)
-        own, column = spell_out_rows(space, node, tile), first
+        own = spell_out_rows(space, node, tile) if node.width == 4 and not counts_rows(node) else NULL
+        column = first
         while column < end:
-            n = min(<Py_ssize_t>TILE_COLUMNS, end - column)
+            n = TILE_COLUMNS if end - column >= TILE_COLUMNS else min(end - column, 2)
             tile.codes = codes_of(node, tile.first_row) + column
             for i in range(n):
                 tile.bins[i + 1] = tile.bins[i] + binnings[column + i].n_bins
-            if n == TILE_COLUMNS:  # a constant, for the compiler to unroll
+            if n == TILE_COLUMNS:  # constants, for the compiler to unroll
                 sum_tile(space, node, tile, TILE_COLUMNS, bins_of(node, column), own)
+            elif n == 2:
+                sum_tile(space, node, tile, 2, bins_of(node, column), own)
             else:
-                sum_tile(space, node, tile, n, bins_of(node, column), own)
+                sum_tile(space, node, tile, 1, bins_of(node, column), own)
             spend(space, n * (tile.end_row - tile.first_row))
             column += n
     return 0
 
 
+cdef int make_histogram(Workspace* space, Node* node) except -1 nogil:
+    cdef Py_ssize_t n_columns = node.plan.n_columns
+    cdef size_t size = node.plan.n_bins * node.width * sizeof(double)
+    node.histogram_block = allocate(size + CACHE_LINE)
+    node.histogram = <double*>memset(aligned(node.histogram_block), 0, size)
+    node.histogram_weight, node.histogram_cost = node.record.weight, node_cost(node)
+    return share(space, fill_histogram, node, sizeof(Node), n_columns, n_columns * node.n_rows)
+
+
+cdef inline bint suits_level_sums(const Node* node, Py_ssize_t column) noexcept nogil:
+    """Whether a category with too many levels for codes has enough rows for summing to beat sorting."""
+    return node.plan.n_levels[column] * node.width <= 8 * node.n_rows or node.plan.strategy == ALWAYS_NARROWED
+
+
+cdef int sum_levels(Workspace* space, const Node* node, Py_ssize_t column, double* bins) except -1 nogil:
+    """Add the rows to a bin for each level of a column that has no codes. The gaps' bin is the last."""
+    cdef int32_t rows[GATHER_ROWS]
+    cdef int32_t levels[GATHER_ROWS]
+    cdef double values[GATHER_ROWS]
+    cdef double gap = node.plan.n_levels[column]
+    cdef Py_ssize_t first = 0, n, i
+    while first < node.n_rows:
+        n = min(<Py_ssize_t>GATHER_ROWS, node.n_rows - first)
+        gather(node, column, node.ids + first, n, values)
+        for i in range(n):
+            rows[i], levels[i] = <int32_t>(first + i), <int32_t>(values[i] if values[i] < gap else gap)
+        add_rows_apart(node, bins, levels, rows, n)
+        spend(space, 4 * n)
+        first += n
+    return 0
+
+
 cdef int split_histogram(Workspace* space, Node* larger, Node* smaller) except -1 nogil:
     """Sum the smaller child, and take it from the parent's histogram, which the larger child holds."""
-    start_histogram(smaller)
+    make_histogram(space, smaller)
     smaller.histogram_weight, smaller.histogram_cost = larger.histogram_weight, larger.histogram_cost
-    fill_histogram(space, smaller, 0, larger.plan.n_columns)
     combine(larger.histogram, larger.histogram, -1, smaller.histogram, larger.plan.n_bins * larger.width)
     return 0

@@ -7,10 +7,32 @@ CRITERIA = {
 CATEGORIES = {"multiway": BY_LEVEL, "subset": BY_SUBSET, "one_vs_rest": ONE_VS_REST}
 GAPS = {"fractional": FRACTIONAL, "learn": LEARNED, "surrogate": SURROGATE}
 CHOICES = {"gain": GAIN, "ratio": RATIO, "release8": RELEASE8}
-STRATEGIES = {"auto": AUTO, "sorted": ALWAYS_SORTED, "histogram": ALWAYS_BINNED}
+STRATEGIES = {"auto": AUTO, "sorted": ALWAYS_SORTED, "histogram": ALWAYS_BINNED, "parts": ALWAYS_NARROWED}
 
 cdef enum:
     FEWEST_ROWS_TO_BIN = 2000
+
+
+cdef struct Loading:  # the sample's arrays, or NULL for those that it lacks
+    Node* root
+    const int32_t* ids
+    const double* targets
+    const double* weights
+    const double* shares
+
+
+cdef int load_rows(Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+    cdef Loading loading = (<const Loading*>details)[0]
+    cdef Node* root = loading.root
+    cdef Py_ssize_t n_outputs = root.plan.n_outputs, size = (end - first) * sizeof(double), row
+    memcpy(root.targets + first * n_outputs, loading.targets + first * n_outputs, size * n_outputs)
+    if loading.weights != NULL:
+        memcpy(root.weights + first, loading.weights + first, size)
+    if loading.shares != NULL:
+        memcpy(root.shares + first, loading.shares + first, size)
+    for row in range(first, end):
+        root.ids[row] = <int32_t>row if loading.ids == NULL else loading.ids[row]
+    return spend(space, (end - first) * n_outputs)
 
 
 cdef class YardOwner:
@@ -117,8 +139,8 @@ cdef class Job:
             or has_numbers and plan.strategy == AUTO and n_rows < FEWEST_ROWS_TO_BIN
         )
 
-    cdef Node* load_rows(self) except NULL:
-        """The sample as a node that is yet to be settled."""
+    cdef int load_root(self, Workspace* space) except -1:
+        """Make the sample the current node, which is yet to be settled."""
         cdef const Plan* plan = &self.plan
         sample = self.sample
         cdef const double[:, ::1] targets = sample.targets
@@ -126,21 +148,23 @@ cdef class Job:
         cdef const int32_t[::1] ids = sample.ids
         cdef Py_ssize_t n = targets.shape[0], width = CLASSES + (plan.n_classes or 2 * plan.n_outputs), i
         cdef uint64_t seed = self.policy.seed
-        cdef Node* node = new_node(plan, n, width, weights is not None, shares is not None)
-        node.record, node.depth, node.seed = &self.root, 0, scramble(seed, 0)
-        node.lowest, node.highest = -INFINITY, INFINITY
-        memcpy(node.targets, &targets[0, 0], n * plan.n_outputs * sizeof(double))
-        if weights is not None:
-            memcpy(node.weights, &weights[0], n * sizeof(double))
-        if shares is not None:
-            memcpy(node.shares, &shares[0], n * sizeof(double))
-        for i in range(n):
-            node.ids[i] = <int32_t>i if ids is None else ids[i]
+        cdef Node* root = new_node(plan, n, width, weights is not None, shares is not None)
+        space.current = root
+        root.record, root.depth, root.seed = &self.root, 0, scramble(seed, 0)
+        root.lowest, root.highest = -INFINITY, INFINITY
         for i in range(plan.n_outputs):
-            node.centre[i] = 0 if centre is None else centre[i]
+            root.centre[i] = 0 if centre is None else centre[i]
         for i in range(plan.n_classes):
-            node.classes[i] = <int32_t>i
-        return node
+            root.classes[i] = <int32_t>i
+        cdef Loading loading = Loading(root, NULL, &targets[0, 0], NULL, NULL)
+        if ids is not None:
+            loading.ids = &ids[0]
+        if weights is not None:
+            loading.weights = &weights[0]
+        if shares is not None:
+            loading.shares = &shares[0]
+        with nogil:
+            return share(space, load_rows, &loading, sizeof(loading), n, n)
 
     cdef Yard* add_yard(self) except NULL:
         cdef YardOwner owner = YardOwner()
@@ -190,15 +214,17 @@ cdef class OpenNode:
 cdef class Worker:
     """One thread's hands.
 
-    `report()` is called every few milliseconds, and may raise to stop the work.
+    `report()` is called every few milliseconds, and may raise to stop the work. `share(worker, chore, n)`
+    must see that some worker's `help_with` has covered each of a chore's `n` items.
     """
 
     cdef Workspace space
     cdef readonly Job job
-    cdef readonly object report
+    cdef readonly object report, share
 
-    def __cinit__(self, Job job, report):
-        self.job, self.report = job, report
+    def __cinit__(self, Job job, report, share=None):
+        self.job, self.report, self.share = job, report, share
+        self.space.has_helpers = share is not None
         self.space.worker, self.space.yard = <PyObject*>self, job.add_yard()
 
     def __dealloc__(self):
@@ -216,47 +242,34 @@ cdef class Worker:
     def plant(self):
         """The root, and whether it may be split."""
         cdef bint is_open
-        self.space.current = self.job.load_rows()
+        self.job.load_root(&self.space)
         root = self.adopt(&self.space.current)
         with nogil:
             is_open = settle(&self.space, root.node)
         return root, is_open
 
-    def start_bins(self, OpenNode root):
-        """Choose the bins, if the table suits them. Then `code_rows` must cover the root's rows."""
+    def bin_table(self, OpenNode owner):
+        """Code the root's rows, if the table suits bins."""
         cdef Plan* plan = &self.job.plan
-        if not self.job.can_be_binned(root.node.n_rows):
-            return False
+        cdef Node* root = owner.node
+        cdef Py_ssize_t n_cells = root.n_rows * plan.n_columns
+        if not self.job.can_be_binned(root.n_rows):
+            return
         self.job.reserve_binnings()
+        self.space.current = owner.release()  # a helper keeps this worker alive, and so the root
         with nogil:
-            choose_bins(&self.space, plan, root.node)
+            share(&self.space, choose_bins, root, sizeof(Node), plan.n_columns, n_cells)
             count_bins(plan)
-        if not suits_bins(root.node, root.node.n_rows, 0):
-            plan.binnings = NULL
-            return False
-        make_room_for_codes(root.node)
-        return True
-
-    def code_rows(self, OpenNode root, Py_ssize_t first, Py_ssize_t end):
-        with nogil:
-            code_rows(&self.space, root.node, first, end)
-
-    def start_columns(self, OpenNode root):
-        """Make room for the root's histogram or lists, if any. Then `fill_columns` must cover them."""
-        cdef Plan* plan = &self.job.plan
-        if plan.binnings != NULL:
-            count_bins(plan)
-            start_histogram(root.node)
-        elif keeps_lists(root.node):
-            start_lists(root.node)
-        return root.node.histogram != NULL or root.node.segments != NULL
-
-    def fill_columns(self, OpenNode root, Py_ssize_t first, Py_ssize_t end):
-        with nogil:
-            if root.node.histogram != NULL:
-                fill_histogram(&self.space, root.node, first, end)
+            if suits_bins(root, root.n_rows, 0):
+                make_room_for_codes(root)
+                share(&self.space, code_rows, root, sizeof(Node), root.n_rows, n_cells)
+                count_bins(plan)
             else:
-                fill_lists(&self.space, root.node, first, end)
+                plan.binnings = NULL
+        owner.node, self.space.current = root, NULL
+
+    def help_with(self, Chore chore, Py_ssize_t first, Py_ssize_t end):
+        chore.run(&self.space, first, end)
 
     def grow(self, OpenNode start, offer=None, Py_ssize_t offer_rows=INT32_MAX):
         """Finish a subtree, depth first.
@@ -285,8 +298,10 @@ cdef class Worker:
 
     def find_split(self, OpenNode owner):
         cdef bint is_found
+        self.space.current = owner.release()
         with nogil:
-            is_found = find_split(&self.space, owner.node)
+            is_found = find_split(&self.space, self.space.current)
+        owner.node, self.space.current = self.space.current, NULL
         return is_found
 
     def divide(self, OpenNode owner):
@@ -308,7 +323,7 @@ cdef class Worker:
     def prune(self, double confidence, double z, bint raises):
         cdef Workspace* space = &self.space
         cdef Record* root = &self.job.root
-        space.current = self.job.load_rows()
+        self.job.load_root(space)
         cdef OpenNode rows = self.adopt(&space.current)
         cdef Node tally = rows.node[0]
         tally.weights = tally.stats  # any but NULL: the pruner's counts are not whole
@@ -317,8 +332,7 @@ cdef class Worker:
             prune(&pruner, root, rows.node)
 
     def survey(self, OpenNode owner, bint is_open, bint every_cut):
-        start_lists(owner.node)
-        fill_lists(&self.space, owner.node, 0, owner.node.plan.n_columns)
+        make_lists(&self.space, owner.node)
         return survey_node(&self.space, owner.node, is_open, every_cut)
 
     def nodes(self):

@@ -54,6 +54,15 @@ cdef inline void gather(
         values[i] = cell(&view, ids[i])
 
 
+cdef inline void gather_rows(
+    const Node* node, Py_ssize_t column, const int32_t* rows, Py_ssize_t n, double* values
+) noexcept nogil:
+    cdef ColumnView view = node.plan.views[column]
+    cdef Py_ssize_t i
+    for i in range(n):
+        values[i] = cell(&view, node.ids[rows[i]])
+
+
 cdef int order_afresh(
     Workspace* space, const Node* node, Py_ssize_t column, Ordering* ordering
 ) except -1 nogil:
@@ -94,14 +103,6 @@ cdef inline int make_room_for_lists(Node* node, Py_ssize_t n_segments, Py_ssize_
     return 0
 
 
-cdef int start_lists(Node* node) except -1 nogil:
-    cdef const Plan* plan = node.plan
-    drop_bins(node)
-    if plan.views == NULL:
-        return make_room_for_lists(node, plan.n_columns, plan.sparse.start[plan.n_columns])
-    return make_room_for_lists(node, plan.n_columns, plan.n_columns * node.n_rows)
-
-
 cdef int fill_sparse_list(Workspace* space, Node* root, Py_ssize_t column) except -1 nogil:
     cdef const Sparse* sparse = &root.plan.sparse
     cdef int64_t start = sparse.start[column]
@@ -116,8 +117,8 @@ cdef int fill_sparse_list(Workspace* space, Node* root, Py_ssize_t column) excep
     return 0
 
 
-cdef int fill_lists(Workspace* space, Node* node, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
-    """Sort the columns from `first` to `end`. Threads may fill different columns at once."""
+cdef int fill_lists(Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+    cdef Node* node = <Node*>details
     cdef const Plan* plan = node.plan
     cdef Py_ssize_t n = node.n_rows, column, block = 0
     cdef double* values
@@ -138,3 +139,12 @@ cdef int fill_lists(Workspace* space, Node* node, Py_ssize_t first, Py_ssize_t e
         has_ties = sort_column(space, plan, column, node.entries + column * n, n, values)
         node.segments[column] = Segment(node.entries + column * n, <int32_t>column, <int32_t>n, has_ties)
     return 0
+
+
+cdef int make_lists(Workspace* space, Node* node) except -1 nogil:
+    cdef const Plan* plan = node.plan
+    cdef Py_ssize_t n_columns = plan.n_columns
+    cdef Py_ssize_t n = n_columns * node.n_rows if plan.views != NULL else plan.sparse.start[n_columns]
+    drop_bins(node)
+    make_room_for_lists(node, n_columns, n)
+    return share(space, fill_lists, node, sizeof(Node), n_columns, 16 * n)

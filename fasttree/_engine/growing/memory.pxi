@@ -28,6 +28,7 @@ cdef enum:
     FIRST_BLOCK = 4096
     LARGEST_BLOCK = 1 << 24
     HUGE_PAGE = 1 << 21
+    CACHE_LINE = 64
 
 
 cdef int out_of_memory() except -1 with gil:
@@ -46,6 +47,11 @@ cdef inline void* claim(void* block, size_t size) except NULL nogil:
 
 cdef inline void* allocate(size_t size) except NULL nogil:
     return claim(malloc(size + 1), size)
+
+
+cdef inline void* aligned(void* block) noexcept nogil:
+    """The next cache line in a block that has one to spare, so that no bin lies across two."""
+    return <void*>((<size_t>block | (CACHE_LINE - 1)) + 1)
 
 
 cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:

@@ -16,6 +16,12 @@ cdef struct Segment:  # one column's part of a node's lists
     bint has_ties
 
 
+cdef struct Parting:  # how one bin is narrowed
+    double low, scale
+    double last  # the number of its parts, less one
+    Py_ssize_t first_part
+
+
 cdef struct Node:
     # A node owns a copy of all that it needs, so any thread can take it, in any order.
     const Plan* plan
@@ -44,6 +50,9 @@ cdef struct Node:
     double* histogram  # (bins, width), or NULL
     void* histogram_block
     double histogram_weight, histogram_cost  # of the node that summed it: the scale of its rounding errors
+    Parting* partings  # one for each bin of the histogram, or NULL
+    double* parts  # (parts, width), in the same block
+    Py_ssize_t n_parts
 
     double gain  # of the split found
     Py_ssize_t cut_bin  # the bin that holds its threshold, or -1
@@ -71,6 +80,7 @@ cdef struct Workspace:
     Py_ssize_t work
     double finished_rows
     PyObject* worker
+    bint has_helpers
 
 
 cdef inline Entry make_entry(uint64_t key, Py_ssize_t row) noexcept nogil:
@@ -108,13 +118,19 @@ cdef Node* new_node(
     node.shares = node.weights + n_rows if divided else NULL
     node.classes = <int32_t*>(node.stats + n_doubles)
     node.ids = node.classes + width
-    node.entries, node.segments, node.codes, node.histogram = NULL, NULL, NULL, NULL
+    node.entries, node.segments, node.codes, node.histogram, node.partings = NULL, NULL, NULL, NULL, NULL
     node.n_segments = node.n_entries = node.next_branch = 0
     return node
 
 
+cdef inline void drop_parts(Node* node) noexcept nogil:
+    free(node.partings)
+    node.partings = NULL
+
+
 cdef inline void drop_histogram(Node* node) noexcept nogil:
     if node.histogram != NULL:
+        drop_parts(node)
         free(node.histogram_block)
         node.histogram = NULL
 

@@ -17,7 +17,7 @@ cdef enum Choice:
 
 
 cdef enum Strategy:
-    AUTO, ALWAYS_SORTED, ALWAYS_BINNED
+    AUTO, ALWAYS_SORTED, ALWAYS_BINNED, ALWAYS_NARROWED
 
 
 cdef enum:
@@ -38,6 +38,7 @@ cdef struct Binning:  # one column's bins, in order of value; the last holds the
     Py_ssize_t first_bin  # its place in a histogram
     double centre
     double scale
+    double lowest, highest  # of the values sampled
     bint has_pure_bins, has_mixed_bins
     uint16_t last_cell[MAX_BINS]
     uint8_t* is_mixed  # whether the bin may hold more than one value

@@ -84,26 +84,35 @@ cdef inline int32_t branch_for(const Test* test, const int32_t* table, double va
     return (value > test.threshold) ^ test.flipped if test.shape == CUT else table[<Py_ssize_t>value]
 
 
-cdef Py_ssize_t route_by_bins(
-    const Node* node, const Test* test, const int32_t* table, int32_t* branches
-) noexcept nogil:
+cdef struct Routing:
+    const Node* node
+    const Test* test
+    const int32_t* table
+    int32_t* branches
+
+
+cdef int route_by_bins(
+    Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end
+) except -1 nogil:
+    cdef Routing routing = (<const Routing*>details)[0]
+    cdef const Node* node = routing.node
+    cdef const Test* test = routing.test
     cdef const Binning* binning = &node.plan.binnings[test.column]
     cdef const uint8_t* codes = node.codes + test.column
     cdef int32_t of_bin[MAX_BINS]
-    cdef Py_ssize_t stride = node.plan.n_columns, n_gaps = 0, code, row
+    cdef Py_ssize_t stride = node.plan.n_columns, code, row
     cdef int32_t branch
     for code in range(binning.n_bins - 1):
-        of_bin[code] = code > node.cut_bin if test.shape == CUT else table[code]
+        of_bin[code] = code > node.cut_bin if test.shape == CUT else routing.table[code]
     of_bin[binning.n_bins - 1] = GAP
     if test.shape == CUT and binning.is_mixed[node.cut_bin]:
         of_bin[node.cut_bin] = UNSURE
-    for row in range(node.n_rows):
+    for row in range(first, end):
         branch = of_bin[codes[row * stride]]
         if branch == UNSURE:
-            branch = branch_for(test, table, value_of(node, test.column, row))
-        branches[row] = branch
-        n_gaps += branch == GAP
-    return n_gaps
+            branch = branch_for(test, routing.table, value_of(node, test.column, row))
+        routing.branches[row] = branch
+    return spend(space, end - first)
 
 
 cdef inline Py_ssize_t route_by_list(const Node* node, const Test* test, int32_t* branches) noexcept nogil:
@@ -129,14 +138,16 @@ cdef Py_ssize_t route(
     cdef const Plan* plan = node.plan
     cdef int32_t* table = spread_levels(space, plan, test)
     cdef Py_ssize_t n_gaps = 0, row
+    cdef Routing routing = Routing(node, test, table, branches)
     cdef Test own = test[0]  # a copy, which no store to `branches` can change
     if node.codes != NULL and (
         node.cut_bin >= 0 if own.shape == CUT else plan.binnings[own.column].n_bins > 1
     ):
-        n_gaps = route_by_bins(node, test, table, branches)
+        share(space, route_by_bins, &routing, sizeof(routing), node.n_rows, 2 * node.n_rows)
     else:
         for row in range(node.n_rows):
             branches[row] = branch_for(&own, table, value_of(node, own.column, row))
-            n_gaps += branches[row] == GAP
+    for row in range(node.n_rows):
+        n_gaps += branches[row] == GAP
     wipe_levels(table, test)
     return n_gaps

@@ -1,0 +1,166 @@
+# Tighter bounds on a large node's open bins, from the sums of their *parts*: equal ranges of value.
+#
+# On noise, a bin can be ruled out only if it holds fewer than about the square root of the node's rows.
+# Summing a row costs a fraction of sorting it.
+
+cdef enum:
+    FEWEST_ROWS_TO_NARROW = 15000
+    FEWEST_VALUES_TO_NARROW = 4000
+    ROWS_A_SLOT = 8  # in a part; with fewer, bounding it costs as much as sorting it
+    CACHED_PARTS = 2048  # so many are cheap, and are made even where fewer would do for noise
+    MOST_PARTS = 256  # of one bin
+
+
+cdef inline bint is_worth_narrowing(const Node* node, Py_ssize_t n_values) noexcept nogil:
+    if node.plan.strategy == ALWAYS_NARROWED:
+        return True
+    return node.n_rows >= FEWEST_ROWS_TO_NARROW and n_values >= FEWEST_VALUES_TO_NARROW
+
+
+cdef inline double rows_a_part(const Node* node, Py_ssize_t n_values) noexcept nogil:
+    if node.plan.strategy == ALWAYS_NARROWED:
+        return 1
+    return max(min(n_values / <double>CACHED_PARTS, sqrt(<double>node.n_rows) / 4), ROWS_A_SLOT * node.width)
+
+
+cdef inline Parting* partings_of(const Node* node, Py_ssize_t column) noexcept nogil:
+    return node.partings + node.plan.binnings[column].first_bin
+
+
+cdef int start_parts(Node* node, Py_ssize_t n_parts) except -1 nogil:
+    cdef size_t head = node.plan.n_bins * sizeof(Parting), size = n_parts * node.width * sizeof(double)
+    node.partings = <Parting*>allocate(head + size + CACHE_LINE)
+    node.parts, node.n_parts = <double*>memset(aligned(<char*>node.partings + head), 0, size), n_parts
+    return 0
+
+
+cdef int plan_parts(Workspace* space, Node* node, Py_ssize_t n_values) except -1 nogil:
+    """Part the bins of the planned refinements, which hold `n_values` values."""
+    cdef Refinements wanted = planned_refinements(space, node)
+    cdef double size = rows_a_part(node, n_values)
+    cdef Py_ssize_t n_parts = 0, column, code, n, i
+    cdef const Binning* binning
+    cdef double low, scale
+    start_parts(node, <Py_ssize_t>(n_values / size) + 1 + wanted.n_columns * MAX_BINS)
+    for i in range(wanted.n_columns):
+        column = wanted.columns[i].column
+        binning = &node.plan.binnings[column]
+        for code in range(binning.n_bins - 1):
+            if wanted.columns[i].is_wanted[code]:
+                n = min(<Py_ssize_t>(bins_of(node, column)[code * node.width + ROWS] / size) + 1, MOST_PARTS)
+                low = lower_edge(binning, code)
+                scale = n / (lower_edge(binning, code + 1) - low)
+                partings_of(node, column)[code] = Parting(low, scale if scale > 0 else 0, n - 1, n_parts)
+                n_parts += n
+    return 0
+
+
+cdef inline Py_ssize_t part_within(const Parting* parting, double value) noexcept nogil:
+    """Parts follow the order of the values, even where the bin's edges are infinite or wrong."""
+    cdef double place = (value - parting.low) * parting.scale
+    return parting.first_part + <Py_ssize_t>min(place if place > 0 else 0, parting.last)
+
+
+cdef inline void sum_block(
+    const Node* node, const Refinement* refinement, Py_ssize_t block, double* parts
+) noexcept nogil:
+    cdef int32_t rows[REFINE_ROWS + 1]
+    cdef int32_t part_of_row[REFINE_ROWS]
+    cdef double values[REFINE_ROWS]
+    cdef const Parting* partings = partings_of(node, refinement.column)
+    cdef const uint8_t* codes = node.codes + refinement.column
+    cdef Py_ssize_t stride = node.plan.n_columns, n = collect_block(node, refinement, block, rows) - rows, i
+    gather_rows(node, refinement.column, rows, n, values)
+    for i in range(n):
+        part_of_row[i] = <int32_t>part_within(&partings[codes[rows[i] * stride]], values[i])
+    add_rows_apart(node, parts, part_of_row, rows, n)
+
+
+cdef int sum_blocks(Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+    """Each block of rows is read across all the columns while it is in cache."""
+    cdef Refinements wanted = (<const Refinements*>details)[0]
+    cdef const Node* node = wanted.node
+    cdef Py_ssize_t n_slots = node.n_parts * node.width, block, i
+    cdef double* parts = node.parts
+    if end - first < count_blocks(node):  # other threads are at work too
+        parts = <double*>aligned(zeroed(&space.scratch.counters, n_slots * sizeof(double) + CACHE_LINE))
+    for block in range(first, end):
+        for i in range(wanted.n_columns):
+            sum_block(node, &wanted.columns[i], block, parts)
+        spend(space, 4 * REFINE_ROWS * wanted.n_columns)
+    if parts != node.parts:
+        with gil:  # as a lock
+            add(node.parts, parts, n_slots)
+    return 0
+
+
+cdef inline int sum_parts(Workspace* space, const Node* node) except -1 nogil:
+    cdef Refinements wanted = planned_refinements(space, node)
+    cdef Py_ssize_t n_cells = wanted.n_columns * node.n_rows
+    return share(space, sum_blocks, &wanted, sizeof(wanted), count_blocks(node), n_cells)
+
+
+cdef int subtract_parts(Workspace* space, Node* larger, Node* smaller) except -1 nogil:
+    """Take the smaller child from the parent's parts, which the larger child holds."""
+    start_parts(smaller, larger.n_parts)
+    memcpy(smaller.partings, larger.partings, larger.plan.n_bins * sizeof(Parting))
+    plan_refinements(space, smaller, NULL, 0)
+    sum_parts(space, smaller)
+    combine(larger.parts, larger.parts, -1, smaller.parts, larger.n_parts * larger.width)
+    drop_parts(smaller)
+    return 0
+
+
+cdef double bound_parts(Scan* scan, const uint8_t* is_wanted, double* reach, double floor) except? -1 nogil:
+    """Raise the `reach` of a column's open bins to that of their parts, and return the floor, raised too."""
+    cdef const Node* node = scan.node
+    cdef const Parting* parting
+    cdef Py_ssize_t width = node.width, code, part, n
+    cdef uint8_t is_mixed[MOST_PARTS]
+    cdef double part_reach[MOST_PARTS]
+    memset(is_mixed, True, MOST_PARTS)
+    start_left(scan, scan.start)
+    for code in range(node.plan.binnings[scan.column].n_bins - 1):
+        if is_wanted[code]:
+            parting = &partings_of(node, scan.column)[code]
+            n = <Py_ssize_t>parting.last + 1
+            for part in range(n):
+                part_reach[part] = REFUSED
+            copy(scan.left, scan.start, width)
+            floor = bound_bins(scan, node.parts + parting.first_part * width, n, is_mixed, part_reach, floor)
+            for part in range(n):
+                reach[code] = max(reach[code], part_reach[part])
+            spend(scan.space, n * width)
+        add(scan.start, bins_of(node, scan.column) + code * width, width)
+    return floor
+
+
+cdef double narrow(Scan* scan, double* reach, double floor, Py_ssize_t n_values) except? -1 nogil:
+    """Bound the bins of the planned refinements afresh, and return the new floor.
+
+    Where most bins are open, they will be in the larger child too. Then all are narrowed, for it to inherit.
+    """
+    cdef Node* node = scan.node
+    cdef Workspace* space = scan.space
+    cdef bint is_kept = 4 * n_values > node.n_rows * node.plan.n_columns
+    cdef const Refinement* refinement
+    cdef Py_ssize_t code, i
+    cdef double best = floor
+    cdef double* own_reach
+    if node.partings == NULL:
+        plan_parts(space, node, plan_refinements(space, node, NULL, 0) if is_kept else n_values)
+        sum_parts(space, node)
+    cdef Refinements wanted = planned_refinements(space, node)
+    for i in range(wanted.n_columns):
+        refinement = &wanted.columns[i]
+        own_reach = reach + node.plan.binnings[refinement.column].first_bin
+        for code in range(MAX_BINS):
+            if refinement.is_wanted[code]:
+                own_reach[code] = REFUSED
+        start_binned_column(scan, refinement.column)
+        best = bound_parts(scan, refinement.is_wanted, own_reach, best)
+        if turn_gaps_left(scan):
+            best = bound_parts(scan, refinement.is_wanted, own_reach, best)
+    if not is_kept:
+        drop_parts(node)
+    return max(floor, lowered(scan, best))
