@@ -45,8 +45,8 @@ class Predictions:
         from scipy.sparse import csr_matrix
 
         nodes, stops = self.predictor.nodes, self.predictor.stops(columns)
-        start, entered = topology.paths(nodes.parent, nodes.depth, stops.start, stops.node)
-        return csr_matrix((np.ones(len(entered), np.intp), entered, start), (len(start) - 1, len(nodes)))
+        arrays = topology.paths(nodes.parent, nodes.depth, stops.start, stops.node)
+        return csr_matrix(arrays, (len(stops.start) - 1, len(nodes)))
 
     def one(self, row: Mapping[Any, Any]) -> Any:
         """A plain Python value, or a list of them for several outputs."""

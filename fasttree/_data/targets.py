@@ -11,6 +11,8 @@ from .limits import MAX_CLASSES, MAX_ROWS, check_limit
 from .tables import as_array, find_frame, find_series, is_sparse
 from .vectors import Coded, Vector, as_coded, distinct, read_array
 
+STACKED_ROWS = 4096  # at a time, so that they stay in cache and Ctrl-C is noticed
+
 
 class ContinuousLabelsError(ValueError):
     """Fractions were given where classes are needed."""
@@ -105,7 +107,11 @@ def _check_shape(shape: tuple[int, ...]) -> None:
 def _side_by_side(outputs: Any) -> NDArray[np.float64]:
     if len(outputs) == 1:
         return np.require(outputs[0], np.float64, ["C", "A"]).reshape(-1, 1)
-    return np.stack(outputs, axis=1, dtype=np.float64)
+    values = np.empty((len(outputs[0]), len(outputs)))
+    for start in range(0, len(values), STACKED_ROWS):
+        rows = slice(start, start + STACKED_ROWS)
+        np.stack([output[rows] for output in outputs], axis=1, out=values[rows])
+    return values
 
 
 def _numbers(output: Vector) -> NDArray[Any]:

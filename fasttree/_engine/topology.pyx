@@ -49,7 +49,7 @@ def holders(const int32_t[::1] parent, collapsed):
 
 def paths(const int32_t[::1] parent, const int32_t[::1] depth, const int64_t[::1] stop_start,
           const int32_t[::1] stop):
-    """The nodes that each row entered, ascending, given those where it stopped: their starts, and them."""
+    """The nodes that each row entered, ascending, given those where it stopped, as the arrays of CSR."""
     cdef Py_ssize_t n_rows = len(stop_start) - 1, row, entry, node, previous, position = 0
     starts = np.zeros(n_rows + 1, np.int64)
     cdef int64_t[::1] start = starts
@@ -65,8 +65,9 @@ def paths(const int32_t[::1] parent, const int32_t[::1] depth, const int64_t[::1
                     node = parent[node]
                     position += 1
             start[row + 1] = position
-    result = np.empty(position, np.int32)
+    result, ones = np.empty(position, np.int32), np.empty(position, np.intp)
     cdef int32_t[::1] entered = result
+    cdef Py_ssize_t[::1] mark = ones
     with nogil:
         for row in range(n_rows - 1, -1, -1):
             if row % 4096 == 4095:
@@ -77,6 +78,6 @@ def paths(const int32_t[::1] parent, const int32_t[::1] depth, const int64_t[::1
                 previous = stop[entry - 1] if entry > stop_start[row] else -1
                 while node > previous:
                     position -= 1
-                    entered[position] = node
+                    entered[position], mark[position] = node, 1
                     node = parent[node]
-    return starts, result
+    return ones, result, starts

@@ -69,7 +69,7 @@ cdef const Entry* order_by_mean(Grouping* grouping, Py_ssize_t slot) except NULL
     for i in range(grouping.n):
         stats = group_stats(grouping, i)
         means[i] = stats[slot] / max(stats[WEIGHT], DBL_MIN)
-    sort_values(order, grouping.n, means)
+    sort_values(scan.space, order, grouping.n, means)
 
     # Means that only rounding parts are equal, and keep the order of their levels.
     cdef double blur = 1e-12 * (1 if scan.node.plan.n_classes else typical_offset(scan.node, slot))

@@ -102,16 +102,14 @@ cdef int fill_histogram(
         own = spell_out_rows(space, node, tile) if node.width == 4 and not counts_rows(node) else NULL
         column = first
         while column < end:
-            n = TILE_COLUMNS if end - column >= TILE_COLUMNS else min(end - column, 2)
+            n = min(<Py_ssize_t>TILE_COLUMNS, end - column)
             tile.codes = codes_of(node, tile.first_row) + column
             for i in range(n):
                 tile.bins[i + 1] = tile.bins[i] + binnings[column + i].n_bins
-            if n == TILE_COLUMNS:  # constants, for the compiler to unroll
+            if n == TILE_COLUMNS:  # a constant, for the compiler to unroll
                 sum_tile(space, node, tile, TILE_COLUMNS, bins_of(node, column), own)
-            elif n == 2:
-                sum_tile(space, node, tile, 2, bins_of(node, column), own)
             else:
-                sum_tile(space, node, tile, 1, bins_of(node, column), own)
+                sum_tile(space, node, tile, n, bins_of(node, column), own)
             spend(space, n * (tile.end_row - tile.first_row))
             column += n
     return 0

@@ -24,15 +24,22 @@ cdef struct Loading:  # the sample's arrays, or NULL for those that it lacks
 cdef int load_rows(Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
     cdef Loading loading = (<const Loading*>details)[0]
     cdef Node* root = loading.root
-    cdef Py_ssize_t n_outputs = root.plan.n_outputs, size = (end - first) * sizeof(double), row
-    memcpy(root.targets + first * n_outputs, loading.targets + first * n_outputs, size * n_outputs)
-    if loading.weights != NULL:
-        memcpy(root.weights + first, loading.weights + first, size)
-    if loading.shares != NULL:
-        memcpy(root.shares + first, loading.shares + first, size)
-    for row in range(first, end):
-        root.ids[row] = <int32_t>row if loading.ids == NULL else loading.ids[row]
-    return spend(space, (end - first) * n_outputs)
+    cdef Py_ssize_t n_outputs = root.plan.n_outputs, n, row
+    while first < end:
+        n = min(end - first, WORK_BETWEEN_POLLS // n_outputs + 1)
+        memcpy(
+            root.targets + first * n_outputs, loading.targets + first * n_outputs,
+            n * n_outputs * sizeof(double),
+        )
+        if loading.weights != NULL:
+            memcpy(root.weights + first, loading.weights + first, n * sizeof(double))
+        if loading.shares != NULL:
+            memcpy(root.shares + first, loading.shares + first, n * sizeof(double))
+        for row in range(first, first + n):
+            root.ids[row] = <int32_t>row if loading.ids == NULL else loading.ids[row]
+        spend(space, n * n_outputs)
+        first += n
+    return 0
 
 
 cdef class YardOwner:

@@ -38,10 +38,10 @@ cdef inline Ordering make_ordering(
 cdef inline bint sort_column(
     Workspace* space, const Plan* plan, Py_ssize_t column, Entry* entries, Py_ssize_t n, const double* values
 ) except -1 nogil:
-    spend(space, 4 * n)
+    spend(space, n)
     if plan.n_levels[column]:
         return sort_levels(space, entries, n, values, plan.n_levels[column])
-    return sort_values(entries, n, values)
+    return sort_values(space, entries, n, values)
 
 
 cdef inline void gather(

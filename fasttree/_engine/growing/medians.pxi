@@ -28,7 +28,7 @@ cdef int rank_targets(Workspace* space, Node* node) except -1 nogil:
     for output in range(n_outputs):
         for row in range(n):
             values[row] = node.targets[row * n_outputs + output]
-        sort_values(order, n, values)
+        sort_values(space, order, n, values)
         node.centre[output] = values[row_of(order[n // 2])]
         ranks = ranks_of(space, node, output)
         ranks.ranked[0], ranks.ranked[n + 1] = Ranked(0, 0, 0, 1), Ranked(0, 0, <int32_t>n, 0)
@@ -38,7 +38,8 @@ cdef int rank_targets(Workspace* space, Node* node) except -1 nogil:
             ranks.ranked[i + 1] = Ranked(
                 values[row] - node.centre[output], weight_of(node, row), <int32_t>i, <int32_t>(i + 2)
             )
-    return spend(space, 4 * n * n_outputs)
+            spend(space, 1)
+    return 0
 
 
 cdef double absolute_cost(
@@ -52,6 +53,7 @@ cdef double absolute_cost(
     for row in range(node.n_rows):
         weights[ranks.rank_of[row]] = weight_of(node, row) * (sides == NULL or sides[row] == side)
         half += weights[ranks.rank_of[row]] / 2
+    spend(space, node.n_rows)
     median[0] = 0
     for rank in range(1, node.n_rows + 1):
         passed += weights[rank]

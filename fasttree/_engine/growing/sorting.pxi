@@ -26,9 +26,9 @@ cdef inline uint64_t ordinal(double value) noexcept nogil:
     return ~bits if bits >> 63 else bits | 1ULL << 63
 
 
-cdef void sort_coarsely(
-    Entry* entries, Py_ssize_t n, const double* values, double low, double high
-) noexcept nogil:
+cdef int sort_coarsely(
+    Workspace* space, Entry* entries, Py_ssize_t n, const double* values, double low, double high
+) except -1 nogil:
     cdef bint is_short = n <= 1 << SHORT_BITS
     cdef int row_bits = 1, key_bits = 31, shift = 0
     cdef uint32_t packed[1 << SHORT_BITS]
@@ -57,7 +57,9 @@ cdef void sort_coarsely(
     else:
         for i in range(n):
             entries[i] = make_entry(<int64_t>((values[row_of(entries[i])] - low) * scale), row_of(entries[i]))
+        spend(space, n)
         sort_64(entries, n, NULL)
+    return spend(space, 4 * n)
 
 
 cdef bint sort_few(Entry* entries, Py_ssize_t n, const double* values, Py_ssize_t rank) noexcept nogil:
@@ -78,7 +80,9 @@ cdef bint sort_few(Entry* entries, Py_ssize_t n, const double* values, Py_ssize_
     return has_ties
 
 
-cdef bint sort_entries(Entry* entries, Py_ssize_t n, const double* values, Py_ssize_t rank) noexcept nogil:
+cdef bint sort_entries(
+    Workspace* space, Entry* entries, Py_ssize_t n, const double* values, Py_ssize_t rank
+) except -1 nogil:
     """Sort stably by `values[row]`, none of them NaN, and tell whether any two are equal.
 
     Each key becomes twice the number of lower values, counted from `rank`, plus one. The even keys are
@@ -96,7 +100,7 @@ cdef bint sort_entries(Entry* entries, Py_ssize_t n, const double* values, Py_ss
             entries[i] = make_entry(2 * rank + 1, row_of(entries[i]))
         return True
 
-    sort_coarsely(entries, n, values, low, high)
+    sort_coarsely(space, entries, n, values, low, high)
     i = 0
     while i < n:
         end = i + 1
@@ -105,12 +109,13 @@ cdef bint sort_entries(Entry* entries, Py_ssize_t n, const double* values, Py_ss
         if end == i + 1:
             entries[i] = make_entry(2 * (rank + i) + 1, row_of(entries[i]))
         else:  # each call narrows the range by 2^19 or more, so they nest about 110 deep at most
-            has_ties |= sort_entries(entries + i, end - i, values, rank + i)
+            has_ties |= sort_entries(space, entries + i, end - i, values, rank + i)
+            spend(space, end - i)
         i = end
     return has_ties
 
 
-cdef bint sort_values(Entry* entries, Py_ssize_t n, const double* values) noexcept nogil:
+cdef bint sort_values(Workspace* space, Entry* entries, Py_ssize_t n, const double* values) except -1 nogil:
     """List the positions of `n` values in order, gaps last, and tell whether any two are equal."""
     cdef Py_ssize_t n_known = 0, end, i
     for i in range(n):
@@ -121,7 +126,7 @@ cdef bint sort_values(Entry* entries, Py_ssize_t n, const double* values) noexce
         if isnan(values[i]):
             entries[end] = make_entry(GAP_KEY, i)
             end += 1
-    return sort_entries(entries, n_known, values, 0) or n_known < n
+    return sort_entries(space, entries, n_known, values, 0) or n_known < n
 
 
 cdef bint sort_levels(
@@ -131,7 +136,7 @@ cdef bint sort_levels(
     cdef Py_ssize_t i, level, total = 0
     cdef int32_t* next_place
     if n_levels > 16 * n:
-        sort_values(entries, n, codes)
+        sort_values(space, entries, n, codes)
         for i in range(n):
             if key_of(entries[i]) != GAP_KEY:
                 entries[i] = make_entry(<Py_ssize_t>codes[row_of(entries[i])], row_of(entries[i]))
