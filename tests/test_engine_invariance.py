@@ -142,6 +142,17 @@ def test_nodes_large_enough_to_narrow_and_to_share_give_the_sorted_tree(name, ta
     assert_same_tree(grow(training, policy, n_threads=3), expected)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_rows_of_next_to_no_weight_give_the_sorted_tree(seed):
+    """Subtraction would leave more dust in a bin than such rows weigh."""
+    rng = np.random.default_rng(seed)
+    policy = replace(POLICIES["cart-squared_error-subset-learn"], min_rows_leaf=5)
+    training = odd_table(rng, policy, 3000, n_classes=1000, weights=rng.choice([1, 1, 1e-30], 3000))
+    training.ordered[:] = False
+    expected = grow(training, replace(policy, scan="sorted"))
+    assert_same_tree(grow(training, replace(policy, scan="histogram")), expected)
+
+
 @pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-subset-learn", "id3-entropy"])
 def test_a_category_with_too_many_levels_for_codes_gives_the_sorted_tree(name):
     rng = np.random.default_rng(0)

@@ -245,8 +245,8 @@ cdef int divide_among_few(Workspace* space, const Division* division) except -1 
     cdef Node** children = <Node**>(space.open_nodes.data + space.open_nodes.used) - n
     cdef bint in_place = not division.gaps.n_rows, is_pair = in_place and n == 2
     cdef bint subtracts = (
-        is_pair and node.histogram != NULL and plan.criterion != STD  # whose root magnifies cancellation
-        and suits_bins(node, division.spans[largest].n_rows, node.depth + 1)
+        is_pair and node.histogram != NULL
+        and suits_bins(node, division.spans[largest].n_rows, node.depth + 1) and can_subtract(node)
     )
     for i in reversed(range(n)):
         branches[i] = largest + i - (n if largest + i >= n else 0)

@@ -147,6 +147,15 @@ cdef int sum_levels(Workspace* space, const Node* node, Py_ssize_t column, doubl
     return 0
 
 
+cdef inline bint can_subtract(const Node* node) noexcept nogil:
+    """Subtraction leaves dust in a bin. The root in STD would magnify it, and so would a far lighter row."""
+    cdef double lightest = 1e-14 * node.histogram_weight
+    cdef Py_ssize_t n_lighter = 0, row
+    for row in range(node.n_rows if node.weights != NULL else 0):
+        n_lighter += node.weights[row] < lightest
+    return node.plan.criterion != STD and not n_lighter
+
+
 cdef int split_histogram(Workspace* space, Node* larger, Node* smaller) except -1 nogil:
     """Sum the smaller child, and take it from the parent's histogram, which the larger child holds."""
     make_histogram(space, smaller)
