@@ -111,7 +111,8 @@ def distinct(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.integer]]:
             whole = numbers.astype(np.intp, copy=False)
             if numbers.dtype.kind != "f" or (whole == numbers).all():
                 offsets = whole - int(low) if low else whole
-                seen = np.bincount(offsets).nonzero()[0] if high - low != 1 else np.arange(2)
+                is_binary = high - low == 1  # then both values are known to occur
+                seen = np.arange(2) if is_binary else np.bincount(offsets).nonzero()[0]
                 if len(seen) <= high - low:
                     ranks = np.empty(seen[-1] + 1, dtype=np.int32)
                     ranks[seen] = np.arange(len(seen))

@@ -31,17 +31,18 @@ class Crew:
         self._tasks: SimpleQueue[Task | None] = SimpleQueue()  # None sends a worker home
         self._unfinished: set[Task | None] = {None}  # begun or not; None is the calling thread's own work
         self._has_stopped = False
+        self._errors: list[BaseException] = []  # of the helpers
         self._n_rows, self._n_columns = len(job.sample.targets), len(job.sample.n_levels)
         self._progress = progress
-        share = self._share if n_threads > 1 else None
-        self._workers = [Worker(job, self._check if i else self._report, share) for i in range(n_threads)]
+        delegate = self._delegate if n_threads > 1 else None
+        self._workers = [Worker(job, self._check if i else self._report, delegate) for i in range(n_threads)]
 
     def run(self, work: Callable[[Worker], T]) -> T:
         """Call `work` with the calling thread's worker, while the others stand by."""
         try:
             return work(self._workers[0]) if len(self._workers) == 1 else self._run_with_helpers(work)
         finally:  # these refer back to the crew, so they would wait for the garbage collector
-            del self._workers, self._tasks, self._unfinished
+            del self._workers, self._tasks, self._unfinished, self._errors
 
     def grow(self, root: OpenNode) -> None:
         lead = self._workers[0]
@@ -57,14 +58,15 @@ class Crew:
 
         with ThreadPoolExecutor(len(self._workers) - 1) as pool:
             try:
-                helpers = [start(pool, self._help, worker) for worker in self._workers[1:]]
+                for worker in self._workers[1:]:
+                    start(pool, self._help, worker)
                 return work(self._workers[0])
             except _Stopped:
                 pass
             finally:
                 self._has_stopped = True
                 self._send_all_home()
-        raise next(error for helper in helpers if (error := helper.exception()))
+        raise self._errors[0]
 
     def _grow(self, node: OpenNode, worker: Worker) -> None:
         worker.grow(node, self._offer, max(_OFFER_CELLS // self._n_columns, self._n_rows >> 10))
@@ -75,9 +77,9 @@ class Crew:
             self._post(partial(self._grow, node))
         return is_taken
 
-    def _share(self, worker: Worker, chore: Chore, n_items: int) -> None:
+    def _delegate(self, worker: Worker, chore: Chore, n_items: int) -> None:
         """Give each idle thread a piece of a chore. The worker does any that no other has begun."""
-        n_idle = len(self._workers) - len(self._unfinished) if self._unfinished else 0
+        n_idle = len(self._workers) - len(self._unfinished) if self._unfinished else 0  # or gone home
         n_pieces = max(1, min(1 + n_idle, n_items))
         waiting = [(n_items * i // n_pieces, n_items * (i + 1) // n_pieces) for i in range(n_pieces)]
         finished: SimpleQueue[None] = SimpleQueue()
@@ -88,7 +90,7 @@ class Crew:
                 finished.put(None)
 
         for _ in range(n_pieces - 1):
-            self._post(partial(take_pieces))  # each a task of its own
+            self._post(partial(take_pieces))  # wrapped, so that the set tells them apart
         take_pieces(worker)
         for _ in range(n_pieces):
             self._wait_for(finished, worker)
@@ -111,9 +113,9 @@ class Crew:
             self._serve(worker)
         except _Stopped:
             pass
-        except BaseException:
+        except BaseException as error:
             self._has_stopped = True
-            raise
+            self._errors.append(error)
 
     def _serve(self, worker: Worker) -> None:
         while task := self._wait_for(self._tasks, worker):

@@ -1,6 +1,6 @@
 """The grower: one engine for ID3, C4.5 and CART.
 
-It is one extension, so that the compiler can inline across its parts. Each part uses only those above it.
+It is one extension, so that the compiler can inline across its files. Each file uses only those above it.
 
 entry      a row's place in a column's sorted list
 node       an open node: the rows that reach it, with their lists or their histogram
@@ -8,6 +8,8 @@ record     a node of the tree that results
 cost       weight times impurity; a split's *gain* is the fall in cost
 bar        the gain that a split must beat to become the best so far
 bin        one of 256 ranges of a column's values; *mixed* if it may hold more than one value
+reach      the most that a cut in a bin could gain; a bin whose reach is below the *floor* is ruled out
+refinement a column with bins that are not ruled out
 part       one of the equal ranges into which a bin is narrowed
 """
 

@@ -70,5 +70,5 @@ def for_each_block(work: Callable[[slice], object], n_rows: int, block_rows: int
             take_blocks()
         finally:
             waiting.clear()
-    for helper in helpers:
-        helper.result()
+    while helpers:  # one that stayed in the list would form a cycle with its error
+        helpers.pop().result()

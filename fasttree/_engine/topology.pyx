@@ -49,7 +49,7 @@ def holders(const int32_t[::1] parent, collapsed):
 
 def paths(const int32_t[::1] parent, const int32_t[::1] depth, const int64_t[::1] stop_start,
           const int32_t[::1] stop):
-    """The nodes that each row entered, ascending, given those where it stopped, as the arrays of CSR."""
+    """The nodes that each row entered, given those where it stopped, as CSR data, indices, indptr."""
     cdef Py_ssize_t n_rows = len(stop_start) - 1, row, entry, node, previous, position = 0
     starts = np.zeros(n_rows + 1, np.int64)
     cdef int64_t[::1] start = starts

@@ -159,7 +159,7 @@ cdef inline void tally(const Node* node, double* stats, const Entry* entries, Py
         add(stats, lost, node.width)
 
 
-cdef inline void add_rows_apart(
+cdef inline void add_rows_to_bins(
     const Node* node, double* bins, const int32_t* codes, const int32_t* rows, Py_ssize_t n
 ) noexcept nogil:
     """Add each row to the bin that its code names."""

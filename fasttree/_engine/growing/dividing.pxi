@@ -172,7 +172,7 @@ cdef int make_child(
     if parent.codes != NULL and (needs_codes or suits_bins(child, child.n_rows, child.depth)):
         make_room_for_codes(child)
     cdef Copying own = Copying(parent, child, division.members + span.start)
-    share(space, copy_own_rows, &own, sizeof(own), span.n_rows, 4 * span.n_rows)
+    share_out(space, copy_own_rows, &own, sizeof(own), span.n_rows, 4 * span.n_rows)
     if gaps.n_rows:
         copy_rows(parent, child, span.n_rows, shared, gaps.n_rows, span.weight / division.known_weight)
     if gaps.n_rows and child.codes != NULL:
@@ -189,7 +189,7 @@ cdef int become_child(
     node.n_rows = division.spans[branch].n_rows
     if node.codes != NULL and not suits_bins(node, node.n_rows, node.depth):
         drop_bins(node)
-    share(space, close_up_rows, &own, sizeof(own), 2, 4 * node.n_rows)
+    share_out(space, close_up_rows, &own, sizeof(own), 2, 4 * node.n_rows)
     if node.codes != NULL and node.n_rows * node.plan.n_columns > 2 * HUGE_PAGE:  # less is not worth a call
         make_room_for_codes(node)
     return 0

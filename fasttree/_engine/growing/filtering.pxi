@@ -14,7 +14,7 @@ cdef inline void plan_moves(
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n):
-        moves[members[i]] = make_entry(is_kept * sizeof(Entry), members[i] ^ (first_row + i))
+        moves[members[i]] = <Move>(is_kept * sizeof(Entry)) << 32 | <uint32_t>(members[i] ^ (first_row + i))
 
 
 cdef inline Py_ssize_t filter_list(

@@ -121,7 +121,7 @@ cdef int make_histogram(Workspace* space, Node* node) except -1 nogil:
     node.histogram_block = allocate(size + CACHE_LINE)
     node.histogram = <double*>memset(aligned(node.histogram_block), 0, size)
     node.histogram_weight, node.histogram_cost = node.record.weight, node_cost(node)
-    return share(space, fill_histogram, node, sizeof(Node), n_columns, n_columns * node.n_rows)
+    return share_out(space, fill_histogram, node, sizeof(Node), n_columns, n_columns * node.n_rows)
 
 
 cdef inline bint suits_level_sums(const Node* node, Py_ssize_t column) noexcept nogil:
@@ -141,7 +141,7 @@ cdef int sum_levels(Workspace* space, const Node* node, Py_ssize_t column, doubl
         gather(node, column, node.ids + first, n, values)
         for i in range(n):
             rows[i], levels[i] = <int32_t>(first + i), <int32_t>(values[i] if values[i] < gap else gap)
-        add_rows_apart(node, bins, levels, rows, n)
+        add_rows_to_bins(node, bins, levels, rows, n)
         spend(space, 4 * n)
         first += n
     return 0

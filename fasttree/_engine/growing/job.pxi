@@ -171,14 +171,14 @@ cdef class Job:
         if shares is not None:
             loading.shares = &shares[0]
         with nogil:
-            return share(space, load_rows, &loading, sizeof(loading), n, n)
+            return share_out(space, load_rows, &loading, sizeof(loading), n, n)
 
     cdef Yard* add_yard(self) except NULL:
         cdef YardOwner owner = YardOwner()
         self.yards.append(owner)
         return &owner.yard
 
-    cdef Census count_parts(self):
+    cdef Census take_census(self):
         cdef Census total = Census(1, 0, 0, 0)  # the root is in no yard
         cdef YardOwner owner
         for owner in self.yards:

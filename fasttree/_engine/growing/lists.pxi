@@ -147,4 +147,4 @@ cdef int make_lists(Workspace* space, Node* node) except -1 nogil:
     cdef Py_ssize_t n = n_columns * node.n_rows if plan.views != NULL else plan.sparse.start[n_columns]
     drop_bins(node)
     make_room_for_lists(node, n_columns, n)
-    return share(space, fill_lists, node, sizeof(Node), n_columns, 16 * n)
+    return share_out(space, fill_lists, node, sizeof(Node), n_columns, 16 * n)

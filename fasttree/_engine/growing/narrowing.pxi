@@ -4,23 +4,25 @@
 # Summing a row costs a fraction of sorting it.
 
 cdef enum:
-    FEWEST_ROWS_TO_NARROW = 15000
     FEWEST_VALUES_TO_NARROW = 4000
+    FEWEST_PARTS = 4  # of a bin of the usual size
+    MOST_PARTS = 256  # of any bin
     ROWS_A_SLOT = 8  # in a part; with fewer, bounding it costs as much as sorting it
     CACHED_PARTS = 2048  # so many are cheap, and are made even where fewer would do for noise
-    MOST_PARTS = 256  # of one bin
-
-
-cdef inline bint is_worth_narrowing(const Node* node, Py_ssize_t n_values) noexcept nogil:
-    if node.plan.strategy == ALWAYS_NARROWED:
-        return True
-    return node.n_rows >= FEWEST_ROWS_TO_NARROW and n_values >= FEWEST_VALUES_TO_NARROW
+    COPIED_SLOTS = 1 << 16  # the most that each thread may have a copy of
 
 
 cdef inline double rows_a_part(const Node* node, Py_ssize_t n_values) noexcept nogil:
     if node.plan.strategy == ALWAYS_NARROWED:
         return 1
     return max(min(n_values / <double>CACHED_PARTS, sqrt(<double>node.n_rows) / 4), ROWS_A_SLOT * node.width)
+
+
+cdef inline bint is_worth_narrowing(const Node* node, Py_ssize_t n_values) noexcept nogil:
+    return node.plan.strategy == ALWAYS_NARROWED or (
+        n_values >= FEWEST_VALUES_TO_NARROW
+        and node.n_rows >= MAX_BINS * FEWEST_PARTS * rows_a_part(node, n_values)
+    )
 
 
 cdef inline Parting* partings_of(const Node* node, Py_ssize_t column) noexcept nogil:
@@ -73,31 +75,47 @@ cdef inline void sum_block(
     gather_rows(node, refinement.column, rows, n, values)
     for i in range(n):
         part_of_row[i] = <int32_t>part_within(&partings[codes[rows[i] * stride]], values[i])
-    add_rows_apart(node, parts, part_of_row, rows, n)
+    add_rows_to_bins(node, parts, part_of_row, rows, n)
 
 
-cdef int sum_blocks(Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+cdef int sum_blocks(
+    Workspace* space, Refinements wanted, Py_ssize_t first, Py_ssize_t end, double* parts
+) except -1 nogil:
     """Each block of rows is read across all the columns while it is in cache."""
-    cdef Refinements wanted = (<const Refinements*>details)[0]
-    cdef const Node* node = wanted.node
-    cdef Py_ssize_t n_slots = node.n_parts * node.width, block, i
-    cdef double* parts = node.parts
-    if end - first < count_blocks(node):  # other threads are at work too
-        parts = <double*>aligned(zeroed(&space.scratch.counters, n_slots * sizeof(double) + CACHE_LINE))
+    cdef Py_ssize_t block, i
     for block in range(first, end):
         for i in range(wanted.n_columns):
-            sum_block(node, &wanted.columns[i], block, parts)
+            sum_block(wanted.node, &wanted.columns[i], block, parts)
         spend(space, 4 * REFINE_ROWS * wanted.n_columns)
-    if parts != node.parts:
-        with gil:  # as a lock
-            add(node.parts, parts, n_slots)
+    return 0
+
+
+cdef int sum_by_columns(
+    Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end
+) except -1 nogil:
+    cdef Refinements wanted = (<const Refinements*>details)[0]
+    wanted.columns, wanted.n_columns = wanted.columns + first, end - first
+    return sum_blocks(space, wanted, 0, count_blocks(wanted.node), wanted.node.parts)
+
+
+cdef int sum_by_rows(Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+    cdef Refinements wanted = (<const Refinements*>details)[0]
+    cdef Py_ssize_t n_slots = wanted.node.n_parts * wanted.node.width
+    cdef size_t size = n_slots * sizeof(double)
+    cdef double* own = <double*>aligned(zeroed(&space.scratch.counters, size + CACHE_LINE))
+    sum_blocks(space, wanted, first, end, own)
+    with gil:  # as a lock
+        add(wanted.node.parts, own, n_slots)
     return 0
 
 
 cdef inline int sum_parts(Workspace* space, const Node* node) except -1 nogil:
+    """Often one column holds nearly all the parts, so threads take rows where a copy for each is cheap."""
     cdef Refinements wanted = planned_refinements(space, node)
     cdef Py_ssize_t n_cells = wanted.n_columns * node.n_rows
-    return share(space, sum_blocks, &wanted, sizeof(wanted), count_blocks(node), n_cells)
+    if is_shared(space, n_cells) and node.n_parts * node.width <= COPIED_SLOTS:
+        return share_out(space, sum_by_rows, &wanted, sizeof(wanted), count_blocks(node), n_cells)
+    return share_out(space, sum_by_columns, &wanted, sizeof(wanted), wanted.n_columns, n_cells)
 
 
 cdef int subtract_parts(Workspace* space, Node* larger, Node* smaller) except -1 nogil:
@@ -142,13 +160,15 @@ cdef double narrow(Scan* scan, double* reach, double floor, Py_ssize_t n_values)
     """
     cdef Node* node = scan.node
     cdef Workspace* space = scan.space
-    cdef bint is_kept = 4 * n_values > node.n_rows * node.plan.n_columns
+    cdef bint is_for_child = 4 * n_values > node.n_rows * node.plan.n_columns
     cdef const Refinement* refinement
     cdef Py_ssize_t code, i
     cdef double best = floor
     cdef double* own_reach
     if node.partings == NULL:
-        plan_parts(space, node, plan_refinements(space, node, NULL, 0) if is_kept else n_values)
+        if is_for_child:
+            n_values = plan_refinements(space, node, NULL, 0)
+        plan_parts(space, node, n_values)
         sum_parts(space, node)
     cdef Refinements wanted = planned_refinements(space, node)
     for i in range(wanted.n_columns):
@@ -161,6 +181,6 @@ cdef double narrow(Scan* scan, double* reach, double floor, Py_ssize_t n_values)
         best = bound_parts(scan, refinement.is_wanted, own_reach, best)
         if turn_gaps_left(scan):
             best = bound_parts(scan, refinement.is_wanted, own_reach, best)
-    if not is_kept:
+    if not is_for_child:
         drop_parts(node)
     return max(floor, lowered(scan, best))

@@ -52,7 +52,7 @@ cdef struct Node:
     double histogram_weight, histogram_cost  # of the node that summed it: the scale of its rounding errors
     Parting* partings  # one for each bin of the histogram, or NULL
     double* parts  # (parts, width), in the same block
-    Py_ssize_t n_parts
+    Py_ssize_t n_parts  # that it has room for
 
     double gain  # of the split found
     Py_ssize_t cut_bin  # the bin that holds its threshold, or -1

@@ -46,11 +46,11 @@ cdef struct Record:
     int8_t saw_gaps
 
 
-cdef struct Census:  # no tree holds more of a part than were made
+cdef struct Census:  # no tree holds more of each than were made
     Py_ssize_t records, counts, tests, levels
 
 
-cdef struct Yard:  # the parts that one thread has made
+cdef struct Yard:  # all that one thread has made
     Arena arena
     Census made
 

@@ -80,7 +80,7 @@ cdef int refine(Scan* scan, const double* reach, double floor, Py_ssize_t n_valu
     for i in range(n_columns):
         refinements[i].end = rows
         rows += refinements[i].n_rows + 1
-    share(scan.space, collect_rows, &wanted, sizeof(wanted), n_columns, n_columns * node.n_rows)
+    share_out(scan.space, collect_rows, &wanted, sizeof(wanted), n_columns, n_columns * node.n_rows)
     for i in range(n_columns):
         column, n = refinements[i].column, refinements[i].n_rows
         rows = refinements[i].end - n

@@ -143,7 +143,7 @@ cdef Py_ssize_t route(
     if node.codes != NULL and (
         node.cut_bin >= 0 if own.shape == CUT else plan.binnings[own.column].n_bins > 1
     ):
-        share(space, route_by_bins, &routing, sizeof(routing), node.n_rows, 2 * node.n_rows)
+        share_out(space, route_by_bins, &routing, sizeof(routing), node.n_rows, 2 * node.n_rows)
     else:
         for row in range(node.n_rows):
             branches[row] = branch_for(&own, table, value_of(node, own.column, row))

@@ -24,15 +24,23 @@ cdef int call_for_help(
     Workspace* space, Errand errand, const void* details, size_t size, Py_ssize_t n_items
 ) except -1 with gil:
     cdef Chore chore = Chore()
-    chore.errand, chore.details, chore.owner = errand, (<const char*>details)[:size], <object>space.worker
-    chore.owner.share(chore.owner, chore, n_items)
+    worker = <object>space.worker
+    chore.errand, chore.details, chore.owner = errand, (<const char*>details)[:size], worker
+    worker.delegate(worker, chore, n_items)
     return 0
 
 
-cdef inline int share(
+cdef inline bint is_shared(const Workspace* space, Py_ssize_t work) noexcept nogil:
+    return space.has_helpers and work >= WORK_WORTH_SHARING
+
+
+cdef inline int share_out(
     Workspace* space, Errand errand, const void* details, size_t size, Py_ssize_t n_items, Py_ssize_t work
 ) except -1 nogil:
-    """Run an errand on all its items. `details` points to `size` bytes."""
-    if space.has_helpers and work >= WORK_WORTH_SHARING:
+    """Run an errand on all its items. `details` points to `size` bytes.
+
+    Whatever those point to must belong to this worker or to the job, and not be on the C stack.
+    """
+    if is_shared(space, work):
         return call_for_help(space, errand, details, size, n_items)
     return errand(space, details, 0, n_items)

@@ -24,17 +24,17 @@ cdef class OpenNode:
 cdef class Worker:
     """One thread's hands.
 
-    `report()` is called every few milliseconds, and may raise to stop the work. `share(worker, chore, n)`
-    must see that some worker's `help_with` has covered each of a chore's `n` items.
+    `report()` is called every few milliseconds, and may raise to stop the work.
+    `delegate(worker, chore, n)` must have each of a chore's `n` items done by some worker's `help_with`.
     """
 
     cdef Workspace space
     cdef readonly Job job
-    cdef readonly object report, share
+    cdef readonly object report, delegate
 
-    def __cinit__(self, Job job, report, share=None):
-        self.job, self.report, self.share = job, report, share
-        self.space.has_helpers = share is not None
+    def __cinit__(self, Job job, report, delegate=None):
+        self.job, self.report, self.delegate = job, report, delegate
+        self.space.has_helpers = delegate is not None
         self.space.worker, self.space.yard = <PyObject*>self, job.add_yard()
 
     def __dealloc__(self):
@@ -68,11 +68,11 @@ cdef class Worker:
         self.job.reserve_binnings()
         self.space.current = owner.release()  # a helper keeps this worker alive, and so the root
         with nogil:
-            share(&self.space, choose_bins, root, sizeof(Node), plan.n_columns, n_cells)
+            share_out(&self.space, choose_bins, root, sizeof(Node), plan.n_columns, n_cells)
             count_bins(plan)
             if suits_bins(root, root.n_rows, 0):
                 make_room_for_codes(root)
-                share(&self.space, code_rows, root, sizeof(Node), root.n_rows, n_cells)
+                share_out(&self.space, code_rows, root, sizeof(Node), root.n_rows, n_cells)
                 count_bins(plan)
             else:
                 plan.binnings = NULL
@@ -147,4 +147,4 @@ cdef class Worker:
 
     def nodes(self):
         """The arrays of the finished tree, by name."""
-        return flatten(&self.job.plan, &self.job.root, self.job.count_parts(), &self.space.scratch.pending)
+        return flatten(&self.job.plan, &self.job.root, self.job.take_census(), &self.space.scratch.pending)
