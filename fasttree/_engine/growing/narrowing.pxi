@@ -5,7 +5,7 @@
 
 cdef enum:
     FEWEST_VALUES_TO_NARROW = 4000
-    FEWEST_PARTS = 4  # of a bin of the usual size
+    FEWEST_PARTS = 4  # that a bin of the usual size must have the rows for
     MOST_PARTS = 256  # of any bin
     ROWS_A_SLOT = 8  # in a part; with fewer, bounding it costs as much as sorting it
     CACHED_PARTS = 2048  # so many are cheap, and are made even where fewer would do for noise
@@ -21,7 +21,7 @@ cdef inline double rows_a_part(const Node* node, Py_ssize_t n_values) noexcept n
 cdef inline bint is_worth_narrowing(const Node* node, Py_ssize_t n_values) noexcept nogil:
     return node.plan.strategy == ALWAYS_NARROWED or (
         n_values >= FEWEST_VALUES_TO_NARROW
-        and node.n_rows >= MAX_BINS * FEWEST_PARTS * rows_a_part(node, n_values)
+        and node.n_rows >= MAX_BINS * FEWEST_PARTS * ROWS_A_SLOT * node.width
     )
 
 
