@@ -29,7 +29,9 @@ class Model:
     has_sample_weights: bool = False  # whether the fit's rows differed in sample weight
     abridged: frozenset[int] = frozenset()  # the columns of which storage left out some levels
     is_forest: bool = False  # even if of one tree
-    costs: Costs | None = None  # of one tree that divides no row; its nodes hold the observed weights
+    # No tree with costs divides a row, and its nodes hold the observed weights. A lone tree grew by its
+    # costs. A forest's trees did not: its costs only choose a class from their mean.
+    costs: Costs | None = None
     monotonic: NDArray[np.int8] | None = None  # the trend, -1, 0 or 1, that the fit held each column to
 
     @property
@@ -40,11 +42,11 @@ class Model:
 
     def with_nodes(self, nodes: Nodes) -> "Model":
         """Another tree over the same columns and classes."""
-        return replace(self, trees=(nodes,), is_forest=False)
+        return replace(self, trees=(nodes,), is_forest=False, costs=None if self.is_forest else self.costs)
 
     def as_grown(self, nodes: Nodes) -> Nodes:
         """A copy of a tree, without its views, with the weights and impurities that chose its splits."""
-        if self.costs is None:
+        if self.costs is None or self.is_forest:
             return replace(nodes)
         return weigh_classes(nodes, cost_factors(self.costs), self.criterion)
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ..tree import Forest, Tree
 
 FORMAT = "fasttree"
-VERSION = 4
+VERSION = 5
 # The version that brought each. A document lists them under "requires".
 ESSENTIAL = {"reading": 2, "trees": 3, "costs": 4}
 
@@ -51,7 +51,7 @@ def to_document(model: Model, is_narrow: bool = False) -> dict[str, Any]:
     requires = [name for name in ESSENTIAL if optional[name]]
     return {
         "format": FORMAT,
-        "version": max((ESSENTIAL[name] for name in requires), default=1),
+        "version": _version_for(requires),
         **({"requires": requires} if requires else {}),
         "criterion": model.criterion,
         "target": schema.target,
@@ -106,6 +106,13 @@ def read_document(document: Any) -> Model:
     )
 
 
+def _version_for(requires: list[str]) -> int:
+    """The first version that could hold these members together."""
+    if "costs" in requires and "trees" in requires:
+        return 5
+    return max((ESSENTIAL[name] for name in requires), default=1)
+
+
 def _check_format(document: Any) -> None:
     if not isinstance(document, dict) or member(document, "format", str, optional=True) != FORMAT:
         raise DamagedModel(f'it lacks "format": "{FORMAT}"')
@@ -116,12 +123,14 @@ def _check_format(document: Any) -> None:
             "Upgrade fasttree."
         )
     expect(version >= 1, "version must be at least 1")
-    for name in member(document, "requires", list) if version > 1 else ():
+    requires = member(document, "requires", list) if version > 1 else []
+    for name in requires:
         expect(type(name) is str, "requires must list the names of members")
         if name not in ESSENTIAL:
             raise ValueError(f"This model needs {name!r}, which this fasttree cannot read. Upgrade fasttree.")
         expect(document.get(name) is not None, f"{name} is required, but missing")
         expect(version >= ESSENTIAL[name], f"{name} needs version {ESSENTIAL[name]}")
+    expect(version >= _version_for(requires), "a forest with costs needs version 5")
 
 
 # Columns.
@@ -185,7 +194,7 @@ def _read_class_weights(
 
 
 def _read_costs(document: dict[str, Any], classes: tuple[NDArray[Any], ...], trees: list[Nodes]) -> Costs:
-    expect(len(classes) == 1 and "trees" not in document["requires"], "costs need one tree of one output")
+    expect(len(classes) == 1, "costs need one output of classes")
     expect(not trees[0].divides_rows, "a tree with costs must not divide rows")
     rows = [read_array(row, np.float64, "costs") for row in member(document, "costs", list)]
     expect({len(rows), *map(len, rows)} == {len(classes[0])}, "costs must have one for each pair of classes")

@@ -184,7 +184,7 @@ DAMAGE = [
     ("classes", [{"dtype": "<U99999999", "labels": list("abcdefgh")}], "too wide"),
     ("classes", [{"dtype": "|V8", "labels": [0, 1]}], "dtype"),
     ("format", "another", "not a fasttree model"),
-    ("version", 5, "version 5.*Upgrade fasttree"),
+    ("version", 6, "version 6.*Upgrade fasttree"),
     ("version", 2, "requires is missing"),
     ("class_weights", [[1.0]], "one for each class"),
     ("class_weights", [[1.0, -1.0]], "not negative"),
