@@ -139,7 +139,7 @@ def _read_matrix(matrix: NDArray[Any], names: list[str | int]) -> Iterator[Vecto
 
 def listed_positions(listed: Any, names: list[str | int]) -> set[int]:
     """The columns that `categorical_features` lists. A whole number is a name if a column has it."""
-    if listed is None or (isinstance(listed, str) and listed == "auto"):
+    if listed is None or (isinstance(listed, str) and listed in ("auto", "from_dtype")):
         return set()
     if isinstance(listed, str) or not isinstance(listed, Iterable):
         raise TypeError(

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data.cells import NewLevels, check_present, encode_cell
+from .._data.costs import Costs
 from .._data.encoded import Columns, count_rows
 from .._data.encoding import encode
 from .._data.rows import read_row
 from .._data.targets import check_lengths, encode_targets
 from .._model.model import Model
+from .._model.node_values import TIE
 from .descend import blend_rows
 from .forest_predictor import ForestPredictor
 from .new_levels import warn_of_new_levels
@@ -23,12 +25,20 @@ from .predictor import Predictor
 FEW_CLASSES = 16  # up to here, a dense table of every node's probabilities is small, and faster
 
 
+def winners(shares: NDArray[np.float64], costs: Costs | None) -> NDArray[np.intp]:
+    """The position of each row's likeliest class, or of the first that has the least expected cost."""
+    if costs is None:
+        return shares.argmax(axis=1)
+    expected = shares @ costs
+    return (expected <= expected.min(axis=1, keepdims=True) * (1 + TIE)).argmax(axis=1)
+
+
 class Predictions(ABC):
     """A model's predictions for encoded columns, or for one raw row."""
 
     def __init__(self, model: Model, predictor: Any, members: list[Predictor]) -> None:
         self.schema, self.classes, self.tested = model.schema, model.classes, model.tested
-        self.predictor, self.members = predictor, members
+        self.predictor, self.members, self.costs = predictor, members, model.costs
         self.node_values = members[0].node_values
 
     def encode(self, X: Any) -> Columns:
@@ -52,14 +62,18 @@ class Predictions(ABC):
 
     def one(self, row: Any) -> Any:
         """A plain Python value, or a list of them for several outputs."""
+        table, at = self._look_up(self.encode_one(row))
+        return table.item(at) if table.ndim == 1 else table[at].tolist()
+
+    def encode_one(self, row: Any) -> NDArray[np.float64]:
+        """One raw row, as a matrix."""
         matrix = self._reader.read(row) if type(row) is dict else None
         if matrix is None:
             row = read_row(row, self.schema)
             check_present(row, self.schema, self.tested)
             matrix = self._reader.read(row)
             assert matrix is not None
-        table, at = self._look_up(matrix)
-        return table.item(at) if table.ndim == 1 else table[at].tolist()
+        return matrix
 
     @abstractmethod
     def _shares(self, columns: Columns, n_jobs: int | None) -> NDArray[np.float64]: ...
@@ -89,7 +103,7 @@ class Predictions(ABC):
 
     def _of_blends(self, blends: NDArray[np.float64]) -> NDArray[Any]:
         if self.classes:
-            return self._labels([shares.argmax(axis=1) for shares in self._by_output(blends)])
+            return self._labels([winners(shares, self.costs) for shares in self._by_output(blends)])
         return blends[:, 0] if blends.shape[1] == 1 else blends
 
     def _by_output(self, shares: NDArray[np.float64]) -> list[NDArray[np.float64]]:
