@@ -40,7 +40,7 @@ class Nodes:
     rows: NDArray[np.float64]  # a divided row counts as its fraction
     impurity: NDArray[np.float64]  # per unit of weight, averaged over the outputs; entropy is in bits
     missing_branch: NDArray[np.int8]  # 0 at a leaf
-    saw_missing: NDArray[np.bool_]  # whether a training row lacked the value that the node tests
+    saw_missing: NDArray[np.bool_]  # whether a training row's value in the node's test counted as missing
     value: NDArray[np.float64]  # (nodes, outputs) predictions in regression, (nodes, 0) in classification
     count_start: NDArray[np.int64]
     test_start: NDArray[np.int64]
@@ -59,7 +59,7 @@ class Nodes:
     agreement: NDArray[np.float64]  # the share of weight that a surrogate sends the right way; 1 otherwise
     level_start: NDArray[np.int64]
 
-    # One entry for each level that a test saw, ascending.
+    # One entry for each level that a test lists, ascending. It leaves out those that were rare or unseen.
     level_code: NDArray[np.int32]
     level_branch: NDArray[np.int32]
 

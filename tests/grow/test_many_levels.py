@@ -13,7 +13,7 @@ from fasttree._grow.problem import Policy, Training
 
 
 def expected_gain(levels, targets, weights, left):
-    """The rule in docs/algorithms.md, as a fall in squared error. Each row counts once."""
+    """The rule in docs/many-levels.md, as a fall in squared error. Each row counts once."""
     terms = weights[:, None] * (targets - np.average(targets, 0, weights))
     codes, n = np.unique(levels, return_counts=True)
     s, w = (np.array([values[levels == code].sum(axis=0) for code in codes]) for values in (terms, weights))

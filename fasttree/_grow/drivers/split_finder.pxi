@@ -83,17 +83,19 @@ cdef class SplitFinder(Worker):
             return []
         cdef Py_ssize_t first = bin_start[test.column], missing_code = bin_start[test.column + 1] - 1, i
         cdef int32_t* table = spread_levels(&self.space, &self.job.plan, test)
-        cdef double[:, ::1] sides = np.zeros((2, 2))  # rows and weight
-        record.saw_missing = histogram[missing_code, ROWS] > 0
-        for i in range(first, missing_code):
+        cdef double[:, ::1] sides = np.zeros((3, 2))  # rows and weight: of each branch, and then of neither
+        cdef int32_t branch
+        for i in range(first, missing_code + 1):
             if histogram[i, ROWS]:
-                add(&sides[branch_for(test, table, i - first), 0], &histogram[i, 0], 2)
+                branch = branch_for(test, table, NAN if i == missing_code else i - first)
+                add(&sides[2 if branch == MISSING else branch, 0], &histogram[i, 0], 2)
         wipe_levels(table, test)
+        record.saw_missing = sides[2, ROWS] > 0
         record.missing_branch = <int8_t>(
             self.space.current.split.missing_side if record.saw_missing
             else heavier_branch(sides[0, WEIGHT], sides[1, WEIGHT])
         )
-        sides[record.missing_branch, ROWS] += histogram[missing_code, ROWS]
+        sides[record.missing_branch, ROWS] += sides[2, ROWS]
         if test.shape == CUT and test.above < INFINITY:
             test[0] = make_cut(
                 test.column,

@@ -7,6 +7,7 @@ cdef enum:
 cdef struct Group:  # one level's rows
     int32_t code
     double rows, weight
+    double copies  # how often the level has been seen; only for a column of many levels
     double trust  # the part of its deviation from the mean that new rows should repeat
     const double* stats  # NULL with many classes; then it has `counts`, whose labels are slots
     const Count* counts
@@ -29,6 +30,7 @@ cdef struct Grouping:
 
     bint is_noise  # whether the levels differ no more than chance would have them
     bint shrinks
+    bint has_missing_values  # as against rare levels alone, which count as missing
     double* trusted  # the left side's statistics, each group's times its trust
     double* means
     double* drifts  # the mean of the trusted deviations, which must be taken off them
@@ -36,7 +38,9 @@ cdef struct Grouping:
 
     bint is_trial  # a first round only finds the peak, so that few subsets are ever copied
     double peak
-    Py_ssize_t ordered_by  # the slot whose order is still in the workspace, or 0
+    bint prefers_even_sides
+    double peak_merit  # of the gains, each weighed by how even its sides are
+    Py_ssize_t ordered_by  # the slot whose order is still in the workspace; -1 for the component; or 0
     Py_ssize_t last_left  # the last level on the left side of the best subset
 
 
@@ -49,7 +53,7 @@ cdef inline bint is_wide(const Node* node) noexcept nogil:
 
 
 cdef inline Group make_group(Py_ssize_t code, const double* stats, const Entry* entries) noexcept nogil:
-    return Group(<int32_t>code, stats[ROWS], stats[WEIGHT], 1, stats, NULL, 0, entries)
+    return Group(<int32_t>code, stats[ROWS], stats[WEIGHT], 0, 1, stats, NULL, 0, entries)
 
 
 cdef inline Count* list_counts(const Node* node, Group* group, Count* counts, double* sums) noexcept nogil:
@@ -92,6 +96,19 @@ cdef inline double sum_in(const Grouping* grouping, const Group* group, Py_ssize
         if group.counts[i].label == slot:
             return group.counts[i].weight
     return 0
+
+
+cdef inline void add_group(
+    const Grouping* grouping, double* sums, double factor, const Group* group
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if not grouping.is_wide:
+        combine(sums, sums, factor, stats_of(grouping, group), grouping.scan.node.width)
+        return
+    sums[ROWS] += factor * group.rows
+    sums[WEIGHT] += factor * group.weight
+    for i in range(group.n_counts):
+        sums[group.counts[i].label] += factor * group.counts[i].weight
 
 
 cdef inline double class_term(const Node* node, double weight) noexcept nogil:

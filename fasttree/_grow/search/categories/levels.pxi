@@ -1,5 +1,7 @@
 # The best split of a category: a branch for each level, or the subsets that are worth trying.
 
+include "component.pxi"
+
 cdef enum:
     EXHAUSTIVE_LEVELS = 12
     ORDERINGS_TRIED = 8
@@ -74,11 +76,29 @@ cdef const Entry* order_by_mean(Grouping* grouping, Py_ssize_t slot) except NULL
         means[i] = sum_in(grouping, group, slot) / max(group.weight, DBL_MIN)
         if grouping.shrinks:
             means[i] = group.trust * (means[i] - grouping.means[slot])
-    sort_values(scan.space, order, grouping.n, means)
+    return order_groups(
+        grouping, order, means, 1e-12 * (1 if scan.node.plan.n_classes else typical_offset(scan.node, slot))
+    )
 
-    # Means that only rounding parts are equal, and keep the order of their levels.
-    cdef double blur = 1e-12 * (1 if scan.node.plan.n_classes else typical_offset(scan.node, slot))
+
+cdef const Entry* order_by_component(Grouping* grouping) except NULL nogil:
+    """Order the levels along the direction in which their shrunk means differ most."""
+    cdef Scan* scan = grouping.scan
+    cdef Entry* order = <Entry*>reserve(&scan.space.scratch.group_order, 2 * grouping.n * sizeof(Entry))
+    cdef double* places = <double*>(order + grouping.n)
+    if grouping.ordered_by:
+        return order
+    grouping.ordered_by = -1
+    return order_groups(grouping, order, places, 1e-9 * place_on_component(grouping, places))
+
+
+cdef const Entry* order_groups(
+    Grouping* grouping, Entry* order, const double* means, double blur
+) except NULL nogil:
+    """Means that only rounding parts are equal, and keep the order of their levels."""
     cdef bint is_disordered = False, is_higher
+    cdef Py_ssize_t i
+    sort_values(grouping.scan.space, order, grouping.n, means)
     order[0] = row_of(order[0])
     for i in range(1, grouping.n):
         is_higher = means[row_of(order[i])] > means[row_of(order[i - 1])] + blur
@@ -143,6 +163,16 @@ cdef int try_random_subset(Grouping* grouping) except -1 nogil:
     return try_subset(grouping, NULL)
 
 
+cdef int try_random_prefix(Grouping* grouping, const Entry* order) except -1 nogil:
+    cdef Scan* scan = grouping.scan
+    cdef uint64_t seed = scramble(~scan.node.seed, scan.column)
+    cdef Py_ssize_t i
+    move_all_right(grouping)
+    for i in range(1 + <Py_ssize_t>(draw(&seed) * (grouping.n - 1))):
+        move_group(grouping, row_of(order[i]), 0)
+    return try_subset(grouping, NULL)
+
+
 cdef Py_ssize_t slot_that_orders(const Scan* scan) noexcept nogil:
     """The statistic by which the best subset is a prefix of the levels, or 0 if there is none."""
     cdef const Node* node = scan.node
@@ -164,9 +194,11 @@ cdef int try_two_way_splits(Grouping* grouping) except -1 nogil:
     cdef Scan* scan = grouping.scan
     cdef const Plan* plan = scan.node.plan
     cdef Py_ssize_t slot = slot_that_orders(scan), i
-    grouping.shrinks = grouping.trusted != NULL
-    if grouping.n < 2 or grouping.is_noise:
+    grouping.shrinks = grouping.trusted != NULL and not grouping.is_noise
+    if grouping.n < 2 or grouping.is_noise and not plan.random_cuts:
         pass
+    elif plan.random_cuts and grouping.shrinks:
+        try_random_prefix(grouping, order_by_mean(grouping, slot) if slot else order_by_component(grouping))
     elif plan.random_cuts:
         try_random_subset(grouping)
     elif plan.ordered[scan.column] or grouping.n == 2 and scan.detail != EVERY_CUT:
@@ -175,12 +207,16 @@ cdef int try_two_way_splits(Grouping* grouping) except -1 nogil:
         try_single_levels(grouping)
     elif slot:
         try_prefixes(grouping, order_by_mean(grouping, slot))
-    elif grouping.n <= EXHAUSTIVE_LEVELS and not grouping.shrinks:
+    elif grouping.shrinks:
+        grouping.prefers_even_sides = plan.criterion.formula == GINI
+        try_prefixes(grouping, order_by_component(grouping))
+        grouping.prefers_even_sides = False
+    elif grouping.n <= EXHAUSTIVE_LEVELS:
         try_all_subsets(grouping)
     else:
         try_likely_subsets(grouping)
-    if scan.missing_side != MISSING:
-        grouping.shrinks = False  # this one split was not picked from many
+    if grouping.n and scan.missing_side != MISSING:
+        grouping.shrinks &= not grouping.has_missing_values  # that one split was not picked from many
         move_all_right(grouping)
         for i in range(grouping.n):
             move_group(grouping, i, 0)
@@ -217,7 +253,8 @@ cdef int try_multiway_split(Grouping* grouping) except -1 nogil:
 cdef int list_all_counts(Grouping* grouping) except -1 nogil:
     cdef Scan* scan = grouping.scan
     cdef const Node* node = scan.node
-    cdef Py_ssize_t most = min(node.rows.n * node.plan.n_outputs, (grouping.n + 1) * node.width) + 1, i
+    cdef Py_ssize_t most = min(node.rows.n * node.plan.n_outputs, (grouping.n + 1) * node.width), i
+    most += node.width  # rare levels may join the missing values, whose counts come last
     cdef Count* counts = <Count*>reserve(&scan.space.scratch.group_counts, most * sizeof(Count))
     clear(scan.spare, node.width)
     for i in range(grouping.n + 1):
@@ -235,10 +272,11 @@ cdef int search_groups(Scan* scan, Group* groups, Py_ssize_t n, const Entry* mis
     groups[n] = make_group(MISSING, scan.missing, missing_entries)
     grouping.sides = <int8_t*>reserve(&scan.space.scratch.sides, n)
     grouping.is_trial, grouping.peak, grouping.ordered_by = True, REFUSED, 0
-    grouping.trusted, grouping.is_noise = NULL, False
+    grouping.trusted, grouping.is_noise, grouping.has_missing_values = NULL, False, scan.missing[ROWS] > 0
+    grouping.prefers_even_sides, grouping.peak_merit = False, 0
     if grouping.is_wide:
         list_all_counts(&grouping)
-    if plan.shrunk != NULL and plan.shrunk[scan.column] and n > 1:
+    if plan.shrunk != NULL and plan.shrunk[scan.column] and n:
         grouping.is_noise = not shrink_levels(&grouping)
     try_two_way_splits(&grouping)
     if grouping.peak > scan.best_gain:
@@ -267,7 +305,7 @@ cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 no
     )
     for i in range(n):
         entries, n_rows = groups[i].entries, groups[i + 1].entries - groups[i].entries
-        groups[i] = Group(key_of(entries[0]), n_rows, 0, 1, NULL, NULL, 0, entries)
+        groups[i] = Group(key_of(entries[0]), n_rows, 0, 0, 1, NULL, NULL, 0, entries)
         if stride:
             groups[i].stats = stats
         if needs_stats:

@@ -1,6 +1,8 @@
-# Scoring a category of many levels by the gain to expect on new rows. docs/algorithms.md gives the rule.
+# Scoring a category of many levels by the gain to expect on new rows. docs/many-levels.md gives the rule.
 #
 # A *deviation* is a group's sum less its weight times the mean, in each class or output.
+
+include "rare_levels.pxi"
 
 # Among a tree's many small nodes, chance alone often parts the levels by a standard error or two.
 cdef double CHANCE_ERRORS = 3
@@ -113,56 +115,80 @@ cdef inline bint may_trust_levels(const Node* node) noexcept nogil:
     return node.rows.n > 3 or node.plan.copy_weights != NULL
 
 
+cdef inline double effective_dimensions(const Grouping* grouping) noexcept nogil:
+    """Chance evens out over many classes. K equal ones count as K - 1, and uneven ones as fewer."""
+    cdef const Node* node = grouping.scan.node
+    cdef double squares = grouping.mean_squares, cubes = 0
+    cdef Py_ssize_t slot
+    if node.plan.n_outputs > 1 or node.plan.n_classes <= 2 or squares > 1 - 1e-6:
+        return 1
+    for slot in range(CLASSES, node.width):
+        cubes += grouping.means[slot] * grouping.means[slot] * grouping.means[slot]
+    return max(1.0, (1 - squares) * (1 - squares) / (squares - 2 * cubes + squares * squares))
+
+
 cdef double noise_to_signal(Grouping* grouping, Py_ssize_t n_groups) noexcept nogil:
     """The variance within the levels, over that of their true means: infinite if they show none."""
     cdef double between = 0, n_copies = 0, squared_copies = 0, scatter = total_scatter(grouping), n
     cdef Py_ssize_t i
     for i in range(n_groups):
-        grouping.groups[i].trust = n = copies_in(grouping, &grouping.groups[i])
+        grouping.groups[i].copies = n = copies_in(grouping, &grouping.groups[i])
         between += squared_deviation(grouping, &grouping.groups[i]) / n
         n_copies, squared_copies = n_copies + n, squared_copies + n * n
+    if n_groups < 2:
+        return INFINITY
     cdef bint are_pure = between >= scatter * (1 - 1e-12)
     if are_pure and n_copies > 2 * n_groups - 0.5:
         return 0
     cdef double by_chance = (n_groups - 1) / (n_copies - 1)  # the usual share of the scatter between levels
     cdef double error = sqrt(2 * by_chance * max(1 - by_chance, 0.0) / (n_copies + 1))
+    error /= sqrt(effective_dimensions(grouping))
     if by_chance > 1 - 1e-9 or between <= scatter * (by_chance + CHANCE_ERRORS * error):
         return INFINITY
     cdef double within = 0 if are_pure else (scatter - between) / (n_copies - n_groups)
     return within * (n_copies - squared_copies / n_copies) / (between - (n_groups - 1) * within)
 
 
+cdef void find_means(Grouping* grouping) noexcept nogil:
+    cdef const Scan* scan = grouping.scan
+    cdef Py_ssize_t step = slot_step(scan.node), slot = 1 + step
+    grouping.mean_squares = 0
+    while slot < scan.node.width:
+        grouping.means[slot] = scan.total[slot] / scan.total[WEIGHT]
+        grouping.mean_squares += grouping.means[slot] * grouping.means[slot]
+        slot += step
+
+
 cdef bint shrink_levels(Grouping* grouping) except -1 nogil:
     """Give each group its trust. False means that the levels differ no more than chance would have them."""
     cdef Scan* scan = grouping.scan
     cdef const Node* node = scan.node
-    cdef Py_ssize_t n_groups = grouping.n + (scan.missing_side != MISSING), step = slot_step(node), slot, i, j
-    cdef const Group* group
-    grouping.trusted = <double*>zeroed(&scan.space.scratch.shrinkage, 3 * node.width * sizeof(double))
-    grouping.means, grouping.drifts = grouping.trusted + node.width, grouping.trusted + 2 * node.width
-    grouping.mean_squares = grouping.mean_drift = 0
-    for i in range((node.width - CLASSES) // step):
-        slot = 1 + step + i * step
-        grouping.means[slot] = scan.total[slot] / scan.total[WEIGHT]
-        grouping.mean_squares += grouping.means[slot] * grouping.means[slot]
-
-    cdef double ratio = noise_to_signal(grouping, n_groups)
-    if not ratio < INFINITY:
+    cdef Py_ssize_t step = slot_step(node), slot = 1 + step, n_rare = 0, i
+    cdef size_t size = 3 * node.width * sizeof(double)
+    cdef size_t entries_size = node.plan.criterion.uses_medians * node.rows.n * sizeof(Entry)
+    cdef double* sums = <double*>memset(reserve(&scan.space.scratch.shrinkage, size + entries_size), 0, size)
+    cdef Group* group
+    grouping.trusted, grouping.means, grouping.drifts = sums, sums + node.width, sums + 2 * node.width
+    find_means(grouping)
+    cdef double ratio = noise_to_signal(grouping, grouping.n + (scan.missing_side != MISSING))
+    if not ratio < INFINITY and scan.missing_side == MISSING:
         return False
-    cdef double* sums = grouping.trusted
-    for i in range(n_groups):
+    if are_new_levels_likely(grouping):
+        n_rare = pool_rare_levels(grouping, <Entry*>(sums + 3 * node.width))
+        find_means(grouping)
+    if not ratio < INFINITY or not grouping.n:
+        return False
+
+    for i in range(grouping.n + (scan.missing_side != MISSING)):
         group = &grouping.groups[i]
-        grouping.groups[i].trust /= group.trust + ratio
-        if grouping.is_wide:
-            sums[WEIGHT] += group.trust * group.weight
-            for j in range(group.n_counts):
-                sums[group.counts[j].label] += group.trust * group.counts[j].weight
-        else:
-            combine(sums, sums, group.trust, stats_of(grouping, group), node.width)
-    for i in range((node.width - CLASSES) // step):
-        slot = 1 + step + i * step
+        # The rare levels' own effects are noise to their pool, since a new level shares none of them.
+        group.trust = group.copies / (group.copies + ratio + (i == grouping.n) * n_rare / group.copies)
+        add_group(grouping, sums, group.trust, group)
+    grouping.mean_drift = 0
+    while slot < node.width:
         grouping.drifts[slot] = (sums[slot] - sums[WEIGHT] * grouping.means[slot]) / scan.total[WEIGHT]
         grouping.mean_drift += grouping.means[slot] * grouping.drifts[slot]
+        slot += step
     return True
 
 

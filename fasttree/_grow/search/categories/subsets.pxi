@@ -76,6 +76,18 @@ cdef inline double score_wide(const Grouping* grouping) noexcept nogil:
     )
 
 
+cdef inline bint has_most_merit(Grouping* grouping, double gain, double left_weight) noexcept nogil:
+    """Gini gains as much by peeling off one of many classes as by halving them, but the tree gets deep."""
+    cdef double share = left_weight / grouping.scan.total[WEIGHT]
+    cdef double merit = gain * sqrt(max(share * (1 - share), 0.0))
+    if not grouping.is_trial:
+        return merit == grouping.peak_merit or grouping.scan.detail == EVERY_CUT
+    if not merit > grouping.peak_merit * (1 + 1e-9):
+        return False
+    grouping.peak_merit, grouping.peak = merit, REFUSED
+    return True
+
+
 cdef inline int weigh_subset(Grouping* grouping, const double* left, const double* costs) except -1 nogil:
     cdef Scan* scan = grouping.scan
     cdef double gain, share = expected_share(grouping, left) if grouping.shrinks else 1
@@ -93,6 +105,8 @@ cdef inline int weigh_subset(Grouping* grouping, const double* left, const doubl
             mark_missing(grouping)
         gain = score(scan)
     if grouping.shrinks and gain * share <= scan.tolerance:
+        return 0
+    if grouping.prefers_even_sides and not has_most_merit(grouping, gain * share, left[WEIGHT]):
         return 0
     grouping.peak = max(grouping.peak, gain * share)
     if grouping.is_trial:
