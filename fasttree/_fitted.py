@@ -3,14 +3,20 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._data.tables import is_dask
 from ._model.model import Model
-from ._predict.predictions import Predictions, predictions_of
+from ._predict.predictions import Predictions, encode_with_targets, predictions_of
+from ._progress import progress_bar
+
+if TYPE_CHECKING:
+    from ._inspect.dependence import Dependence
+    from ._inspect.importances import Importance
+    from ._table import Table
 
 
 class Fitted:
@@ -101,7 +107,7 @@ class Fitted:
         """
         return self._predictions.one(row)
 
-    def _lazily(self, method: str, X: Any) -> Any:
+    def _lazily(self, method: Any, X: Any) -> Any:
         from ._dask.predicting import predict_lazily
 
         return predict_lazily(self.model, method, X)
@@ -133,6 +139,109 @@ class Fitted:
     def feature_importances(self) -> NDArray[np.float64]:
         """Each column's share of the fall in impurity that the splits bring; all 0 if there is none."""
         return self.model.feature_importances
+
+    def permutation_importances(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        together: Any = None,
+        n_repeats: int = 5,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> "Table[Importance]":
+        """Measure how much worse the predictions get when each column is shuffled.
+
+        Parameters
+        ----------
+        X, y
+            Rows that the model was not fitted on.
+        sample_weight : array-like of shape (rows,), optional
+            The rows get the class weights of the fit too.
+        together : list of lists of columns, or a dict from a name to each list, optional
+            Sets of columns to shuffle as one. Each takes the place of its columns in the table.
+        n_repeats : int
+            The number of shuffles of each column.
+        random_state : int or None
+            The seed of the shuffles.
+        n_jobs : int, optional
+            The number of threads, which changes no result; by default, every available core.
+        verbose : bool
+            Whether to show a progress bar.
+
+        Returns
+        -------
+        A table of `feature`, `importance` and `standard_error`, the most important first. The importance is
+        the rise in the mean squared error, or for classes in the Brier score.
+
+        Examples
+        --------
+        >>> from fasttree import CARTRegressor
+        >>> tree = CARTRegressor().fit([[0, 5], [1, 5]], [10, 20]).tree_
+        >>> tree.permutation_importances([[0, 7], [1, 8]], [10, 20])
+        feature  importance  standard_error
+        x0              100               0
+        x1                0               0
+        """
+        from ._inspect.importances import permutation_importances
+
+        columns, targets = encode_with_targets(self.model, X, y)
+        weights = self.model.weigh(targets, sample_weight)
+        with progress_bar(verbose, "permutation_importances") as progress:
+            return permutation_importances(
+                self.model,
+                columns,
+                targets,
+                weights,
+                together=together,
+                n_repeats=n_repeats,
+                random_state=random_state,
+                n_jobs=n_jobs,
+                progress=progress,
+            )
+
+    def partial_dependence(
+        self,
+        X: Any,
+        column: Any,
+        *,
+        values: Any = None,
+        sample_weight: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> "Table[Dependence]":
+        """Find the mean prediction for the rows of X, with one column set to each of several values.
+
+        Parameters
+        ----------
+        X : array, list of rows, frame or sparse matrix
+        column : name or position
+        values : list, optional
+            Numbers, dates or levels, and None for a missing value. By default, those that X holds; or if
+            they are over 50, so many of the commonest levels, or of evenly spaced quantiles.
+        sample_weight, n_jobs, verbose
+            As in `permutation_importances`, but without the class weights.
+
+        Returns
+        -------
+        A table of each `value` and its `mean`. For classes, that has the probability of each of `classes`.
+
+        Examples
+        --------
+        >>> from fasttree import CARTRegressor
+        >>> X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+        >>> CARTRegressor().fit(X, [0, 2, 10, 20]).tree_.partial_dependence(X, "x0")
+        value  mean
+            0     1
+            1    15
+        """
+        from ._inspect.dependence import partial_dependence
+
+        model = self._of_one_output("partial_dependence")
+        with progress_bar(verbose, "partial_dependence") as progress:
+            return partial_dependence(model, X, column, values, sample_weight, n_jobs, progress)
 
     def shap_values(self, X: Any) -> NDArray[np.float64]:
         """Share each row's prediction among the columns, by exact path-dependent TreeSHAP.
@@ -190,15 +299,14 @@ class Fitted:
 
         Examples
         --------
+        >>> import sqlite3
         >>> from fasttree import CARTClassifier
-        >>> print(CARTClassifier().fit([[1], [9]], ["low", "high"]).tree_.to_sql("rows", "sqlite"))
-        SELECT
-          t.*,
-          CASE
-            WHEN CAST(t."x0" AS REAL) <= 5.0 THEN 'low'
-            ELSE 'high'
-          END AS "prediction"
-        FROM "rows" AS t
+        >>> query = CARTClassifier().fit([[1], [9]], ["low", "high"]).tree_.to_sql("rows", "sqlite")
+        >>> database = sqlite3.connect(":memory:")
+        >>> _ = database.execute("CREATE TABLE rows AS SELECT 2 AS x0")
+        >>> database.execute(query).fetchall()
+        [(2, 'low')]
+        >>> database.close()
         """
         from ._export.sql import to_sql
 

@@ -1,5 +1,6 @@
 """The tables that the library returns."""
 
+import datetime
 import html
 import math
 from collections.abc import Sequence
@@ -87,6 +88,8 @@ def _cell(value: object) -> str:
         return ""
     if isinstance(value, float):
         return format_number(value)
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
     if isinstance(value, tuple | list):
         return "; ".join(map(_cell, value))
     return printable(value)

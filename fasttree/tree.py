@@ -1,12 +1,14 @@
 """The fitted tree, and the fitted forest."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ._data.tables import is_dask
 from ._fitted import Fitted
 from ._model.model import Model
 from ._parameters import is_whole
@@ -15,6 +17,7 @@ from ._sklearn.arrays import TreeArrays
 if TYPE_CHECKING:
     from ._explain.explanation import Explanation
     from ._explain.node_table import Node
+    from ._inspect.quantiles import Quantiles
     from ._table import Table
 
 
@@ -65,7 +68,8 @@ class Tree(Fitted, TreeArrays):
         sample_weight : array-like of shape (rows,), optional
             The weights of those rows.
         positive : label, optional
-            A class whose `rate` and `lift` to give, in place of the predicted one's. The highest comes first.
+            A class whose `events`, `rate` and `lift` to give, in place of the predicted one's, with a 95%
+            interval for the rate, from `low` to `high`. The highest rate comes first.
 
         Returns
         -------
@@ -238,6 +242,63 @@ class Forest(Fitted):
     def __repr__(self) -> str:
         task = "classification" if self.model.classes else "regression"
         return f"<Forest for {task}: n_trees={len(self.model.trees)}, n_leaves={self.n_leaves}>"
+
+    def predict_quantiles(self, X: Any, q: Any, *, n_jobs: int | None = None) -> NDArray[np.float64]:
+        """Predict quantiles of each row's target. The forest must have been fitted with `keep_targets=True`.
+
+        Parameters
+        ----------
+        X : as in `predict`, or one row as a dict
+        q : number from 0 to 1, or list of them
+        n_jobs : int, optional
+            As in `predict`.
+
+        Returns
+        -------
+        ndarray of shape (rows, quantiles)
+            A lone number for `q`, or a dict for X, leaves its dimension out. Each is a training target.
+
+        Examples
+        --------
+        >>> from fasttree import ExtraTreesRegressor
+        >>> X, y = [[0], [0], [0], [1], [1], [1]], [1, 2, 3, 10, 20, 30]
+        >>> forest = ExtraTreesRegressor(10, keep_targets=True).fit(X, y).forest_
+        >>> forest.predict_quantiles([[0], [1]], [0.1, 0.5]).tolist()
+        [[1.0, 2.0], [10.0, 20.0]]
+        """
+        from ._inspect.quantiles import quantiles_at
+
+        return self._predict_range(quantiles_at(self.model, q), X, n_jobs)
+
+    def predict_interval(
+        self, X: Any, coverage: float = 0.9, *, n_jobs: int | None = None
+    ) -> NDArray[np.float64]:
+        """Predict a range for each row's target. The forest needs `keep_targets=True` and `bootstrap=True`.
+
+        Parameters
+        ----------
+        X, n_jobs
+            As in `predict_quantiles`.
+        coverage : number between 0 and 1
+            The share of new rows whose targets should lie in their ranges. It is calibrated out of bag.
+
+        Returns
+        -------
+        ndarray of shape (rows, 2), or (2,) for a dict
+            The lower and the upper end, both included.
+        """
+        from ._inspect.quantiles import interval_of
+
+        return self._predict_range(interval_of(self.model, coverage), X, n_jobs)
+
+    def _predict_range(self, quantiles: "Quantiles", X: Any, n_jobs: int | None) -> NDArray[np.float64]:
+        if isinstance(X, Mapping):
+            return quantiles(
+                self.model, self._predictions.encode([[X[name] for name in self.feature_names]])
+            )[0]
+        if is_dask(X):
+            return self._lazily(quantiles, X)
+        return quantiles(self.model, self._predictions.encode(X), n_jobs)
 
 
 def face_of(model: Model) -> Tree | Forest:

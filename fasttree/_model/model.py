@@ -12,6 +12,7 @@ from .._data.schema import Schema
 from .._data.weights import read_weights
 from .._parameters import is_whole
 from .class_counts import weigh_classes
+from .kept_targets import KeptTargets
 from .node_values import NodeValues
 from .nodes import Nodes, starts_of
 
@@ -33,6 +34,7 @@ class Model:
     # costs. A forest's trees did not: its costs only choose a class from their mean.
     costs: Costs | None = None
     monotonic: NDArray[np.int8] | None = None  # the trend, -1, 0 or 1, that the fit held each column to
+    kept_targets: KeptTargets | None = None  # of a forest of one output of numbers
 
     @property
     def nodes(self) -> Nodes:
@@ -42,7 +44,8 @@ class Model:
 
     def with_nodes(self, nodes: Nodes) -> "Model":
         """Another tree over the same columns and classes."""
-        return replace(self, trees=(nodes,), is_forest=False, costs=None if self.is_forest else self.costs)
+        costs = None if self.is_forest else self.costs
+        return replace(self, trees=(nodes,), is_forest=False, costs=costs, kept_targets=None)
 
     def as_grown(self, nodes: Nodes) -> Nodes:
         """A copy of a tree, without its views, with the weights and impurities that chose its splits."""

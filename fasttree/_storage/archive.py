@@ -1,4 +1,4 @@
-"""An `.npz` file: the node arrays as they are, and the other members as JSON in the array `header`.
+"""An `.npz` file: the arrays as they are, and the other members as JSON in the array `header`.
 
 `np.load` would allocate whatever a member claims. Here an array is a view of bytes that the file has.
 """
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .checks import DamagedModel, expect
+from .kept_arrays import KEPT_ARRAYS
 from .node_arrays import ARRAYS
 
 # What zipfile and NumPy's reader of headers raise on bytes that they cannot follow.
@@ -40,10 +41,11 @@ def write_archive(file: BinaryIO, header: bytes, arrays: dict[str, Any]) -> None
 
 
 def read_archive(file: BinaryIO) -> tuple[bytes, dict[str, Any]]:
-    """The header, and the node arrays."""
+    """The header, and the arrays of the nodes and of any kept targets."""
     try:
         with ZipFile(file) as archive:
-            entries = {name: archive.getinfo(f"{name}.npy") for name in ("header", "value", *ARRAYS)}
+            kept = [name for name in KEPT_ARRAYS if f"{name}.npy" in archive.namelist()]
+            entries = {name: archive.getinfo(f"{name}.npy") for name in ("header", "value", *ARRAYS, *kept)}
             for entry in entries.values():
                 expect(entry.compress_type == ZIP_STORED, "its arrays must not be compressed")
             claimed = sum(max(entry.file_size, entry.compress_size) for entry in entries.values())

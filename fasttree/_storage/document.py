@@ -19,6 +19,7 @@ from .._model.model import Model
 from .._model.nodes import Nodes
 from .._model.sharing import share_constants
 from .checks import DamagedModel, expect
+from .kept_arrays import read_kept, write_kept
 from .members import member, read_array, read_scalar, write_scalar
 from .node_arrays import read_trees, write_sizes, write_trees
 from .node_checks import NodeChecks
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 FORMAT = "fasttree"
 VERSION = 5
 # The version that brought each. A document lists them under "requires".
-ESSENTIAL = {"reading": 2, "trees": 3, "costs": 4}
+ESSENTIAL = {"reading": 2, "trees": 3, "costs": 4, "kept_targets": 5}
 
 KINDS = ("number", "date", "category", "ignored")
 CLASS_DTYPE = re.compile(r"\|b1|\|[iu]1|[<>][iu][248]|[<>]f[248]|([<>]U|\|S)[1-9][0-9]{0,7}|\|O|T")
@@ -47,6 +48,7 @@ def to_document(model: Model, is_narrow: bool = False) -> dict[str, Any]:
         "monotonic": model.monotonic is not None and model.monotonic.tolist(),
         "sample_weights": model.has_sample_weights,
         "trees": model.is_forest and write_sizes(model.trees),
+        "kept_targets": model.kept_targets is not None,
     }
     requires = [name for name in ESSENTIAL if optional[name]]
     return {
@@ -60,6 +62,7 @@ def to_document(model: Model, is_narrow: bool = False) -> dict[str, Any]:
         "columns": [_write_column(column, at in model.abridged) for at, column in enumerate(schema.columns)],
         "classes": [_write_classes(labels) for labels in model.classes],
         **write_trees(model.trees, is_narrow or model.is_forest),
+        **(write_kept(model.kept_targets) if model.kept_targets else {}),
     }
 
 
@@ -103,6 +106,7 @@ def read_document(document: Any) -> Model:
         is_forest=is_forest,
         costs=_read_costs(document, classes, trees) if "costs" in requires else None,
         monotonic=_read_trends(member(document, "monotonic", list, optional=True), schema, classes),
+        kept_targets=read_kept(document, trees) if "kept_targets" in requires else None,
     )
 
 

@@ -13,6 +13,7 @@ from .._model.model import Model
 from .archive import read_archive, write_archive
 from .checks import DamagedModel
 from .document import read_document, to_document
+from .kept_arrays import KEPT_ARRAYS
 from .members import write_scalar
 from .node_arrays import ARRAYS
 
@@ -30,7 +31,9 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
     document = to_document(model, is_binary)
     with write_atomically(path) as file:
         if is_binary:
-            arrays = {name: document.pop(name) for name in ("value", *ARRAYS)}
+            arrays = {
+                name: document.pop(name) for name in ("value", *ARRAYS, *KEPT_ARRAYS) if name in document
+            }
             write_archive(file, b"".join(_encoded(document)), arrays)
             return
         size = 0

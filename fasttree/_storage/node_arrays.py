@@ -35,7 +35,7 @@ ARRAYS: dict[str, tuple[type, str]] = {
 }
 FIELDS = {"gap_branch": "missing_branch", "saw_gaps": "saw_missing"}  # where `Nodes` has another name
 SIZES = {"nodes": "parent", "counts": "count_class", "tests": "column", "levels": "level_code"}
-_OFTEN_WHOLE = ("weight", "rows", "count_weight", "agreement")
+_OFTEN_WHOLE = ("weight", "rows", "count_weight", "agreement", "kept_weight", "margin_weight")
 
 
 def write_trees(trees: Sequence[Nodes], is_narrow: bool) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def write_trees(trees: Sequence[Nodes], is_narrow: bool) -> dict[str, Any]:
 
     def joined(name: str, parts: list[NDArray[Any]]) -> NDArray[Any]:
         if is_narrow:
-            return _narrowest(name, parts)
+            return narrowest(name, parts)
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     outputs = zip(*(nodes.value.T for nodes in trees), strict=True)
@@ -59,7 +59,8 @@ def write_sizes(trees: Sequence[Nodes]) -> dict[str, list[int]]:
     return {owners: [len(getattr(nodes, name)) for nodes in trees] for owners, name in SIZES.items()}
 
 
-def _narrowest(name: str, parts: list[NDArray[Any]]) -> NDArray[Any]:
+def narrowest(name: str, parts: list[NDArray[Any]]) -> NDArray[Any]:
+    """The parts, end to end, in the smallest type that holds them exactly."""
     dtypes: tuple[type, ...] = ()
     if parts[0].dtype.kind == "i":  # none is below -1
         largest = max(part.max(initial=0) for part in parts)

@@ -1,0 +1,1 @@
+"""What rows tell of a fitted model: importances, partial dependence, quantiles and intervals."""
