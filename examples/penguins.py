@@ -1,11 +1,17 @@
 """Fit ID3, C4.5 and CART on the Palmer penguins, text columns and missing values as they are."""
 
+import io
+import sys
 from pathlib import Path
 
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from fasttree import C45Classifier, CARTClassifier, ID3Classifier
+
+# Windows writes to files and pipes in a code page that lacks the lines of a tree.
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(encoding="utf-8")
 
 penguins = pd.read_csv(Path(__file__).with_name("penguins.csv"))
 X, y = penguins.drop(columns="species"), penguins["species"]

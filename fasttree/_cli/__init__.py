@@ -1,12 +1,10 @@
 """The `fasttree` command. Each command imports what it needs as it runs, so the light ones start fast."""
 
-import io
-import sys
 import warnings
 from collections.abc import Sequence
 
 from fasttree._cli.problems import Problems
-from fasttree._cli.streams import note
+from fasttree._cli.streams import choose_encodings, note
 from fasttree._extras import require
 
 _EXTRA_MODULES = ("arff", "click", "polars", "python_calamine", "xlsxwriter")
@@ -14,8 +12,7 @@ _EXTRA_MODULES = ("arff", "click", "polars", "python_calamine", "xlsxwriter")
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status. Whatever goes wrong is told in a line or two."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    choose_encodings()
     try:
         # The library's advice is for programs. The commands tell of the same things in their own terms.
         with warnings.catch_warnings(action="ignore", category=UserWarning):

@@ -1,30 +1,40 @@
 """Where output goes: results to standard output or a file, and remarks to standard error."""
 
+import errno
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from fasttree._files import write_atomically
 
 
+def choose_encodings() -> None:
+    """Files and pipes get UTF-8. Windows would give them a code page that lacks the lines of a tree."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
 def say(*paragraphs: str) -> None:
     """Print results, each paragraph followed by an empty line."""
-    with _quiet_if_closed():
+    with _quiet_if_closed(sys.stdout):
         sys.stdout.writelines(f"{paragraph}\n\n" for paragraph in paragraphs if paragraph)
 
 
 def note(text: str) -> None:
     """Print a remark that is no part of the results."""
-    print(text, file=sys.stderr)
+    with _quiet_if_closed(sys.stderr):
+        print(text, file=sys.stderr)
 
 
 def write(pieces: Iterable[bytes], out: Path | None) -> None:
     """Write a document to a file, whole or not at all, or else to standard output."""
     if out is None:
-        with _quiet_if_closed():
+        with _quiet_if_closed(sys.stdout):
             sys.stdout.buffer.writelines(pieces)
     else:
         with write_atomically(out) as file:
@@ -45,13 +55,15 @@ def check_output(out: Path | None, *inputs: Path | BinaryIO) -> None:
 
 
 @contextmanager
-def _quiet_if_closed() -> Iterator[None]:
+def _quiet_if_closed(stream: TextIO) -> Iterator[None]:
     """Carry on when the reader has gone, so that `fit --out model.json | head` still saves its model."""
     try:
         yield
-        sys.stdout.flush()
-    except BrokenPipeError:
-        _send_nowhere(sys.stdout.fileno())
+        stream.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports a closed pipe as EINVAL
+            raise
+        _send_nowhere(stream.fileno())
 
 
 @contextmanager
