@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._model.model import Model
-from .cuts import LEAF, Cuts, check_missing_values, check_tests, cuts_of
+from .cuts import LEAF, Cuts, categorical_mask, check_missing_values, check_tests, cuts_of
 
 
 class TreeArrays:
@@ -79,6 +79,14 @@ class TreeArrays:
         """The weight of those rows."""
         return _read_only(self.model.nodes.weight)
 
+    @cached_property
+    def split_kind(self) -> NDArray[np.int8]:
+        """1 at a test on categories, 0 at one on a number, a date or a Boolean, and -1 at a leaf."""
+        nodes, kinds = self.model.nodes, np.full(self.node_count, LEAF, np.int8)
+        splits = ~nodes.is_leaf
+        kinds[splits] = categorical_mask(self.model.schema)[nodes.column[nodes.test_start[:-1][splits]]]
+        return _read_only(kinds)
+
     def compute_node_depths(self) -> NDArray[np.int64]:
         """The number of nodes on the way to each node, itself included."""
         return self.model.nodes.depth.astype(np.int64) + 1
@@ -93,12 +101,12 @@ class TreeArrays:
     @property
     def children_left(self) -> NDArray[np.intp]:
         """The child that takes `X[:, feature] <= threshold`; -1 at a leaf."""
-        return self._cuts.left
+        return self._cuts.left_child
 
     @property
     def children_right(self) -> NDArray[np.intp]:
         """The child that takes greater values; -1 at a leaf."""
-        return self._cuts.right
+        return self._cuts.right_child
 
     @property
     def feature(self) -> NDArray[np.intp]:
@@ -113,9 +121,9 @@ class TreeArrays:
     @cached_property
     def missing_go_to_left(self) -> NDArray[np.uint8]:
         """1 where a missing value takes `children_left`."""
-        nodes, left = self.model.nodes, self.children_left
+        cuts = self._cuts
         check_missing_values(self.model)
-        return _read_only(((left != LEAF) & (nodes.branch[left] == nodes.missing_branch)).astype(np.uint8))
+        return cuts.missing_go_to_left
 
     @cached_property
     def _cuts(self) -> Cuts:

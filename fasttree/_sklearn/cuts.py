@@ -5,6 +5,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from .._data.schema import Column, Schema
 from .._model.model import Model
 from .._model.nodes import FRACTIONAL, Shape, owners_of
 
@@ -17,12 +18,13 @@ class CannotHoldError(ValueError, AttributeError):
 
 
 class Cuts(NamedTuple):
-    """One entry a node."""
+    """One entry a node, under the names of the fields of scikit-learn's nodes."""
 
-    left: NDArray[np.intp]
-    right: NDArray[np.intp]
+    left_child: NDArray[np.intp]
+    right_child: NDArray[np.intp]
     feature: NDArray[np.intp]
-    threshold: NDArray[np.float64]
+    threshold: NDArray[np.float64]  # -inf at a test on categories
+    missing_go_to_left: NDArray[np.uint8]
 
 
 def refuse(model: Model, reason: str, advice: str) -> NoReturn:
@@ -33,17 +35,19 @@ def refuse(model: Model, reason: str, advice: str) -> NoReturn:
     )
 
 
-def check_tests(model: Model) -> None:
-    """Refuse any test but a two-way one on a number or a Boolean."""
+def check_tests(model: Model, allow_categories: bool = False) -> None:
+    """Refuse any test but a two-way one on a number, a Boolean or, if allowed, a category."""
     for position in model.tested:
         column = model.schema.columns[position]
-        if column.kind == "number" or _is_boolean(model, position):
+        if column.kind == "number" or is_boolean(column):
             continue
         for nodes in model.trees:
             splits = np.flatnonzero(~nodes.is_leaf)
             splits = splits[nodes.column[nodes.test_start[splits]] == position]  # not as a surrogate
             if len(splits):
                 ways = int(np.diff(nodes.child_start)[splits].max())
+                if allow_categories and column.kind == "category" and ways == 2:
+                    continue
                 holds = "dates" if column.kind == "date" else "categories"
                 manner = f" splits {ways} ways on" if ways > 2 else " tests"
                 reason = f"it{manner} the {holds} of column {column.name!r}"
@@ -86,17 +90,27 @@ def cuts_of(model: Model) -> Cuts:
     feature, threshold = np.full(len(nodes), UNDEFINED, np.intp), np.full(len(nodes), float(UNDEFINED))
     feature[splits], threshold[splits] = nodes.column[tests], nodes.threshold[tests]
 
-    if len(on_booleans := splits[nodes.shape[tests] != Shape.CUT]):
+    on_levels = splits[nodes.shape[tests] != Shape.CUT]
+    threshold[on_levels] = -np.inf
+    booleans = [at for at in np.unique(feature[on_levels]) if is_boolean(model.schema.columns[at])]
+    if len(on_booleans := on_levels[np.isin(feature[on_levels], booleans)]):
         of_false, of_true = _branches_of_booleans(model)[nodes.test_start[on_booleans]].T
         threshold[on_booleans] = np.where(of_false == of_true, np.inf, 0.5)
         swapped = on_booleans[of_false == 1]
         left[swapped], right[swapped] = right[swapped], left[swapped]
-    return Cuts(left, right, feature, threshold)
+    missing_go_to_left = (left != LEAF) & (nodes.branch[left] == nodes.missing_branch)
+    return Cuts(left, right, feature, threshold, missing_go_to_left.astype(np.uint8))
 
 
-def _is_boolean(model: Model, position: int) -> bool:
-    levels = model.schema.columns[position].levels
-    return bool(levels) and all(isinstance(level, bool) for level in levels)
+def categorical_mask(schema: Schema) -> NDArray[np.bool_]:
+    """The columns that scikit-learn would call categorical. It reads a Boolean as a number."""
+    mask = schema.n_levels > 0
+    mask[mask] = [not is_boolean(schema.columns[at]) for at in np.flatnonzero(mask)]
+    return mask
+
+
+def is_boolean(column: Column) -> bool:
+    return bool(column.levels) and all(isinstance(level, bool) for level in column.levels)
 
 
 def _branches_of_booleans(model: Model) -> NDArray[np.int8]:

@@ -1,4 +1,4 @@
-"""The only use of scikit-learn's private interface: filling its compiled tree, as unpickling does."""
+"""Filling scikit-learn's compiled tree through its private interface, as unpickling does."""
 
 from typing import Any
 
@@ -7,35 +7,36 @@ import sklearn
 from sklearn.tree._tree import Tree
 
 from .arrays import TreeArrays
+from .categories import HAS_CATEGORIES, Categories
+from .cuts import cuts_of
 
-_ARRAY_OF_FIELD = {
-    "left_child": "children_left",
-    "right_child": "children_right",
-    "feature": "feature",
-    "threshold": "threshold",
-    "impurity": "impurity",
-    "n_node_samples": "n_node_samples",
-    "weighted_n_node_samples": "weighted_n_node_samples",
-    "missing_go_to_left": "missing_go_to_left",
-}
 _STATE = {"max_depth", "node_count", "nodes", "values"}
 
 
-def compiled_tree(arrays: TreeArrays) -> Any:
+def compiled_tree(arrays: TreeArrays, categories: Categories) -> Any:
+    arguments = [arrays.n_features, arrays.n_classes.copy(), arrays.n_outputs]
+    fields = cuts_of(arrays.model)._asdict() | {
+        name: getattr(arrays, name) for name in ("impurity", "n_node_samples", "weighted_n_node_samples")
+    }
+    if HAS_CATEGORIES:
+        arguments.append(categories.counts)
+        fields["split_kind"] = arrays.split_kind
+        fields["left_cat_bitset"] = categories.left_bitsets(arrays.model.nodes)
+
     try:
-        tree = Tree(arrays.n_features, arrays.n_classes.copy(), arrays.n_outputs)
+        tree = Tree(*arguments)
         state = tree.__getstate__()
-        is_known = state.keys() == _STATE and set(state["nodes"].dtype.names) == set(_ARRAY_OF_FIELD)
+        is_known = state.keys() == _STATE and set(state["nodes"].dtype.names) == set(fields)
     except TypeError:  # the constructor takes other arguments
         is_known = False
     if not is_known:
         raise RuntimeError(
             f"to_sklearn() does not know how scikit-learn {sklearn.__version__} lays out its trees. "
-            "Upgrade fasttree, or install a scikit-learn from 1.6 to 1.9."
+            "Upgrade fasttree, or install a scikit-learn from 1.6 to 1.10."
         )
     nodes = np.zeros(arrays.node_count, state["nodes"].dtype)
-    for field, name in _ARRAY_OF_FIELD.items():
-        nodes[field] = getattr(arrays, name)
+    for name, values in fields.items():
+        nodes[name] = values
     tree.__setstate__(
         {"max_depth": arrays.max_depth, "node_count": len(nodes), "nodes": nodes, "values": arrays.value}
     )

@@ -112,6 +112,14 @@ def test_categories_are_refused_by_column():
     assert model.tree_.n_node_samples[0] == len(X)
 
 
+def test_categories_are_told_from_numbers_and_booleans():
+    X = pd.DataFrame({"sky": list("aabbbbbb"), "wind": [False] * 4 + [True] * 4, "heat": [0] * 7 + [1]})
+    model = CARTRegressor().fit(X, [100, 100, 10, 10, 0, 0, 0, 1])
+    assert model.is_categorical_.tolist() == [True, False, False]
+    assert model.tree_.split_kind.tolist() == [1, -1, 0, -1, 0, -1, -1]
+    assert model.fit(X[["wind", "heat"]], X["heat"]).is_categorical_ is None
+
+
 def test_a_multiway_split_is_refused_by_column():
     X = pd.DataFrame({"sky": ["sun", "rain", "snow"] * 2})
     with pytest.raises(AttributeError, match="splits 3 ways on the categories of column 'sky'"):

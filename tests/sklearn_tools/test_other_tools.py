@@ -12,7 +12,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from onnxruntime import InferenceSession
-from skl2onnx import to_onnx
 from sklearn.base import is_classifier
 from sklearn.tree import DecisionTreeRegressor, plot_tree
 
@@ -32,7 +31,10 @@ def test_shap(model, new_rows):
 
 
 def outputs_by_skl2onnx(estimator, X):
-    graph = to_onnx(estimator, X[:1], options={"zipmap": False} if is_classifier(estimator) else None)
+    skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)  # 1.20 fails on scikit-learn 1.10
+    graph = skl2onnx.to_onnx(
+        estimator, X[:1], options={"zipmap": False} if is_classifier(estimator) else None
+    )
     return InferenceSession(graph.SerializeToString()).run(None, {"X": X})[-1].squeeze()
 
 

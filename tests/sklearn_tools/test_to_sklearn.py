@@ -4,12 +4,13 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import sklearn.tree
 from common import penguins
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 
 import fasttree
@@ -23,7 +24,10 @@ from fasttree import (
 )
 from fasttree._sklearn import tree_state
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:Column .*(new levels|identifier)")
+
+HAS_CATEGORIES = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
+with_categories = pytest.mark.skipif(not HAS_CATEGORIES, reason="scikit-learn has categories from 1.10")
 
 
 def check_agrees(ours, theirs, X):
@@ -122,15 +126,12 @@ def test_scikit_learn_prints_it():
 @pytest.mark.parametrize(
     ("estimator", "values", "reason"),
     [
-        (CARTClassifier(), list("aabb"), "tests the categories of column 'tested'"),
-        (CARTClassifier(), pd.Categorical([1, 1, 2, 2], ordered=True), "categories of column 'tested'"),
-        (CARTClassifier(categorical_features=["tested"]), [0, 0, 1, 1], "categories of column 'tested'"),
         (CARTClassifier(), pd.date_range("2020", periods=4), "tests the dates of column 'tested'"),
         (ID3Classifier(), list("abcc"), "splits 3 ways on the categories of column 'tested'"),
         (C45Classifier(), [1, 2, 3, 4], "missing value in column 'tested' enters every branch"),
         (CARTClassifier(), [0, 1, 1 + 1e-9, 2], r"column 'tested' between 1.0 and 1.000000001.*float32"),
         (CARTClassifier(), [0, 1e39, 2e39, 3e39], r"column 'tested' between 1e\+39 and 2e\+39"),
-        (RandomForestClassifier(random_state=0), list("aabb"), r"this forest.*'tested'.*forest_\.trees"),
+        (RandomForestClassifier(random_state=0), [0, 1, 1 + 1e-9, 1 + 1e-9], r"'tested'.*forest_\.trees"),
     ],
 )
 def test_what_it_cannot_hold_is_refused_by_column(estimator, values, reason):
@@ -138,6 +139,80 @@ def test_what_it_cannot_hold_is_refused_by_column(estimator, values, reason):
     estimator.fit(pd.concat([X] * 3), [0, 0, 1, 1] * 3)
     with pytest.raises(ValueError, match=f"{reason}.*shap_values.*to_onnx"):
         estimator.to_sklearn()
+
+
+@pytest.mark.skipif(HAS_CATEGORIES, reason="this scikit-learn has categories")
+@pytest.mark.parametrize("values", [list("ab"), pd.Categorical([1, 2], ordered=True)])
+def test_categories_are_refused_by_a_release_without_them(values):
+    with pytest.raises(ValueError, match="tests the categories of column 'tested'"):
+        CARTClassifier().fit(pd.DataFrame({"tested": values}), [0, 1]).to_sklearn()
+
+
+def table_of_categories(n_rows, n_levels, seed):
+    """Categories of every kind among other columns, all with missing values, and amounts that follow them."""
+    random = np.random.default_rng(seed)
+    codes = random.integers(n_levels, size=(n_rows, 5))
+    X = pd.DataFrame(
+        {
+            "number": random.normal(size=n_rows).astype(np.float32),
+            "text": [f"town {code}" for code in codes[:, 0]],
+            "declared": pd.Categorical(codes[:, 1], categories=range(n_levels)[::-1]),
+            "ordered": pd.Categorical(codes[:, 2].astype(str), ordered=True),
+            "listed": codes[:, 3] / 10,
+            "flag": pd.array(codes[:, 4] % 2 == 0, "boolean"),
+            "constant": "same",
+        }
+    ).mask(random.random((n_rows, 7)) < 0.1)
+    X["id"] = [f"row {seed}.{row}" for row in range(n_rows)]
+    return X, np.sin(codes).sum(axis=1) + codes[:, 4] % 2 + X["number"].fillna(1)
+
+
+@with_categories
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        CARTClassifier(),
+        CARTRegressor(categorical_split="one_vs_rest"),
+        RandomForestClassifier(5),
+        ExtraTreesRegressor(5),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_categories_convert(estimator, tmp_path):
+    X, y = table_of_categories(600, 40, 0)
+    estimator.set_params(categorical_features=["listed"], random_state=0)
+    estimator.fit(X, np.digitize(y, [-1, 1]) if is_classifier(estimator) else y)
+    theirs = estimator.to_sklearn()
+    assert theirs.feature_importances_[:6].all()
+    assert theirs.is_categorical_.tolist() == [False, True, True, True, True, False, True, True]
+
+    new = table_of_categories(600, 45, 1)[0]  # five levels of each column are new
+    check_agrees(estimator, theirs, new)
+    check_agrees(estimator, pickle.loads(pickle.dumps(theirs)), new.astype({"listed": "float32"}))
+    check_agrees(estimator, theirs, pl.from_pandas(new))
+    (estimator.forest_ if hasattr(estimator, "forest_") else estimator.tree_).save(tmp_path / "model.json")
+    check_agrees(estimator, fasttree.load(tmp_path / "model.json").to_sklearn(), new)
+
+
+@with_categories
+def test_categories_give_the_tree_that_scikit_learn_grows():
+    X, y = penguins(False)
+    X = X[["species", "sex"]].dropna()
+    ours = CARTRegressor(max_depth=2).fit(X, y[X.index]).to_sklearn()
+    theirs = clone(ours).fit(X, y[X.index])
+    assert_allclose(ours.predict(X), theirs.predict(X))
+    assert set(vars(ours)) == set(vars(theirs))
+    for name in ("split_kind", "threshold", "_n_categories"):
+        assert_array_equal(getattr(ours.tree_, name), getattr(theirs.tree_, name))
+
+
+@with_categories
+def test_as_many_categories_convert_as_a_node_has_bits():
+    X = np.arange(257)[:, None]
+    model = CARTRegressor(categorical_features=[0], categorical_split="subset")
+    check_agrees(model.fit(X[:256], X[:256, 0] % 7), model.to_sklearn(), X)
+    with pytest.raises(ValueError, match="tests 257 categories of column 'x0'"):
+        model.fit(X, X[:, 0] % 7).to_sklearn()
 
 
 def test_surrogates_are_refused():
@@ -186,7 +261,7 @@ class WithMoreState(tree_state.Tree):
 
 
 class WithAnotherArgument:
-    def __init__(self, n_features, n_classes, n_outputs, n_categories): ...
+    def __init__(self, n_features, n_classes, n_outputs, n_categories, n_bins): ...
 
 
 @pytest.mark.parametrize("layout", [WithAnotherField, WithMoreState, WithAnotherArgument])
