@@ -128,7 +128,7 @@ class TreeArrays:
     @cached_property
     def _cuts(self) -> Cuts:
         check_tests(self.model)
-        return Cuts(*map(_read_only, cuts_of(self.model)))
+        return Cuts(*map(_read_only, cuts_of(self.model)._asdict().values()))
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
