@@ -54,20 +54,21 @@ FRACTION = Rule(
 )
 
 
-@cache
-def own_defaults(estimator_type: Any) -> dict[str, Any]:
+def _own_defaults(estimator_type: Any) -> dict[str, Any]:
     """Those of this library's own constructor, since a user's subclass may have others."""
     own = next(base for base in estimator_type.__mro__ if base.__module__.startswith(f"{__package__}."))
     return getattr(own.__init__, "__kwdefaults__", None) or {}
 
 
-def check_parameters(estimator: Any, rules: Mapping[str, Rule]) -> None:
+own_defaults: Callable[[Any], dict[str, Any]] = cache(_own_defaults)
+
+
+def check_parameters(settings: Any, rules: Mapping[str, Rule]) -> None:
     """Refuse the first parameter that breaks its rule. No default does."""
-    defaults = own_defaults(estimator.__class__)
+    defaults = own_defaults(settings.__class__)
     for name, rule in rules.items():
-        value = getattr(estimator, name)
+        value = getattr(settings, name)
         if value is not defaults.get(name, rule) and not rule.accepts(value):
             raise ValueError(
-                f"The {name!r} parameter of {type(estimator).__name__} must be {rule.words}. "
-                f"Got {value!r} instead."
+                f"The {name!r} parameter of {settings.name} must be {rule.words}. Got {value!r} instead."
             )

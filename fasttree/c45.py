@@ -1,19 +1,10 @@
 """C4.5: the best gain ratio among the columns of at least average gain, and pessimistic pruning."""
 
-from math import inf
 from typing import Any
 
-import numpy as np
-
-from ._data.encoded import Columns
-from ._data.schema import Schema
-from ._data.targets import Targets
-from ._data.weights import Weights
-from ._fitting.estimator import Classifier
-from ._fitting.one_tree import TreeEstimator
-from ._fitting.problem import capped
-from ._grow.problem import Policy, Training
-from ._parameters import FLAG, number, one_of
+from ._estimators.base import Classifier
+from ._estimators.one_tree import TreeEstimator
+from ._fitting.c45 import C45Settings
 
 
 class C45Classifier(Classifier, TreeEstimator):
@@ -66,13 +57,7 @@ class C45Classifier(Classifier, TreeEstimator):
     """
 
     criterion = "entropy"  # no parameter; scikit-learn's export_graphviz reads it
-    _rules = TreeEstimator._rules | {
-        "variant": one_of(["release8", "textbook"]),
-        "min_cases": number(lambda cases: 0 < cases < inf, "above 0"),
-        "prune": FLAG,
-        "confidence": number(lambda confidence: 0 < confidence <= 0.5, "above 0, up to 0.5"),
-        "subtree_raising": FLAG,
-    }
+    _settings_type = C45Settings
 
     def __init__(
         self,
@@ -88,47 +73,4 @@ class C45Classifier(Classifier, TreeEstimator):
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        self.variant = variant
-        self.min_cases = min_cases
-        self.prune = prune
-        self.confidence = confidence
-        self.subtree_raising = subtree_raising
-        self.max_depth = max_depth
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
-    def _training(
-        self, schema: Schema, columns: Columns, targets: Targets, weights: Weights | None
-    ) -> Training:
-        return super()._training(schema, columns, targets, None if weights is None else _case_counts(weights))
-
-    def _policy(self, schema: Schema, training: Training, targets: Targets) -> Policy:
-        is_release8 = self.variant == "release8"
-        return Policy(
-            criterion="entropy",
-            categories="multiway",
-            missing="fractional",
-            choice="release8" if is_release8 else "ratio",
-            max_depth=capped(self.max_depth),
-            min_rows_split=0 if is_release8 else 2,  # Release 8 stops by weight alone
-            min_cases=float(self.min_cases) if is_release8 else 0.0,
-            declared_classes=targets.declared_classes or _classes_with_weight(training),
-            confidence=float(self.confidence) if self.prune else None,
-            subtree_raising=bool(self.subtree_raising),
-        )
-
-
-def _case_counts(weights: Weights) -> Weights:
-    """Scale the positive weights up to a mean of 1, if theirs is lower."""
-    highest = weights.max()
-    relative = weights / highest  # equal weights become exactly 1, and no sum overflows
-    mean = relative.sum() / np.count_nonzero(weights)
-    return relative / mean if mean * highest < 1 else weights
-
-
-def _classes_with_weight(training: Training) -> int:
-    if training.weights is None:
-        return training.n_classes[0]
-    return int(np.count_nonzero(np.bincount(training.targets[:, 0].astype(np.intp), training.weights)))
+        self._store(locals())

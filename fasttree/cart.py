@@ -1,116 +1,12 @@
 """CART: two-way splits, with scikit-learn's parameters and rpart's surrogates and pruning."""
 
-from collections.abc import Mapping
-from math import isqrt
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ._data.columns import FEW_LEVELS, column_values, rows_without_values
-from ._data.encoded import Columns
-from ._data.schema import Schema
-from ._data.targets import Targets
-from ._data.weights import Weights, check_counts
-from ._fitting.cost_complexity import CostComplexityEstimator
-from ._fitting.estimator import Classifier, Regressor
-from ._fitting.problem import Problem, Progress, capped, rows_of
-from ._grow.problem import Policy, Training
-from ._model.criteria import CRITERIA, Criterion, criteria_of
-from ._parameters import FRACTION, NONE, NOT_NEGATIVE, is_whole, number, one_of, whole_from
-
-_SYNONYMS: dict[str, Any] = {"log_loss": "entropy", "friedman_mse": "squared_error"}
+from ._estimators.base import Classifier, Regressor
+from ._estimators.cart import CARTEstimator
 
 
-class _CART(CostComplexityEstimator):
-    _rules = CostComplexityEstimator._rules | {
-        "splitter": one_of(["best", "random"]),
-        "min_samples_split": whole_from(2) | FRACTION,
-        "min_samples_leaf": whole_from(1) | number(lambda share: 0 < share < 1, "between 0 and 1"),
-        "min_weight_fraction_leaf": number(lambda share: 0 <= share <= 0.5, "from 0 to 0.5"),
-        "max_features": NONE | whole_from(1) | FRACTION | one_of(["sqrt", "log2"]),
-        "max_leaf_nodes": NONE | whole_from(2),
-        "min_impurity_decrease": NOT_NEGATIVE,
-        "categorical_split": one_of(["auto", "subset", "one_vs_rest"]),
-        "missing": one_of(["learn", "surrogate"]),
-    }
-
-    criterion: Any
-    splitter: Any
-    min_samples_split: float
-    min_samples_leaf: float
-    min_weight_fraction_leaf: float
-    max_features: Any
-    max_leaf_nodes: int | None
-    min_impurity_decrease: float
-    monotonic_cst: Any
-    categorical_split: Any
-    missing: Any
-
-    def _grow_on_dask(
-        self, X: Any, y: Any, sample_weight: Any, progress: Progress
-    ) -> tuple[Problem, dict[str, Any]]:
-        from ._fitting.on_dask import grow_on_dask
-
-        problem, nodes = grow_on_dask(self, X, y, sample_weight, progress)
-        return problem, self._prune(problem, nodes)
-
-    @property
-    def _criterion(self) -> Criterion:
-        return CRITERIA[_SYNONYMS.get(self.criterion, self.criterion)]
-
-    def _training(
-        self, schema: Schema, columns: Columns, targets: Targets, weights: Weights | None
-    ) -> Training:
-        if self._criterion.needs_positive_means:
-            check_counts(targets.values, weights)
-        if self.missing == "surrogate" and len(blank := rows_without_values(columns, schema)):
-            # No test could route such a row, so rpart leaves it out.
-            remaining = np.ones(len(targets.values)) if weights is None else weights.copy()
-            remaining[blank] = 0
-            weights = remaining if remaining.any() else weights
-        return super()._training(schema, columns, targets, weights)
-
-    def _policy(self, schema: Schema, training: Training, targets: Targets) -> Policy:
-        min_rows_leaf = rows_of(self.min_samples_leaf, training)
-        n_drawn = self._count_features(len(schema.columns))
-        draws_columns, draws_cuts = n_drawn < len(schema.columns), self.splitter == "random"
-        shrunk = _of_many_levels(training) if self.categorical_split == "auto" and not draws_cuts else None
-        return Policy(
-            criterion=_SYNONYMS.get(self.criterion, self.criterion),
-            categories="one_vs_rest" if self.categorical_split == "one_vs_rest" else "subset",
-            shrunk=shrunk,
-            missing=self.missing,
-            max_depth=capped(self.max_depth),
-            max_leaves=capped(self.max_leaf_nodes),
-            min_rows_split=max(rows_of(self.min_samples_split, training), 2 * min_rows_leaf),
-            min_rows_leaf=min_rows_leaf,
-            min_weight_fraction_leaf=float(self.min_weight_fraction_leaf),
-            min_decrease=float(self.min_impurity_decrease),
-            max_features=n_drawn if draws_columns else None,
-            random_cuts=draws_cuts,
-            seed=self._tree_seed() if draws_columns or draws_cuts else 0,
-            monotonic=None if self.monotonic_cst is None else _trends(self.monotonic_cst, schema, training),
-        )
-
-    def _count_features(self, n_columns: int) -> int:
-        match self.max_features:
-            case None:
-                return n_columns
-            case "sqrt":
-                return isqrt(n_columns)
-            case "log2":
-                return max(1, n_columns.bit_length() - 1)
-            case given:
-                return int(given) if is_whole(given) else max(1, int(given * n_columns))
-
-    def _input_attributes(self, problem: Problem) -> dict[str, Any]:
-        return super()._input_attributes(problem) | {
-            "max_features_": self._count_features(len(problem.schema.columns))
-        }
-
-
-class CARTClassifier(Classifier, _CART):
+class CARTClassifier(Classifier, CARTEstimator):
     """A CART tree of classes, which takes the place of scikit-learn's `DecisionTreeClassifier`.
 
     Parameters
@@ -185,8 +81,6 @@ class CARTClassifier(Classifier, _CART):
     (2, ['stop'])
     """
 
-    _rules = _CART._rules | {"criterion": one_of([*criteria_of("cart", for_classes=True), "log_loss"])}
-
     def __init__(
         self,
         *,
@@ -213,31 +107,10 @@ class CARTClassifier(Classifier, _CART):
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        self.criterion = criterion
-        self.splitter = splitter
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.random_state = random_state
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.ccp_alpha = ccp_alpha
-        self.ccp_risk = ccp_risk
-        self.cv = cv
-        self.cv_se = cv_se
-        self.monotonic_cst = monotonic_cst
-        self.categorical_split = categorical_split
-        self.missing = missing
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.costs = costs
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+        self._store(locals())
 
 
-class CARTRegressor(Regressor, _CART):
+class CARTRegressor(Regressor, CARTEstimator):
     """A CART tree of numbers, which takes the place of scikit-learn's `DecisionTreeRegressor`.
 
     Parameters
@@ -266,8 +139,6 @@ class CARTRegressor(Regressor, _CART):
     [0.5, 10.5]
     """
 
-    _rules = _CART._rules | {"criterion": one_of([*criteria_of("cart", for_classes=False), "friedman_mse"])}
-
     def __init__(
         self,
         *,
@@ -292,60 +163,4 @@ class CARTRegressor(Regressor, _CART):
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        self.criterion = criterion
-        self.splitter = splitter
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.random_state = random_state
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.ccp_alpha = ccp_alpha
-        self.ccp_risk = ccp_risk
-        self.cv = cv
-        self.cv_se = cv_se
-        self.monotonic_cst = monotonic_cst
-        self.categorical_split = categorical_split
-        self.missing = missing
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
-
-def _of_many_levels(training: Training) -> NDArray[np.bool_] | None:
-    """Mark the unordered columns in which the rows with weight hold many levels."""
-    if training.n_levels[training.n_levels.argmax()] <= FEW_LEVELS:  # far quicker than `max`
-        return None
-    marks = (training.n_levels > FEW_LEVELS) & ~training.ordered
-    for column in np.flatnonzero(marks) if training.columns is not None else ():
-        codes = column_values(training.columns, int(column))
-        codes = codes if training.weights is None else codes[training.weights > 0]
-        marks[column] = any(
-            np.count_nonzero(np.unique(some) >= 0) > FEW_LEVELS
-            for some in (codes[:: 1 + len(codes) // 256], codes)
-        )
-    return marks if marks.any() else None
-
-
-def _trends(monotonic_cst: Any, schema: Schema, training: Training) -> NDArray[np.int8] | None:
-    in_order = monotonic_cst
-    if isinstance(monotonic_cst, Mapping):
-        given = {schema.position(name, "monotonic_cst"): trend for name, trend in monotonic_cst.items()}
-        in_order = [given.get(position, 0) for position in range(len(schema.columns))]
-    trends = np.asarray(in_order, dtype=object)
-    if trends.shape != (len(schema.columns),) or not np.isin(trends, (-1, 0, 1)).all():
-        raise ValueError(
-            f"monotonic_cst must hold -1, 0 or 1 for each of the {len(schema.columns)} columns of X, "
-            f"not {monotonic_cst!r}."
-        )
-    if training.targets.shape[1] > 1 or max(training.n_classes, default=0) > 2:
-        raise ValueError("monotonic_cst needs one output, of numbers or of two classes. Leave it as None.")
-    for column, trend in zip(schema.columns, trends, strict=True):
-        if trend and column.kind == "category" and not column.ordered:
-            raise ValueError(
-                f"monotonic_cst constrains column {column.name!r}, whose levels have no order. "
-                "Give it 0, or make it an ordered categorical."
-            )
-    return trends.astype(np.int8) if trends.any() else None
+        self._store(locals())

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ._fitting.estimator import Classifier, Regressor
-from ._fitting.forest import ForestEstimator
+from ._estimators.base import Classifier
+from ._estimators.forest import ForestEstimator, ForestRegressor
 from .cart import CARTClassifier, CARTRegressor
 
 
@@ -14,8 +14,10 @@ class RandomForestClassifier(Classifier, ForestEstimator):
     ----------
     n_estimators : int, default=100
         The number of trees.
-    max_features : int, float, "sqrt", "log2" or None, default="sqrt"
-        How many columns each node draws at random.
+    max_features : int, float, "sqrt", "log2", "oob" or None, default="sqrt"
+        How many columns each node draws at random. "oob" chooses the number out of bag.
+    min_samples_split : int, float or "oob", default=2
+        The fewest rows that a node needs to split, or their fraction. "oob" chooses the number out of bag.
     bootstrap : bool, default=True
         Whether each tree draws its rows with replacement. Sample and class weights are then the rows'
         chances. Otherwise each tree takes all the rows, with their weights.
@@ -28,6 +30,9 @@ class RandomForestClassifier(Classifier, ForestEstimator):
         Whether `fit` keeps the trees that there are, and adds to them up to `n_estimators`.
     class_weight : dict, list of dicts, "balanced" or "balanced_subsample", optional
         A factor on the weights of each class's rows. The last balances each tree's sample once it is drawn.
+    costs : dict, optional
+        The cost of each `(actual, predicted)` pair; other errors cost 1. `predict` takes the class of least
+        expected cost. The trees and the probabilities do not change.
     random_state : int or RandomState, optional
         Seeds the trees. One seed gives one forest, on any number of threads.
     n_jobs : int, optional
@@ -42,7 +47,7 @@ class RandomForestClassifier(Classifier, ForestEstimator):
     forest_ : Forest
         The fitted forest, to explain, save or export.
     estimators_ : list of CARTClassifier
-        Its trees.
+        Its trees, which predict positions in `classes_`. The list cannot be changed.
     estimators_samples_ : list of ndarray
         The rows that each tree drew.
     classes_ : ndarray, or a list of them with several outputs
@@ -51,6 +56,8 @@ class RandomForestClassifier(Classifier, ForestEstimator):
         The mean of the trees' importances.
     oob_score_, oob_decision_function_
         With `oob_score`: the score, and each row's probabilities.
+    max_features_, min_samples_split_, tuning_table_
+        If either parameter is "oob": the numbers chosen, and the out-of-bag loss of each pair that was tried.
 
     Examples
     --------
@@ -69,7 +76,7 @@ class RandomForestClassifier(Classifier, ForestEstimator):
         *,
         criterion: str = "gini",
         max_depth: int | None = None,
-        min_samples_split: float = 2,
+        min_samples_split: float | str = 2,
         min_samples_leaf: float = 1,
         min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = "sqrt",
@@ -82,6 +89,7 @@ class RandomForestClassifier(Classifier, ForestEstimator):
         verbose: int = 0,
         warm_start: bool = False,
         class_weight: Any = None,
+        costs: Any = None,
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: Any = None,
@@ -91,12 +99,13 @@ class RandomForestClassifier(Classifier, ForestEstimator):
         self._store(locals())
 
 
-class RandomForestRegressor(Regressor, ForestEstimator):
+class RandomForestRegressor(ForestRegressor):
     """A random forest of numbers, which takes the place of scikit-learn's.
 
     It has the parameters and attributes of `RandomForestClassifier`, without those of classes. `criterion` is
     `CARTRegressor`'s, and `max_features` is 1.0 by default: every column. `oob_score` gives R², and each
-    row's `oob_prediction_`.
+    row's `oob_prediction_`. With `keep_targets=True` the model and its files keep the training targets, for
+    `predict_quantiles` and `predict_interval`.
 
     Examples
     --------
@@ -113,7 +122,7 @@ class RandomForestRegressor(Regressor, ForestEstimator):
         *,
         criterion: str = "squared_error",
         max_depth: int | None = None,
-        min_samples_split: float = 2,
+        min_samples_split: float | str = 2,
         min_samples_leaf: float = 1,
         min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = 1.0,
@@ -130,6 +139,7 @@ class RandomForestRegressor(Regressor, ForestEstimator):
         monotonic_cst: Any = None,
         categorical_features: Any = "auto",
         categorical_split: str = "auto",
+        keep_targets: bool = False,
     ) -> None:
         self._store(locals())
 
@@ -155,7 +165,7 @@ class ExtraTreesClassifier(Classifier, ForestEstimator):
         *,
         criterion: str = "gini",
         max_depth: int | None = None,
-        min_samples_split: float = 2,
+        min_samples_split: float | str = 2,
         min_samples_leaf: float = 1,
         min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = "sqrt",
@@ -168,6 +178,7 @@ class ExtraTreesClassifier(Classifier, ForestEstimator):
         verbose: int = 0,
         warm_start: bool = False,
         class_weight: Any = None,
+        costs: Any = None,
         ccp_alpha: float = 0.0,
         max_samples: float | None = None,
         monotonic_cst: Any = None,
@@ -177,7 +188,7 @@ class ExtraTreesClassifier(Classifier, ForestEstimator):
         self._store(locals())
 
 
-class ExtraTreesRegressor(Regressor, ForestEstimator):
+class ExtraTreesRegressor(ForestRegressor):
     """Extremely randomised trees of numbers, which take the place of scikit-learn's.
 
     Each drawn column offers one random cut. The parameters and attributes are those of
@@ -198,7 +209,7 @@ class ExtraTreesRegressor(Regressor, ForestEstimator):
         *,
         criterion: str = "squared_error",
         max_depth: int | None = None,
-        min_samples_split: float = 2,
+        min_samples_split: float | str = 2,
         min_samples_leaf: float = 1,
         min_weight_fraction_leaf: float = 0.0,
         max_features: float | str | None = 1.0,
@@ -215,5 +226,6 @@ class ExtraTreesRegressor(Regressor, ForestEstimator):
         monotonic_cst: Any = None,
         categorical_features: Any = "auto",
         categorical_split: str = "auto",
+        keep_targets: bool = False,
     ) -> None:
         self._store(locals())

@@ -2,35 +2,12 @@
 
 from typing import Any
 
-from ._data.schema import Schema
-from ._data.targets import Targets
-from ._fitting.estimator import Classifier, Regressor
-from ._fitting.one_tree import TreeEstimator
-from ._fitting.problem import capped, rows_of
-from ._grow.problem import Policy, Training
-from ._model.criteria import criteria_of
-from ._parameters import FRACTION, NOT_NEGATIVE, one_of, whole_from
+from ._estimators.base import Classifier, Regressor
+from ._estimators.one_tree import TreeEstimator
+from ._fitting.id3 import ID3Settings
 
 
-class _ID3(TreeEstimator):
-    _rules = TreeEstimator._rules | {"min_samples_split": whole_from(2) | FRACTION, "min_gain": NOT_NEGATIVE}
-
-    criterion: Any
-    min_samples_split: float
-    min_gain: float
-
-    def _policy(self, schema: Schema, training: Training, targets: Targets) -> Policy:
-        return Policy(
-            criterion=self.criterion,
-            categories="multiway",
-            missing="fractional",
-            max_depth=capped(self.max_depth),
-            min_rows_split=max(2, rows_of(self.min_samples_split, training)),
-            min_gain=float(self.min_gain),
-        )
-
-
-class ID3Classifier(Classifier, _ID3):
+class ID3Classifier(Classifier, TreeEstimator):
     """An ID3 tree of classes.
 
     A category gets a branch for each level, and a number is cut in two at a midpoint. The split of highest
@@ -74,7 +51,7 @@ class ID3Classifier(Classifier, _ID3):
     ['beach', 'museum']
     """
 
-    _rules = _ID3._rules | {"criterion": one_of(criteria_of("id3", for_classes=True))}
+    _settings_type = ID3Settings
 
     def __init__(
         self,
@@ -88,17 +65,10 @@ class ID3Classifier(Classifier, _ID3):
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_gain = min_gain
-        self.categorical_features = categorical_features
-        self.class_weight = class_weight
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+        self._store(locals())
 
 
-class ID3Regressor(Regressor, _ID3):
+class ID3Regressor(Regressor, TreeEstimator):
     """An ID3 tree of numbers.
 
     It splits as `ID3Classifier` does, by the highest fall in weighted standard deviation. A leaf predicts the
@@ -137,7 +107,7 @@ class ID3Regressor(Regressor, _ID3):
     [45.0, 10.0]
     """
 
-    _rules = _ID3._rules | {"criterion": one_of(criteria_of("id3", for_classes=False))}
+    _settings_type = ID3Settings
 
     def __init__(
         self,
@@ -150,10 +120,4 @@ class ID3Regressor(Regressor, _ID3):
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_gain = min_gain
-        self.categorical_features = categorical_features
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+        self._store(locals())

@@ -1,1 +1,1 @@
-"""Growing a forest: each tree's sample, the threads that take whole trees, and the rows out of bag."""
+"""Growing a forest: each tree's sample, the threads that take whole trees, and what rows out of bag tell."""

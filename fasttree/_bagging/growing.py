@@ -14,17 +14,12 @@ from .._grow.problem import Policy, Training
 from .._grow.series import Series
 from .._model.nodes import Nodes
 from .._model.sharing import share_constants
+from .._progress import Progress
 from .._prune.path import prune_at
 from .._threads import drain, for_each_block
-from .samples import Bootstrap
-
-Progress = Callable[[float], object] | None
+from .samples import Bootstrap, Seed, Stopped
 
 _CELLS_A_THREAD = 20_000  # below this, over all its trees, a thread costs more than it saves
-
-
-class _Stopped(Exception):
-    """Another thread has failed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +30,15 @@ class Recipe:
     ccp_alpha: float
     balances_samples: bool  # whether each sample's classes are given equal weight
 
-    def series(self, training: Training, n_draws: int, progress: Callable[[float], object]) -> Series:
-        """With no draws, each tree takes the rows as they are."""
+    def series(self, training: Training, n_draws: int | None, progress: Callable[[float], object]) -> Series:
+        """`n_draws` is 0 if each tree takes the rows as they are, and None if the samples differ in size."""
         # That a row was drawn twice is no evidence that its level repeats.
-        copy_weights = None if n_draws else self.policy.copy_weights
+        copy_weights = self.policy.copy_weights if n_draws == 0 else None
         policy = replace(self.policy, copy_weights=copy_weights, random_ties=True)
         return Series(training, policy, None if n_draws and self.balances_samples else n_draws, progress)
 
     def grow_tree(self, series: Series, training: Training, counts: Weights | None, seed: int) -> Nodes:
-        """`counts` says how often each row was drawn."""
+        """`counts` is the weight of each row in the tree's sample."""
         weights = _balanced(counts, training) if counts is not None and self.balances_samples else counts
         nodes = series.grow(seed, weights)
         return (
@@ -62,15 +57,17 @@ def grow_trees(
     training: Training,
     recipe: Recipe,
     bootstrap: Bootstrap | None,
-    seeds: Sequence[int],
+    seeds: Sequence[Seed],
     n_threads: int,
     progress: Progress = None,
 ) -> tuple[Nodes, ...]:
     """A tree for each seed. `progress` is called in this thread alone."""
     n_cells = len(seeds) * len(training.targets) * len(training.n_levels)
     n_threads = max(1, min(n_threads, n_cells // _CELLS_A_THREAD))
+    n_draws = 0 if bootstrap is None else bootstrap.n_draws if bootstrap.groups is None else None
+    if n_draws and not recipe.balances_samples:  # the trees see whole counts, whatever the chances are
+        training = replace(training, weights=None)
     training = share_codes(training, recipe.policy, n_threads)
-    urn, n_draws = (bootstrap.urn(), bootstrap.n_draws) if bootstrap else (None, 0)
     trees: list[Any] = [None] * len(seeds)
     waiting = list(range(len(seeds)))[::-1]
     done, caller, has_stopped = [0.0] * len(seeds), get_ident(), False
@@ -82,15 +79,15 @@ def grow_trees(
     def take_trees(_: slice) -> None:
         def report(fraction: float) -> None:
             if has_stopped:
-                raise _Stopped
+                raise Stopped
             done[at] = fraction
             if progress and get_ident() == caller:
                 progress(sum(done) / len(done))
 
-        with suppress(_Stopped), recipe.series(training, n_draws, report) as series:
+        with suppress(Stopped), recipe.series(training, n_draws, report) as series:
             for at in drain(waiting):
-                counts = urn.counts(seeds[at], n_draws) if urn else None
-                trees[at] = recipe.grow_tree(series, training, counts, seeds[at])
+                counts = bootstrap.tree_weights(seeds[at], lambda: report(0.0)) if bootstrap else None
+                trees[at] = recipe.grow_tree(series, training, counts, seeds[at].number)
                 report(1.0)
 
     for_each_block(take_trees, min(n_threads, len(seeds)), 1, n_threads, stop)

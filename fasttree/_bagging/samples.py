@@ -1,8 +1,12 @@
 """The rows that each tree of a forest learns from."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from threading import Event
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,28 +14,97 @@ from numpy.typing import NDArray
 from .._data.limits import MAX_ROWS
 from .._data.weights import Weights
 from .._parameters import is_whole
-from .draws import Urn
+from .._threads import for_each_block
+from .draws import Urn, set_aside
+
+_LEAST_CHANCE_OUT = 0.1  # if some row is left out less often than this, the trees set rows aside
+_DRAWS_A_THREAD = 200_000
+
+
+class Seed(NamedTuple):
+    """All that tells one tree of a forest from another."""
+
+    number: int
+    position: int  # in the forest
+
+
+class Stopped(Exception):
+    """Ends a thread's work, because another thread has failed."""
 
 
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
-    """How the samples are drawn. With its seed, that is all there is to know of one."""
+    """How the samples are drawn. With its seed, that is all there is to know of one.
+
+    Without groups, rows are drawn, with their weights as their chances. With them, whole groups are drawn,
+    with equal chances, and the rows keep their weights.
+    """
 
     n_rows: int
     n_draws: int
-    weights: Weights | None  # the rows' chances
+    weights: Weights | None
+    groups: NDArray[np.intp] | None = None  # each row's, from 0; -1 for a row of no weight
+    aside_seed: int | None = None  # if each tree sets a fifth of the rows or groups aside before it draws
 
-    def urn(self) -> Urn:
-        return Urn(self.n_rows, self.weights)
+    @cached_property
+    def _choices(self) -> tuple[int, Weights | None]:
+        """How many things there are to draw, and their chances."""
+        return (self.n_rows, self.weights) if self.groups is None else (int(self.groups.max()) + 1, None)
 
-    def counts(self, seeds: Sequence[int]) -> Iterator[Weights]:
-        """How often each sample holds each row."""
-        urn = self.urn()
-        return (urn.counts(seed, self.n_draws) for seed in seeds)
+    @cached_property
+    def _urn(self) -> Urn:
+        return Urn(*self._choices)
 
-    def in_bag(self, seeds: Sequence[int]) -> NDArray[np.uint8]:
-        """For each sample, a bit for each row."""
-        return np.stack([np.packbits(counts > 0) for counts in self.counts(seeds)])
+    def counts(self, seed: Seed, poll: Callable[[], object] | None = None) -> Weights:
+        """How often a tree's sample holds each row."""
+        kept = None if self.aside_seed is None else set_aside(*self._choices, self.aside_seed, seed.position)
+        urn = self._urn if kept is None else Urn(len(kept), kept)
+        counts = urn.counts(seed.number, self.n_draws, poll)
+        return counts if self.groups is None else np.append(counts, 0.0).take(self.groups)
+
+    def tree_weights(self, seed: Seed, poll: Callable[[], object] | None = None) -> Weights:
+        """The weight that a tree gives each row."""
+        counts = self.counts(seed, poll)
+        return counts if self.groups is None or self.weights is None else counts * self.weights
+
+    def in_bag(self, seeds: Sequence[Seed], n_threads: int = 1) -> NDArray[np.uint8]:
+        """For each tree, a bit for each row."""
+        bits, has_stopped = np.empty((len(seeds), (self.n_rows + 7) // 8), np.uint8), Event()
+
+        def poll() -> None:
+            if has_stopped.is_set():
+                raise Stopped
+
+        def fill(block: slice) -> None:
+            with suppress(Stopped):
+                bits[block] = [np.packbits(self.counts(seed, poll) > 0) for seed in seeds[block]]
+
+        block_trees = max(1, _DRAWS_A_THREAD // max(self.n_rows, self.n_draws))
+        for_each_block(fill, len(seeds), block_trees, n_threads, has_stopped.set)
+        return bits
+
+
+def plan_bootstrap(
+    max_samples: float | None,
+    n_rows: int,
+    weights: Weights | None,
+    groups: NDArray[np.intp] | None,
+    aside_seed: int,
+) -> Bootstrap:
+    """Rows of no weight change no sample."""
+    if groups is None and weights is not None:
+        n_choices, total, heaviest = int(np.count_nonzero(weights)), weights.sum(), weights.max()
+    else:
+        n_choices = n_rows if groups is None else int(groups.max()) + 1
+        total, heaviest = n_choices, 1
+    n_draws = count_draws(max_samples, n_choices, total)
+    sets_aside = is_seldom_left_out(heaviest / total, n_draws)
+    return Bootstrap(n_rows, n_draws, weights, groups, aside_seed if sets_aside else None)
+
+
+def is_seldom_left_out(chance: float, n_draws: int) -> bool:
+    """Whether a row with this chance at each draw would be in nearly every sample, and so not be scored."""
+    return bool((1 - chance) ** n_draws < _LEAST_CHANCE_OUT)
 
 
 def count_draws(max_samples: float | None, n_rows: int, total_weight: float) -> int:
@@ -49,6 +122,6 @@ def count_draws(max_samples: float | None, n_rows: int, total_weight: float) -> 
         warnings.warn(
             f"max_samples={max_samples!r} of a total weight of {total_weight:g} draws only {n_draws} for "
             "each tree. Give the number of rows as an integer.",
-            stacklevel=5,
+            stacklevel=7,
         )
     return n_draws

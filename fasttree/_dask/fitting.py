@@ -56,6 +56,10 @@ class DistributedTable:
     def total_weight(self) -> float:
         return float(self.found.totals @ self.factors) * self.found.heaviest
 
+    def weigh_classes(self, class_weight: Any) -> tuple[Floats, ...]:
+        """The factors that a choice of `class_weight` gives this table's classes."""
+        return _weigh_classes(class_weight, self.found)
+
     @property
     def shape(self) -> Training:
         """The training set, without its values."""
@@ -91,7 +95,7 @@ def read_table(
             schema, n_held = _learn_schema(cluster, parts, reading, found, X, y)
         no_values = np.broadcast_to(0.0, (sum(found.n_counted.values()), 1))
         targets = Targets(no_values, (found.classes,) if has_classes else ())
-        yield DistributedTable(cluster, parts, found, schema, n_held, targets, _weigh_classes(reading, found))
+        yield DistributedTable(cluster, parts, found, schema, n_held, targets, _weigh_classes(choice, found))
 
 
 def grow_model(table: DistributedTable, policy: Policy, progress: Callable[[float], object] | None) -> Model:
@@ -158,10 +162,10 @@ def _learn_schema(
     return Schema(tuple(columns), isinstance(X, dd.DataFrame), target), n_held
 
 
-def _weigh_classes(reading: Reading, found: Description) -> tuple[Floats, ...]:
-    if reading.class_weight is None:
+def _weigh_classes(choice: Any, found: Description) -> tuple[Floats, ...]:
+    if choice is None:
         return ()
-    return (class_factors(reading.class_weight, found.classes, np.arange(len(found.classes)), found.totals),)
+    return (class_factors(choice, found.classes, np.arange(len(found.classes)), found.totals),)
 
 
 def check_row_weights(table: DistributedTable) -> Floats:

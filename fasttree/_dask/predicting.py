@@ -1,6 +1,7 @@
 """Lazy predictions."""
 
 import pickle
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -12,10 +13,13 @@ import pandas as pd
 from dask.base import tokenize
 from dask.delayed import Delayed
 
+from .._data.encoded import Columns
 from .._data.encoding import encode
 from .._model.model import Model
 from .._predict.predictions import predictions_of
 from .partitions import KEEP_PARTITIONS, as_row_blocks, crosses_partitions, map_row_by_row, pin_columns
+
+Method = str | Callable[[Model, Columns], Any]  # a method's name, or a function that can be pickled
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ def share(model: Model) -> Delayed:
     return Delayed(key, {key: (PickledModel, content)})
 
 
-def predict_lazily(model: Model, method: str, X: Any) -> Any:
+def predict_lazily(model: Model, method: Method, X: Any) -> Any:
     """A Dask collection with a block for each partition of X; or a list of them, as in memory."""
     X = as_row_blocks(X)
     if isinstance(X, dd.DataFrame):
@@ -70,14 +74,16 @@ def predict_lazily(model: Model, method: str, X: Any) -> Any:
     return map_output(None, metas)
 
 
-def predict_block(model: Model, method: str, block: Any) -> Any:
+def predict_block(model: Model, method: Method, block: Any) -> Any:
     predictions, columns = predictions_of(model), encode(block, model.schema)
+    if callable(method):
+        return method(model, columns)
     if method == "apply":
         return predictions.predictor.apply(columns, 1)
     return (predictions.values if method == "predict" else predictions.probabilities)(columns, 1)
 
 
-def _predict_output(method: str, output: int | None, block: Any, shared: PickledModel) -> Any:
+def _predict_output(method: Method, output: int | None, block: Any, shared: PickledModel) -> Any:
     result = predict_block(shared.model, method, block)
     return result if output is None else result[output]
 

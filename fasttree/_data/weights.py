@@ -45,6 +45,7 @@ class Weighting(NamedTuple):
     has_sample_weights: bool  # whether the rows that count differ in sample weight
     has_copies: bool = False  # whether sample weights are given, and are whole numbers
     costs: Costs | None = None  # whose `cost_factors` are in `rows` too
+    given: Weights | None = None  # the sample weights alone
 
     @property
     def factors(self) -> tuple[Weights, ...]:
@@ -73,7 +74,7 @@ def weigh(sample_weight: Any, class_weight: Any, targets: Targets, costs: Any = 
     is_uneven = weights is not None and are_uneven(weights)
     has_copies = weights is not None and are_copies(weights)
     if class_weight is None:
-        return Weighting(weights, (), is_uneven, has_copies)
+        return Weighting(weights, (), is_uneven, has_copies, given=weights)
     product = np.ones(len(targets.values)) if weights is None else weights.copy()
     choices, factors = choice_per_output(class_weight, len(targets.classes)), []
     for choice, classes, values in zip(choices, targets.classes, targets.values.T, strict=True):
@@ -83,7 +84,7 @@ def weigh(sample_weight: Any, class_weight: Any, targets: Targets, costs: Any = 
             product *= factors[-1][codes]
     check_weights(product, "sample_weight times class_weight")
     check_total_weight(product, "sample_weight times class_weight")
-    return Weighting(product, tuple(factors), is_uneven, has_copies)
+    return Weighting(product, tuple(factors), is_uneven, has_copies, given=weights)
 
 
 def _with_costs(weighting: Weighting, costs: Any, targets: Targets) -> Weighting:

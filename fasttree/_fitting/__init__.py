@@ -1,1 +1,1 @@
-"""What the estimators share: scikit-learn's protocol, and cross-validation."""
+"""From rows and settings to a model. `fit.py` is the way in. Nothing here imports scikit-learn."""

@@ -154,7 +154,8 @@ def _sides(stump: Nodes, values: Floats) -> Floats:
     """The branch of each known value at a two-way split."""
     if stump.shape[0] == Shape.CUT:
         return np.where(np.isnan(values), np.nan, values > stump.threshold[0])
-    return np.where(np.isnan(values), np.nan, np.isin(values, stump.level_code[stump.level_branch == 1]))
+    is_listed = np.isin(values, stump.level_code)  # any other level counts as missing
+    return np.where(is_listed, np.isin(values, stump.level_code[stump.level_branch == 1]), np.nan)
 
 
 def _sending_missing(stump: Nodes, branch: int) -> Nodes:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.vectors import as_coded, read_array
+from .._data.groups import check_groups, number_groups
 from .._grow.problem import Training
 
 
@@ -28,24 +28,20 @@ def make_folds(
     training: Training, weights: NDArray[np.float64], cv: Any, groups: Any, seed: int
 ) -> list[Fold]:
     """The folds that `cv` asks for, less any that has no row to learn from or none to hold out."""
-    if groups is not None and np.shape(groups) != weights.shape:
-        raise ValueError(
-            f"groups has shape {np.shape(groups)}, but there are {len(weights)} rows. Give each a group."
-        )
+    if groups is not None:
+        check_groups(groups, len(weights))
     if isinstance(cv, Integral):
         if groups is None:
             return list(_deal(training, np.flatnonzero(weights), int(cv), seed))
         return _deal_groups(groups, np.flatnonzero(weights), int(cv), seed)
 
-    from sklearn.model_selection import check_cv
-
     targets = training.targets[:, 0] if training.targets.shape[1] == 1 else training.targets
     rows = np.arange(len(weights))  # indexing it turns masks and lists into row numbers
+    given = [] if groups is None else [groups]
+    splits = cv.split(training.targets, targets, *given) if hasattr(cv, "split") else cv
     folds = [
         Fold(rows[held_out][weights[held_out] > 0], rows[learned])
-        for learned, held_out in check_cv(cv).split(
-            training.targets, targets, *([] if groups is None else [groups])
-        )
+        for learned, held_out in splits
         if weights[held_out].any() and weights[learned].any()
     ]
     if not folds:
@@ -68,14 +64,6 @@ def _deal(training: Training, rows: NDArray[np.intp], n_folds: int, seed: int) -
 
 def _deal_groups(groups: Any, rows: NDArray[np.intp], n_folds: int, seed: int) -> list[Fold]:
     """Deal shuffled groups round the folds, so that no tree is scored on a group that it has seen."""
-    coded = as_coded(read_array(np.asarray(groups), "groups"), "groups")
-    codes = coded.spread(
-        [np.nan if cell is None else code for code, cell in enumerate(coded.cells)], np.float64
-    )[rows]
-    if np.isnan(codes).any():
-        raise ValueError(f"groups is missing in row {rows[np.isnan(codes).argmax()]}. Give each row a group.")
-    distinct, group = np.unique(codes, return_inverse=True)
-    if len(distinct) < 2:
-        raise ValueError("groups holds a single group, so none can be held out. Pass several, or no groups.")
-    fold_of = np.random.default_rng(seed).permutation(len(distinct))[group] % n_folds
-    return [Fold(rows[fold_of == fold]) for fold in range(min(n_folds, len(distinct)))]
+    group, n_groups = number_groups(groups, rows)
+    fold_of = np.random.default_rng(seed).permutation(n_groups)[group] % n_folds
+    return [Fold(rows[fold_of == fold]) for fold in range(min(n_folds, n_groups))]

@@ -1,27 +1,19 @@
-"""A fit's input as the grower takes it, and the bar that follows the fit."""
+"""A fit's input as the grower takes it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from math import ceil
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._data.costs import Costs, cost_factors
-from .._data.limits import MAX_ROWS
 from .._data.schema import Schema
 from .._data.weights import UNWEIGHTED, Weighting
 from .._grow.problem import Policy, Training
 from .._model.class_counts import unweigh_classes
 from .._model.model import Model
 from .._model.nodes import Nodes
-from .._parameters import is_whole
 from .._prune.refit import refit_encoded
-from ..tree import Tree
-
-Progress = Callable[[float], None] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +40,12 @@ class Problem:
             monotonic=self.policy.monotonic,
         )
 
-    def tree(self, nodes: Nodes) -> Tree:
+    def tree(self, nodes: Nodes) -> Model:
         """The tree of nodes as the grower made them."""
         model = self.model((self.observed(nodes),))
         if model.costs is not None and model.monotonic is not None:  # a clipped share hides the weights
             model = model.with_nodes(self.measure(model))
-        return Tree(model)
+        return model
 
     def observed(self, nodes: Nodes) -> Nodes:
         """Grown nodes, without the weights that costs gave their classes."""
@@ -86,33 +78,3 @@ class Problem:
 def with_copies(policy: Policy, weighting: Weighting) -> Policy:
     """Only the score of a column of many levels asks how often a row was seen."""
     return policy if policy.shrunk is None else replace(policy, copy_weights=weighting.of_copies)
-
-
-def capped(limit: int | None) -> int | None:
-    """A limit on depth or leaves as the grower takes it. No tree reaches the cap."""
-    return None if limit is None else min(int(limit), MAX_ROWS)
-
-
-def rows_of(limit: float, training: Training) -> int:
-    """A `min_samples_*` limit in rows. A fraction is of the rows that have weight."""
-    if is_whole(limit):
-        return min(int(limit), MAX_ROWS)
-    weights = training.weights
-    return ceil(limit * (len(training.targets) if weights is None else np.count_nonzero(weights)))
-
-
-def progress_bar(verbose: bool, title: str) -> AbstractContextManager[Progress]:
-    return _shown_bar(title) if verbose else nullcontext()
-
-
-@contextmanager
-def _shown_bar(title: str) -> Iterator[Progress]:
-    from tqdm import tqdm
-
-    with tqdm(total=1.0, desc=title, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
-
-        def advance(done: float) -> None:
-            bar.update(max(0.0, min(done, 1.0) - bar.n))
-
-        yield advance
-        advance(1.0)

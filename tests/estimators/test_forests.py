@@ -57,7 +57,11 @@ def test_scikit_learns_checks(estimator, check):
 @each_forest
 def test_the_parameters_and_defaults_are_scikit_learns(forest):
     theirs = getattr(ensemble, forest.__name__)().get_params()
-    assert forest().get_params() == theirs | {"categorical_features": "auto", "categorical_split": "auto"}
+    own = {"costs": None} if is_classifier(forest()) else {"keep_targets": False}
+    assert forest().get_params() == theirs | own | {
+        "categorical_features": "auto",
+        "categorical_split": "auto",
+    }
 
 
 @pytest.mark.parametrize("options", [{}, {"ccp_alpha": 0.01}, {"criterion": "absolute_error"}], ids=str)
@@ -171,8 +175,11 @@ def test_warm_start_takes_a_table_of_other_levels():
     assert [tree.predict(first[:3]).tolist() for tree in model[:3]] == [[0, 1, 2]] * 3
     assert [tree.predict(second[:3]).tolist() for tree in model[3:]] == [[0, 2, 1]] * 3
     assert pickle.loads(pickle.dumps(model)).predict(first[1:3]).tolist() == [1, 2]
-    for rows, y, words in [(X[:3], [0, 1, 2], "columns"), (first, [0, 1, 5] * 20, "classes")]:
-        with pytest.raises(ValueError, match=f"{words} of the earlier fit"):
+    for rows, y, words in [
+        (X[:3], [0, 1, 2], "columns that it was fitted on"),
+        (first, [0, 1, 5] * 20, "classes of the earlier fit"),
+    ]:
+        with pytest.raises(ValueError, match=words):
             model.set_params(n_estimators=7).fit(rows, y)
     with pytest.raises(ValueError, match="below the 6 trees"):
         model.set_params(n_estimators=5).fit(second, [0, 2, 1] * 20)

@@ -94,7 +94,7 @@ def test_the_search_is_that_of_the_fit_whatever_happens_later():
 
 
 def test_a_pickled_forest_names_no_private_class():
-    model = RandomForestRegressor(2).fit([[0], [1], [2]], [0, 1, 2], [1, 2, 3])
+    model = RandomForestRegressor(2).fit([[0], [1], [2]], [0, 1, 2])
     assert {name for name in globals_named(model) if "._" in name} == {
         "fasttree._storage.document.from_document"
     }

@@ -103,7 +103,7 @@ def test_permutation_importance(estimator, make):
     ("ours", "theirs"), [(CARTClassifier, DecisionTreeClassifier), (CARTRegressor, DecisionTreeRegressor)]
 )
 def test_cart_has_scikit_learns_parameters_and_attributes(ours, theirs):
-    assert theirs().get_params().items() <= ours().get_params().items()
+    assert (theirs().get_params() | {"categorical_features": "auto"}).items() <= ours().get_params().items()
     assert all(p.kind == p.KEYWORD_ONLY for p in inspect.signature(ours).parameters.values())
     wide = pd.DataFrame(np.tile(X, 6), columns=[f"c{column}" for column in range(18)])
     for y in (Y, np.c_[Y, Y + (X[:, 2] > 0)]):

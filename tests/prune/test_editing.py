@@ -227,8 +227,10 @@ def test_an_edit_on_rows_that_lack_a_class_keeps_the_class_weights_of_the_fit(in
     else:
         model.fit(X, y)
     X, y = X[y != "c"], y[y != "c"]
+    y = (y == "b").astype(int) if in_forest else y  # a forest's members know their classes by position
     edited = pickle.loads(pickle.dumps(model.with_split(X, y, 0, "age", 33))).tree_
-    assert edited.value[0, 0] == approx([0.5, 0.5, 0] if in_forest else model.tree_.refit(X, y).value[0, 0])
+    assert edited.value[0, 0] == approx([0.5, 0.5, 0])
+    assert edited.value[0, 0] == approx(model.tree_.refit(X, y).value[0, 0])
 
 
 @pytest.mark.parametrize("copies", [1, 10])

@@ -1,6 +1,7 @@
 """What all the estimators share: scikit-learn's protocol around a fitted tree or forest."""
 
-from abc import ABC, abstractmethod
+from dataclasses import fields
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,20 +10,27 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, Regre
 from sklearn.utils.validation import check_is_fitted
 
 from .._data.tables import is_dask
-from .._data.targets import Targets, learn_labels, learn_numbers
 from .._data.weights import read_weights
 from .._fitted import Fitted
+from .._fitting.fit import fit
+from .._fitting.settings import Settings
 from .._model.accuracy import are_right
 from .._sklearn.attributes import input_attributes
-from .problem import Problem
+from ..tree import face_of
 
 
-class Estimator(MultiOutputMixin, BaseEstimator, ABC):
-    """A subclass fits, and keeps the result in the attribute that `_kept_in` names."""
+class Estimator(MultiOutputMixin, BaseEstimator):
+    """A subclass names the settings that its parameters fill, and the attribute that keeps the model."""
 
+    _settings_type: ClassVar[type[Settings]]
     _kept_in: ClassVar[str]
 
     n_jobs: int | None
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments as they are."""
+        self.__dict__.update(arguments)
+        del self.__dict__["self"]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the model. If this fails, an earlier fit stays as it was.
@@ -42,8 +50,32 @@ class Estimator(MultiOutputMixin, BaseEstimator, ABC):
         """
         return self._fit(X, y, sample_weight)
 
-    @abstractmethod
-    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self: ...
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Self:
+        return self._keep(fit(self._settings(), X, y, sample_weight, groups))
+
+    def _parameters(self) -> dict[str, Any]:
+        """Those that the settings take. A user's subclass may have others."""
+        known = vars(self)
+        return {name: known[name] for name in _parameter_names(self._settings_type) if name in known}
+
+    def _settings(self, **changes: Any) -> Any:
+        return self._settings_type(
+            for_classes=isinstance(self, Classifier), name=type(self).__name__, **self._parameters() | changes
+        )
+
+    def _attributes(self, result: Any) -> dict[str, Any]:
+        """What the estimator keeps of a fit's `Result`."""
+        model = result.model
+        return input_attributes(model.schema, model.classes, model.n_outputs) | {
+            self._kept_in: face_of(model)
+        }
+
+    def _keep(self, result: Any) -> Self:
+        attributes = self._attributes(result)
+        if self.__sklearn_is_fitted__():
+            self._forget_fit()
+        self.__dict__.update(attributes)
+        return self
 
     def _forget_fit(self) -> None:
         for stale in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
@@ -103,11 +135,11 @@ class Estimator(MultiOutputMixin, BaseEstimator, ABC):
             check_is_fitted(self)
         return getattr(self, self._kept_in)
 
-    @abstractmethod
-    def _learn_targets(self, y: Any) -> Targets: ...
 
-    def _input_attributes(self, problem: Problem) -> dict[str, Any]:
-        return input_attributes(problem.schema, problem.classes, problem.training.targets.shape[1])
+@cache
+def _parameter_names(settings_type: type[Settings]) -> list[str]:
+    names = [field.name for field in fields(settings_type) if field.init]
+    return [name for name in names if name not in ("for_classes", "name")]
 
 
 class Classifier(ClassifierMixin, Estimator):
@@ -135,15 +167,9 @@ class Classifier(ClassifierMixin, Estimator):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _learn_targets(self, y: Any) -> Targets:
-        return learn_labels(y)
-
 
 class Regressor(RegressorMixin, Estimator):
     """An estimator of numbers."""
-
-    def _learn_targets(self, y: Any) -> Targets:
-        return learn_numbers(y)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the predictions, averaged over the outputs."""

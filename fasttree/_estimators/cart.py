@@ -1,53 +1,26 @@
-"""The part of CART's estimators that prunes by cost-complexity, at a given alpha or a cross-validated one."""
+"""What CART's estimators add to those of any tree: groups, and the results of cost-complexity pruning."""
 
-from collections.abc import Iterable
-from math import inf
 from typing import Any, ClassVar, Self
 
-import numpy as np
-from sklearn.utils import Bunch, check_random_state
+from sklearn.utils import Bunch
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 
-from .._grow.grow import grow
-from .._model.nodes import Nodes
-from .._parameters import NONE, NOT_NEGATIVE, Rule, is_whole, number, one_of, whole_from
-from .._prune.path import Path, prune_at
-from .._threads import thread_count
-from .cross_validation import OutOfFold, cross_validate
-from .forcing import Pruning
+from .._fitting.cart import CARTResult, CARTSettings
+from .._fitting.cart_policy import count_features
+from .._fitting.fit import read_problem
+from .._fitting.pruning_table import PruningTable, Steps, thin
 from .one_tree import TreeEstimator
-from .problem import Problem, Progress
-from .pruning_table import PruningTable, Steps, thin
-
-_SEED = Rule(
-    lambda seed: isinstance(seed, np.random.RandomState) or (is_whole(seed) and 0 <= seed < 2**32),
-    "an integer from 0 to 2**32 - 1, or a RandomState",
-)
-_FOLDS = Rule(
-    lambda cv: not isinstance(cv, str) and (hasattr(cv, "split") or isinstance(cv, Iterable)),
-    "a splitter, or a list of (train, test) positions",
-)
 
 
-class CostComplexityEstimator(TreeEstimator):
-    """Grows the whole tree that its policy gives, and then prunes it."""
-
-    _rules = TreeEstimator._rules | {
-        "ccp_alpha": NOT_NEGATIVE | one_of(["cv"]),
-        "ccp_risk": one_of(["impurity", "error"]),
-        "cv": whole_from(2) | _FOLDS,
-        "cv_se": number(lambda errors: 0 <= errors < inf, "of at least 0"),
-        "random_state": NONE | _SEED,
-    }
+class CARTEstimator(TreeEstimator):
+    _settings_type = CARTSettings
 
     ccp_alpha: Any
-    ccp_risk: Any
     cv: Any
-    cv_se: float
-    random_state: Any
+    max_features: Any
     _pruning_steps: Steps | None = None
     _pruning_table: PruningTable | None = None
-    _out_of_fold: OutOfFold | None = None  # the command line scores the tree by it
+    _out_of_fold: Any = None  # the command line scores the tree by it
 
     # Groups that are meant for a search around this estimator are no reason to refuse it.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
@@ -115,45 +88,16 @@ class CostComplexityEstimator(TreeEstimator):
         >>> path.ccp_alphas.tolist()
         [0.0, 0.125, 25.0]
         """
-        problem = self._prepare(X, y, sample_weight)
-        nodes = grow(problem.training, problem.policy, thread_count(self.n_jobs))
-        path = Path(nodes, problem.training.n_classes, self.ccp_risk, problem.grown_costs(nodes))
+        settings = self._settings()
+        settings.check()
+        path = settings.pruning_path(read_problem(settings, X, y, sample_weight))
         return Bunch(ccp_alphas=path.alphas, impurities=path.risks)
 
-    def _grow(self, problem: Problem, n_threads: int, progress: Progress) -> dict[str, Any]:
-        training, policy = problem.training, problem.policy
-        if self.ccp_alpha != "cv":
-            return self._prune(problem, grow(training, policy, n_threads, progress))
-        found = cross_validate(
-            training,
-            policy,
-            cv=self.cv,
-            groups=problem.groups,
-            cv_se=self.cv_se,
-            risk=self.ccp_risk,
-            costs_for=problem.grown_costs,
-            seed=0 if self.random_state is None else self._draw_seed(),
-            n_threads=n_threads,
-            progress=progress,
-        )
-        return {
-            "tree_": problem.tree(found.nodes),
-            "ccp_alpha_": found.alpha,
-            "_pruning_steps": found.steps,
-            "_out_of_fold": found.out_of_fold,
+    def _attributes(self, result: CARTResult) -> dict[str, Any]:
+        found = super()._attributes(result) | {
+            "ccp_alpha_": result.ccp_alpha,
+            "max_features_": count_features(self.max_features, len(result.model.schema.columns)),
         }
-
-    def _prune(self, problem: Problem, nodes: Nodes) -> dict[str, Any]:
-        alpha = float(self.ccp_alpha)
-        nodes = prune_at(nodes, alpha, problem.training.n_classes, self.ccp_risk, problem.grown_costs(nodes))
-        return {"tree_": problem.tree(nodes), "ccp_alpha_": alpha}
-
-    def _pruning(self) -> Pruning:
-        return Pruning(vars(self)["ccp_alpha_"], self.ccp_risk)
-
-    def _tree_seed(self) -> int:
-        """A number is taken as it is: making a RandomState would cost as much as growing a small tree."""
-        return int(self.random_state) if is_whole(self.random_state) else self._draw_seed()
-
-    def _draw_seed(self) -> int:
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
+        if (folds := result.cross_validation) is not None:
+            found.update(_pruning_steps=folds.steps, _out_of_fold=folds.out_of_fold)
+        return found
