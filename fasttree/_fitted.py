@@ -350,6 +350,16 @@ class Fitted:
 
         return to_sklearn(self.model)
 
+    def _review_page(
+        self, given: tuple[Any, Any, Any], positive: Any, title: str | None, n_jobs: int | None, verbose: bool
+    ) -> str:
+        from ._draw.review_page import to_html
+
+        if given[0] is None or given[1] is None:
+            raise TypeError("A page of held-out rows needs both X and y.")
+        with progress_bar(verbose, "to_html") as progress:
+            return to_html(self._of_one_output("to_html"), given, positive, title, n_jobs, progress)
+
     def _of_one_output(self, member: str) -> Model:
         if (n_outputs := self.model.n_outputs) > 1:
             noun = self.model.noun

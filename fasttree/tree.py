@@ -139,14 +139,27 @@ class Tree(Fitted, TreeArrays):
 
         return to_png(self.model, max_depth, positive, title)
 
-    def to_html(self, *, positive: Any = None, title: str | None = None) -> str:
+    def to_html(
+        self,
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        positive: Any = None,
+        title: str | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> str:
         """Write one offline page: the picture, branches that fold, the importances and the rules.
 
-        The parameters are those of `to_svg`.
+        Given held-out rows, write the page of `Forest.to_html` instead, with the picture. `positive` and
+        `title` are those of `to_svg`.
         """
         from ._draw.page import to_html
 
-        return to_html(self._of_one_output("to_html"), positive, title)
+        if X is None and y is None and sample_weight is None:
+            return to_html(self._of_one_output("to_html"), positive, title)
+        return self._review_page((X, y, sample_weight), positive, title, n_jobs, verbose)
 
     def to_dot(self) -> str:
         """Describe the whole tree in Graphviz's DOT language."""
@@ -291,11 +304,35 @@ class Forest(Fitted):
 
         return self._predict_range(interval_of(self.model, coverage), X, n_jobs)
 
+    def to_html(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        positive: Any = None,
+        title: str | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> str:
+        """Write one offline page: the score, the importances, and the dependence on each leading column.
+
+        Parameters
+        ----------
+        X, y
+            Rows that the forest was not fitted on.
+        positive : label, optional
+            The class whose probability to plot. By default the rarer of two, or the eight commonest of more.
+        title : str, optional
+            A heading.
+        sample_weight, n_jobs, verbose
+            As in `permutation_importances`.
+        """
+        return self._review_page((X, y, sample_weight), positive, title, n_jobs, verbose)
+
     def _predict_range(self, quantiles: "Quantiles", X: Any, n_jobs: int | None) -> NDArray[np.float64]:
         if isinstance(X, Mapping):
-            return quantiles(
-                self.model, self._predictions.encode([[X[name] for name in self.feature_names]])
-            )[0]
+            return quantiles(self.model, self._predictions.encode_one(X))[0]
         if is_dask(X):
             return self._lazily(quantiles, X)
         return quantiles(self.model, self._predictions.encode(X), n_jobs)

@@ -1,6 +1,6 @@
 """A tree as one offline web page: the picture, branches that fold, the importances and the rules."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -27,16 +27,12 @@ def to_html(model: Model, positive: Any = None, title: str | None = None) -> str
     outline, outcomes = scene.outline, scene.outcomes
     table = rules(model, positive=positive)
     open_depth = depth_that_fits(scene)
-    template = Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
-    return template.substitute(
-        fonts=FONTS,
-        title=escape(printable(title or "Decision tree" + (scene.target() and f" for {scene.target()}"))),
+    return fill_page(
+        "page.html",
+        title or "Decision tree" + (scene.target() and f" for {scene.target()}"),
         summary=f"{counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth}, from {outcomes.rows(0)}.",
         picture=to_svg(model, positive=positive),
-        legend="".join(
-            f'<span class="key">{_bar([(colour, 1)])}{escape(words)}</span>'
-            for colour, words in scene.legend()
-        ),
+        legend=legend(scene.legend()),
         branches="\n".join(
             line for section in sections(outline.walk()) for line in _folding(scene, section, open_depth)
         ),
@@ -45,6 +41,19 @@ def to_html(model: Model, positive: Any = None, title: str | None = None) -> str
         rules_open=" open" if len(table) <= _MOST_RULES_UNFOLDED else "",
         rule_count=counted(len(table), "rule"),
         rules=html_table(table),
+    )
+
+
+def fill_page(template: str, title: str, **parts: str) -> str:
+    """A template, after the head that all pages share. The title is text, and the parts are HTML."""
+    text = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in ("head.html", template))
+    return Template(text).substitute(parts, fonts=FONTS, title=escape(printable(title)))
+
+
+def legend(entries: Iterable[tuple[str, str]]) -> str:
+    """Each colour, and the text that it stands for."""
+    return "".join(
+        f'<span class="key">{_bar([(colour, 1)])}{escape(words)}</span>' for colour, words in entries
     )
 
 
