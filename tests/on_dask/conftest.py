@@ -23,3 +23,19 @@ def cluster():
 def client(cluster):
     with cluster.get_client() as client:
         yield client
+
+
+@pytest.fixture
+def small_budget():
+    """About 300 rows, so that a few levels are grown on the driver before the workers finish the tree."""
+    import dask
+
+    with dask.config.set({"fasttree.budget": 16_000, "dataframe.convert-string": False}):
+        yield
+
+
+@pytest.fixture
+def steps(caplog):
+    """The figures that fits have logged so far."""
+    caplog.set_level(logging.INFO, "fasttree.dask")
+    return lambda: [record.args for record in caplog.records if record.name == "fasttree.dask"]
