@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._data.weights import Weights
 from .._grow.problem import Training
 from .checksums import checksum
-from .samples import Bootstrap, Seed
+from .samples import Aside, Bootstrap, Seed
 
 
 class ByRow(TypedDict):
@@ -24,7 +24,7 @@ class Bags(TypedDict):
     seeds: list[int]
     n_rows: int | None  # None on Dask
     n_draws: int | None  # None if each tree took every row
-    aside_seed: int | None
+    aside: Aside | None
     table_checksum: int | None  # of X, y and the groups; None matches no table
     weights_checksum: int | None
     by_row: ByRow | None  # None after pickling, if it held anything
@@ -39,7 +39,7 @@ def describe_rows(training: Training, by_row: ByRow, n_threads: int) -> Bags:
         seeds=[],
         n_rows=len(training.targets),
         n_draws=None,
-        aside_seed=None,
+        aside=None,
         table_checksum=(3 * checksum(training.columns, n_threads) + checksum(beside)) % 2**64,
         weights_checksum=0 if weights is None else checksum([weights]),
         by_row=by_row,
@@ -55,7 +55,7 @@ def on_dask() -> Bags:
 
 def extended(earlier: list[Bags], new: Bags) -> list[Bags]:
     """The records after another fit. One that draws as the last did joins it, so weights are kept once."""
-    how = ("n_draws", "aside_seed", "table_checksum", "weights_checksum")
+    how = ("n_draws", "aside", "table_checksum", "weights_checksum")
     if (
         earlier
         and new["table_checksum"] is not None
@@ -137,4 +137,4 @@ def _with_seeds(records: list[Bags]) -> Iterator[tuple[Bags, list[Seed]]]:
 def _bootstrap(bags: Bags, by_row: ByRow | None) -> Bootstrap | None:
     if not (by_row and bags["n_rows"] and bags["n_draws"]):
         return None
-    return Bootstrap(bags["n_rows"], bags["n_draws"], by_row["weights"], by_row["groups"], bags["aside_seed"])
+    return Bootstrap(bags["n_rows"], bags["n_draws"], by_row["weights"], by_row["groups"], bags["aside"])

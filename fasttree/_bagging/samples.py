@@ -18,7 +18,12 @@ from .._threads import for_each_block
 from .draws import Urn, set_aside
 
 _LEAST_CHANCE_OUT = 0.1  # if some row is left out less often than this, the trees set rows aside
+_DOMINANT_CHANCE = 0.1
 _DRAWS_A_THREAD = 200_000
+
+# Each tree sets a fifth of the rows or groups aside before it draws. This is the seed that deals them out,
+# and whether a row is scored only by the trees that set it aside.
+Aside = tuple[int, bool]
 
 
 class Seed(NamedTuple):
@@ -44,7 +49,7 @@ class Bootstrap:
     n_draws: int
     weights: Weights | None
     groups: NDArray[np.intp] | None = None  # each row's, from 0; -1 for a row of no weight
-    aside_seed: int | None = None  # if each tree sets a fifth of the rows or groups aside before it draws
+    aside: Aside | None = None
 
     @cached_property
     def _choices(self) -> tuple[int, Weights | None]:
@@ -55,12 +60,16 @@ class Bootstrap:
     def _urn(self) -> Urn:
         return Urn(*self._choices)
 
+    def _not_aside(self, seed: Seed) -> Weights | None:
+        return set_aside(*self._choices, self.aside[0], seed.position) if self.aside else None
+
+    def _by_row(self, values: Weights) -> Weights:
+        return values if self.groups is None else np.append(values, 0.0).take(self.groups)
+
     def counts(self, seed: Seed, poll: Callable[[], object] | None = None) -> Weights:
         """How often a tree's sample holds each row."""
-        kept = None if self.aside_seed is None else set_aside(*self._choices, self.aside_seed, seed.position)
-        urn = self._urn if kept is None else Urn(len(kept), kept)
-        counts = urn.counts(seed.number, self.n_draws, poll)
-        return counts if self.groups is None else np.append(counts, 0.0).take(self.groups)
+        urn = self._urn if (kept := self._not_aside(seed)) is None else Urn(len(kept), kept)
+        return self._by_row(urn.counts(seed.number, self.n_draws, poll))
 
     def tree_weights(self, seed: Seed, poll: Callable[[], object] | None = None) -> Weights:
         """The weight that a tree gives each row."""
@@ -68,16 +77,20 @@ class Bootstrap:
         return counts if self.groups is None or self.weights is None else counts * self.weights
 
     def in_bag(self, seeds: Sequence[Seed], n_threads: int = 1) -> NDArray[np.uint8]:
-        """For each tree, a bit for each row."""
+        """For each tree, a bit for each row: 0 if the tree may score it."""
         bits, has_stopped = np.empty((len(seeds), (self.n_rows + 7) // 8), np.uint8), Event()
 
         def poll() -> None:
             if has_stopped.is_set():
                 raise Stopped
 
+        def of_tree(seed: Seed) -> NDArray[np.uint8]:
+            kept = self._not_aside(seed) if self.aside and self.aside[1] else None
+            return np.packbits((self.counts(seed, poll) if kept is None else self._by_row(kept)) > 0)
+
         def fill(block: slice) -> None:
             with suppress(Stopped):
-                bits[block] = [np.packbits(self.counts(seed, poll) > 0) for seed in seeds[block]]
+                bits[block] = list(map(of_tree, seeds[block]))
 
         block_trees = max(1, _DRAWS_A_THREAD // max(self.n_rows, self.n_draws))
         for_each_block(fill, len(seeds), block_trees, n_threads, has_stopped.set)
@@ -98,13 +111,17 @@ def plan_bootstrap(
         n_choices = n_rows if groups is None else int(groups.max()) + 1
         total, heaviest = n_choices, 1
     n_draws = count_draws(max_samples, n_choices, total)
-    sets_aside = is_seldom_left_out(heaviest / total, n_draws)
-    return Bootstrap(n_rows, n_draws, weights, groups, aside_seed if sets_aside else None)
+    return Bootstrap(n_rows, n_draws, weights, groups, plan_aside(heaviest / total, n_draws, aside_seed))
 
 
-def is_seldom_left_out(chance: float, n_draws: int) -> bool:
-    """Whether a row with this chance at each draw would be in nearly every sample, and so not be scored."""
-    return bool((1 - chance) ** n_draws < _LEAST_CHANCE_OUT)
+def plan_aside(chance: float, n_draws: int, seed: int) -> Aside | None:
+    """`chance` is the heaviest row's, at each draw.
+
+    A row that is in nearly every sample would not be scored, so then the trees set rows aside. If one row has
+    much of the weight, the trees that lack it differ from the others, and draw other heavy rows more often.
+    Which trees left a row out would then tell of its weight, and so perhaps of its class.
+    """
+    return (seed, bool(chance > _DOMINANT_CHANCE)) if (1 - chance) ** n_draws < _LEAST_CHANCE_OUT else None
 
 
 def count_draws(max_samples: float | None, n_rows: int, total_weight: float) -> int:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from .._bagging.growing import Recipe, grow_trees
 from .._bagging.out_of_bag import Tally, predict_out_of_bag, tally
-from .._bagging.samples import Bootstrap, Seed, count_draws, is_seldom_left_out
+from .._bagging.samples import Aside, Bootstrap, Seed, count_draws, plan_aside
 from .._bagging.trial_errors import MOST_ROWS, sum_errors
 from .._data.limits import MAX_ROWS
 from .._grow.problem import Training
@@ -46,7 +46,7 @@ class _Tasks:
 
     shape: Training  # without rows
     n_draws: int  # 0 if each tree takes all the rows
-    aside_seed: int | None
+    aside: Aside | None
 
     def grow_from_table(self, recipe: Recipe, rows: Rows, seeds: Sequence[Seed]) -> tuple[Nodes, ...]:
         bootstrap = self._bootstrap(rows, self.n_draws) if self.n_draws else None
@@ -97,7 +97,7 @@ class _Tasks:
         return bits
 
     def _bootstrap(self, rows: Rows, n_draws: int) -> Bootstrap:
-        return Bootstrap(len(rows.targets), n_draws, rows.weights, aside_seed=self.aside_seed)
+        return Bootstrap(len(rows.targets), n_draws, rows.weights, aside=self.aside)
 
     def _training(self, rows: Rows) -> Training:
         return replace(self.shape, columns=rows.columns, targets=rows.targets[:, None], weights=rows.weights)
@@ -125,9 +125,9 @@ class RowsOnWorkers:
         encode = partial(encode_parts, table.schema, table.targets.classes, table.factors)
         self._shards = join_parts(table, encode, np.inf if self._is_whole else None)
         self._totals, heaviest = np.array(self._ask("weigh", _total_and_heaviest)).T
-        sets_aside = is_seldom_left_out(heaviest.max() / self._totals.sum(), n_draws)
+        aside = plan_aside(heaviest.max() / self._totals.sum(), n_draws, aside_seed)
         shape = replace(table.shape, targets=np.empty((0, 1)))
-        self._tasks = _Tasks(shape, n_draws, aside_seed if sets_aside else None)
+        self._tasks = _Tasks(shape, n_draws, aside)
 
     def grow(self, recipe: Recipe, seeds: Sequence[Seed], progress: Progress) -> tuple[Nodes, ...]:
         trees: list[Nodes] = []

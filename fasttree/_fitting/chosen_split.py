@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import hstack
 
 from .._data.cells import encode_cell
 from .._data.columns import Floats, column_values
@@ -189,6 +188,8 @@ def _with_surrogates(problem: Problem, stump: Nodes, values: Floats) -> Nodes:
     is_barred[stump.column[0]] = True
     others = np.flatnonzero(~is_barred)
     if is_sparse(training.columns):
+        from scipy.sparse import hstack  # slow to import, and a dense fit never needs it
+
         columns = hstack([sides[:, None], training.columns.tocsc()[:, others]], "csc")
     else:
         columns = [sides, *(column_values(training.columns, at) for at in others.tolist())]

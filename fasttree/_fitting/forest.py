@@ -120,7 +120,7 @@ class ForestSettings(CARTGrowth):
         if self.bootstrap:
             given = by_row["weights"], by_row["groups"], seeds[0].number
             bootstrap = plan_bootstrap(self.max_samples, len(training.targets), *given)
-            record |= {"n_draws": bootstrap.n_draws, "aside_seed": bootstrap.aside_seed}
+            record |= {"n_draws": bootstrap.n_draws, "aside": bootstrap.aside}
         if self._balances_samples:
             balanced = weigh(training.weights, "balanced", Targets(training.targets, problem.classes))
             problem = _with_class_weights(problem, balanced.classes)

@@ -30,6 +30,26 @@ def test_ctrl_c_stops_every_thread_and_keeps_the_earlier_fit():
     assert printed_by(INTERRUPTED) == ["8", "1"] * 2
 
 
+# Left alone, each sample would take seconds to draw. Processor time does not count a machine's pauses.
+DRAWING = """
+import signal, time, fasttree
+signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+for options in ({}, {"max_features": "oob"}):
+    model = fasttree.RandomForestClassifier(20, max_samples=2 * 10**9, n_jobs=2, **options)
+    start = time.process_time()
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.2)
+    try:
+        model.fit([[row] for row in range(2000)], [0, 1] * 1000)
+    except KeyboardInterrupt:
+        print(time.process_time() - start < 1)
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs POSIX signals")
+def test_ctrl_c_stops_a_long_draw():
+    assert printed_by(DRAWING) == ["True"] * 2
+
+
 @pytest.mark.parametrize("fails_in_caller", [True, False])
 def test_a_failed_allocation_stops_the_other_threads_tree(fails_in_caller, monkeypatch):
     model = RandomForestClassifier(2, bootstrap=False, n_jobs=2).fit([[0], [1]], [0, 1])

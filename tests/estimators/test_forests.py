@@ -199,6 +199,77 @@ def test_warm_start_scores_no_tree_on_a_row_that_it_may_have_seen(change, step):
     assert_allclose(model.oob_prediction_, np.average([tree.predict(X) for tree in model], 0, is_out))
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table[table.columns[::-1]].assign(extra="ignored"),
+        lambda table: table.assign(island=np.nan),
+        lambda table: table.assign(island=None, bill_length_mm=None),
+        lambda table: table.to_numpy(),
+    ],
+    ids=["reordered", "text of NaN", "columns of None", "array"],
+)
+def test_warm_start_reads_columns_as_predict_does(change):
+    table, y = penguins(True)
+    model = RandomForestClassifier(5, warm_start=True, random_state=0).fit(table, y)
+    before = model.apply(table)
+    model.set_params(n_estimators=10).fit(change(table), y)
+    assert model.feature_names_in_.tolist() == table.columns.tolist()
+    assert_array_equal(model.apply(table)[:, :5], before)
+    assert np.mean([(tree.predict(table) == y).mean() for tree in model.forest_.trees[5:]]) > 0.8
+    for faulty in (table.drop(columns="island"), table.assign(island=1.5), table.assign(body_mass_g="heavy")):
+        with pytest.raises((TypeError, ValueError), match=r"'island'|'body_mass_g'"):
+            model.set_params(n_estimators=11).fit(faulty, y)
+
+
+def test_members_predict_positions_and_the_forests_trees_labels():
+    y = np.where(X[:, 0] > 0, 1, -1)
+    model = ExtraTreesClassifier(2).fit(X, y)
+    assert_array_equal(model.classes_[model.estimators_[0].predict(X).astype(int)], y)
+    assert_array_equal(model.forest_.trees[0].predict(X), y)
+    assert_array_equal(pickle.loads(pickle.dumps(model.estimators_))[1].predict(X), y > 0)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "members.extend(members)",
+        "del members[:1]",
+        "members[0] = None",
+        "members += members",
+        "members.pop()",
+    ],
+)
+def test_the_members_cannot_be_changed(change):
+    model = ExtraTreesClassifier(2).fit(X, LABELS)
+    with pytest.raises(TypeError, match="estimators_ cannot be changed"):
+        exec(change, {"members": model.estimators_})
+    assert len(model) == 2
+
+
+@pytest.mark.parametrize(
+    ("class_weight", "share"), [({0: 1, 1: 9}, 1800 / 2600), ("balanced", 0.5), ("balanced_subsample", 0.5)]
+)
+def test_a_forests_tree_is_refitted_under_its_class_weights(class_weight, share):
+    rows, y = np.zeros((1000, 1)), (np.arange(1000) < 200).astype(int)
+    model = RandomForestClassifier(1, class_weight=class_weight).fit(rows, y)
+    for tree in (pickle.loads(pickle.dumps(model.forest_)).trees[0], model[0].tree_):
+        assert tree.refit(rows, y).predict_proba([[0]])[0, 1] == pytest.approx(share)
+
+
+def test_costs_change_only_the_class_that_is_predicted():
+    costs = np.array([[0, 1, 1], [1, 0, 1], [8, 3, 0]])
+    plain = RandomForestClassifier(30, oob_score=True, random_state=0).fit(X, LABELS)
+    model = RandomForestClassifier(30, costs={(2, 0): 8, (2, 1): 3}, oob_score=True, random_state=0)
+    shares = model.fit(X, LABELS).predict_proba(X + 0.3)
+    assert_array_equal(shares, plain.predict_proba(X + 0.3))
+    assert_array_equal(model.feature_importances_, plain.feature_importances_)
+    assert_array_equal(model.predict(X + 0.3), (shares @ costs).round(9).argmin(axis=1))
+    assert (model.predict(X + 0.3) != plain.predict(X + 0.3)).any()
+    cheapest = (model.oob_decision_function_ @ costs).round(9).argmin(axis=1)
+    assert model.oob_score_ == (cheapest == LABELS).mean() != plain.oob_score_
+
+
 def test_weights_are_the_chances_of_being_drawn():
     weights = np.arange(400) % 4
     model = RandomForestRegressor(50, max_samples=2.0, max_depth=1, random_state=0).fit(X, AMOUNTS, weights)
@@ -237,6 +308,8 @@ def test_a_constrained_forest_never_falls(forest):
         ({"ccp_alpha": "cv"}, "'ccp_alpha'"),
         ({"bootstrap": False, "oob_score": True}, "oob_score needs bootstrap"),
         ({"bootstrap": False, "max_samples": 9}, "max_samples needs bootstrap"),
+        ({"max_features": "best"}, "'oob'"),
+        ({"costs": {(0, 7): 2}}, "costs names 7"),
         ({"max_samples": 1e30}, "the limit is"),
     ],
 )
@@ -257,8 +330,9 @@ def test_scikit_learns_tools_work_on_a_raw_table():
     assert table.columns[losses.argmax()] in ("species", "flipper_length_mm")
 
 
-def test_the_bar_reaches_its_end(capsys):
-    RandomForestClassifier(3, verbose=2).fit(X, LABELS)
+@pytest.mark.parametrize("options", [{}, {"max_features": "oob", "keep_targets": True}], ids=str)
+def test_the_bar_reaches_its_end(capsys, options):
+    RandomForestRegressor(3, verbose=2, **options).fit(X, AMOUNTS)
     assert "100%" in capsys.readouterr().err
 
 

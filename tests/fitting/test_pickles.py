@@ -12,7 +12,15 @@ import pytest
 from shown import MODELS, mixed_table
 from sklearn.base import clone, is_classifier
 
-from fasttree import C45Classifier, CARTClassifier, CARTRegressor, RandomForestRegressor
+from fasttree import (
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    ExtraTreesClassifier,
+    ID3Classifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 
 RELEASED = Path(__file__).parents[1] / "data" / "estimators"
 RECORDED = json.loads((RELEASED / "recorded.json").read_bytes())
@@ -94,7 +102,7 @@ def test_the_search_is_that_of_the_fit_whatever_happens_later():
 
 
 def test_a_pickled_forest_names_no_private_class():
-    model = RandomForestRegressor(2).fit([[0], [1], [2]], [0, 1, 2])
+    model = RandomForestRegressor(2, max_features="oob").fit([[0], [1], [2]], [0, 1, 2])
     assert {name for name in globals_named(model) if "._" in name} == {
         "fasttree._storage.document.from_document"
     }
@@ -118,3 +126,44 @@ def test_a_cross_validated_pickle_holds_nothing_for_each_row():
     assert_holds_plain_data(model)
     assert {*whole[-200:], whole[0]} < set(kept) < set(whole)
     assert len(model._out_of_fold.rows) == len(X)
+
+
+@pytest.mark.parametrize("has_weights", [False, True])
+@pytest.mark.parametrize(
+    "model",
+    [
+        CARTClassifier(class_weight="balanced", costs={(0, 1): 2}, ccp_alpha="cv", cv=2),
+        C45Classifier(class_weight="balanced"),
+        ID3Classifier(),
+        RandomForestClassifier(3, class_weight={0: 1, 1: 9}, warm_start=True),
+        RandomForestClassifier(3, class_weight="balanced_subsample", min_samples_split="oob"),
+        RandomForestRegressor(3, max_features="oob"),
+        ExtraTreesClassifier(3, class_weight="balanced"),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_no_pickle_or_file_grows_with_the_rows(model, has_weights, tmp_path):
+    def sizes(n_rows):
+        rng = np.random.default_rng(0)
+        X = pd.DataFrame({"x": rng.normal(size=n_rows), "kind": rng.choice(["a", "b"], n_rows)})
+        y, weights = (X["x"] > 1).astype(int), rng.random(n_rows) if has_weights else None
+        takes_groups = has_weights and getattr(model, "bootstrap", hasattr(model, "cv"))
+        groups = {"groups": np.arange(n_rows) // 2} if takes_groups else {}
+        fitted = clone(model).set_params(max_depth=1).fit(X, y, weights, **groups)
+        if getattr(model, "warm_start", False):
+            fitted.set_params(n_estimators=5).fit(X[::-1], y[::-1], weights, **groups)
+        saved = getattr(fitted, "forest_", None) or fitted.tree_
+        for name in ("model.json", "model.npz"):
+            saved.save(tmp_path / name)
+        return np.array(
+            [len(pickle.dumps(fitted)), *(path.stat().st_size for path in sorted(tmp_path.iterdir()))]
+        )
+
+    assert (sizes(20_000) - sizes(200)).max() < 1000  # a bit for each row would take 2,475 bytes
+
+
+def test_a_pickle_says_that_it_lost_the_samples_of_weighted_rows():
+    model = RandomForestClassifier(2, class_weight={0: 1, 1: 2}).fit([[0], [1], [2]], [0, 1, 1])
+    with pytest.raises(AttributeError, match="no pickle keeps"):
+        unpickled(model).estimators_samples_  # noqa: B018
+    assert len(model.estimators_samples_) == 2
