@@ -1,6 +1,7 @@
 """Single values: what a Python object means, and the number that the engine reads for it."""
 
 import datetime
+import re
 from collections.abc import Collection, Mapping
 from math import nan
 from numbers import Integral, Number, Real
@@ -12,6 +13,10 @@ from .schema import Column, Level, Schema
 
 Cell: TypeAlias = Level | np.datetime64 | None  # a date is in microseconds, UTC; None is missing
 NewLevels: TypeAlias = dict[str | int, list[Level]]  # by column name, the values that are no level
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+_MICROSECOND = datetime.timedelta(microseconds=1)
 
 
 def read_cell(value: Any, owner: str) -> Cell:
@@ -46,7 +51,7 @@ def read_cell(value: Any, owner: str) -> Cell:
             value = value.astimezone(datetime.UTC).replace(tzinfo=None)
         return np.datetime64(value, "us")
     if isinstance(value, datetime.timedelta):
-        return value // datetime.timedelta(microseconds=1) / 1e6
+        return value // _MICROSECOND / 1e6
     if isinstance(value, datetime.time):
         return value.hour * 3600 + value.minute * 60 + value.second + value.microsecond / 1e6
     if isinstance(value, Collection | complex | np.complexfloating):
@@ -59,6 +64,23 @@ def read_cell(value: Any, owner: str) -> Cell:
         is_whole = float(exact).is_integer() and exact == int(exact)
         return int(exact) if is_whole else read_cell(float(exact), owner)
     return str(value)  # an interval, a UUID
+
+
+def read_iso_date(text: str) -> int | None:
+    """The microseconds since 1970 of a date in ISO text, UTC unless it has an offset; None for other text."""
+    if not _ISO_DATE.fullmatch(text):
+        return None
+    try:
+        moment = datetime.datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=datetime.UTC)) - _EPOCH) // _MICROSECOND
+
+
+def date_level(text: str) -> Level | None:
+    """The level that stands for a date in ISO text, however that is spelled; None for other text."""
+    microseconds = read_iso_date(text)
+    return None if microseconds is None else as_level(np.datetime64(microseconds, "us"))
 
 
 def seconds(durations: Any) -> Any:
@@ -106,6 +128,8 @@ def encode_cell(value: Any, column: Column, new: NewLevels | None = None) -> flo
             return column.float32_twins[cell]
         if isinstance(cell, np.datetime64) and cell in column.period_starts:
             return column.period_starts[cell]
+        if isinstance(cell, str) and (date := date_level(cell)) in column.codes:
+            return column.codes[date]
         if kind_of(level) in column.level_kinds:
             if new is not None:
                 new.setdefault(column.name, []).append(level)
@@ -113,12 +137,16 @@ def encode_cell(value: Any, column: Column, new: NewLevels | None = None) -> flo
     elif isinstance(cell, np.datetime64):
         if kind == "date":
             return float(cell.astype(np.int64))
-    elif kind == "number" and not isinstance(cell, str):
+    elif isinstance(cell, str):
+        if kind == "date" and (microseconds := read_iso_date(cell)) is not None:
+            return float(microseconds)
+    elif kind == "number":
         return float(cell)
     expected = min(column.level_kinds) if kind == "category" else f"{kind}s"
+    or_text = ", or to ISO text such as '2024-01-31' or '2024-01-31T09:30:00Z'" if kind == "date" else ""
     raise TypeError(
         f"{describe(column.name)} held {expected} at fit, but now holds {kind_of(cell)}, such as {value!r}. "
-        f"Convert it to {expected}."
+        f"Convert it to {expected}{or_text}."
     )
 
 

@@ -1,5 +1,6 @@
 """A tree or a forest as an ONNX model: its inputs, how they are read, and its outputs."""
 
+from functools import partial, reduce
 from itertools import count
 from typing import Any
 
@@ -11,7 +12,7 @@ from .._model.node_values import TIE
 from .._model.splits import Splits
 from .onnx_graph import DOUBLE, INT64, ML, STRING, Graph, declare, onnx, tensor
 from .onnx_walks import Moves, Parts, ensemble_stops, loop_stops, whole_rows
-from .plain import class_labels, sparse_node_values
+from .plain import class_labels, sparse_node_values, sum_scale
 
 MAX_BYTES = 2**31 - 1  # of a protobuf message
 MAX_PADDING = 8  # node values are a dense table, which is faster, up to this many cells for each one held
@@ -25,13 +26,10 @@ def to_onnx(model: Model) -> Any:
     graph = Graph(name for name in map("_{}".format, count()) if name not in taken)
     matrix, slot = _read_inputs(graph, schema, model.tested)
     _check_size(model)
-    values, winner = _of_tree(
-        graph, matrix, slot, model.members[0], bool(model.classes) and not model.is_forest
-    )
     if model.is_forest:
-        for tree in model.members[1:]:
-            values = graph("Add", values, _of_tree(graph, matrix, slot, tree)[0])
-        values = graph("Div", values, float(len(model.trees)))
+        values, winner = _of_forest(graph, matrix, slot, model), None
+    else:
+        values, winner = _of_tree(graph, matrix, slot, model, bool(model.classes))
 
     outputs = []
 
@@ -68,6 +66,14 @@ def to_onnx(model: Model) -> Any:
     markers = {f"gap:{c.name}": _missing_text(c) for c in schema.columns if c.level_kinds == {"text"}}
     onnx.helper.set_model_props(proto, markers)
     return proto
+
+
+def _of_forest(graph: Graph, matrix: str, slot: dict[int, int], model: Model) -> str:
+    """Each row's mean of the trees' values."""
+    scale = sum_scale(model)
+    terms = (_of_tree(graph, matrix, slot, tree)[0] for tree in model.members)
+    scaled = terms if scale == 1 else (graph("Mul", term, scale) for term in terms)
+    return graph("Div", reduce(partial(graph, "Add"), scaled), len(model.trees) * scale)
 
 
 def _of_tree(

@@ -24,6 +24,12 @@ def sparse_node_values(model: Model) -> list[dict[int, float]]:
     return [dict(shares[first:end]) for first, end in pairwise(nodes.count_start.tolist())]
 
 
+def sum_scale(model: Model) -> float:
+    """What to multiply the trees' values by, so that their sum cannot overflow. A power of two is exact."""
+    largest = max(float(abs(nodes.value).max(initial=0)) for nodes in model.trees)
+    return 1.0 if largest * len(model.trees) < 2.0**1023 else 0.5 ** len(model.trees).bit_length()
+
+
 def cut_of(test: Test) -> tuple[float, int] | None:
     """A cut's threshold, and the branch of the values up to it; None for a test of levels."""
     for branch, values in enumerate(test.branches[:2]):

@@ -6,6 +6,7 @@ Tables hold a tree of any depth, where nested `if` statements stop at 100. Every
 from importlib.resources import files
 from typing import Any
 
+from .._data.cells import date_level
 from .._data.schema import Column
 from .._model.model import Model
 from .._model.node_values import TIE
@@ -22,6 +23,9 @@ def to_python(model: Model) -> str:
         f"TIE = {TIE!r}",
         "COLUMNS = {",
         *(f"    {column.name!r}: {_kind(column)!r}," for column in tested),
+        "}",
+        "DATE_LEVELS = {",
+        *(f"    {column.name!r}: set({dates!r})," for column in tested if (dates := _dates(column))),
         "}",
         f"CLASSES = {class_labels(model)!r}",
         f"COSTS = {[] if model.costs is None else model.costs.T.tolist()!r}",
@@ -43,6 +47,10 @@ def _kind(column: Column) -> str:
     if len(column.level_kinds) > 1:
         return "level"
     return "text level" if "text" in column.level_kinds else "numeric level"
+
+
+def _dates(column: Column) -> list[str]:
+    return [level for level in column.levels if isinstance(level, str) and date_level(level)]
 
 
 def _node(split: Split | None, values: dict[int, float], columns: tuple[Column, ...]) -> tuple[Any, ...]:

@@ -1,15 +1,18 @@
 """A decision tree or a forest, exported by fasttree. It needs nothing but Python.
 
-Call `predict(row)` with a dict from column names to values. A missing value is None or NaN.
+Call `predict(row)` with a dict from column names to values. A missing value is None or NaN, and a date
+may be ISO text.
 """
 
 import datetime
+import re
 from math import inf, isnan  # noqa: F401 (the tables below may hold inf)
 from numbers import Number
 from typing import Any
 
 EPOCH = datetime.datetime(1970, 1, 1)
 MICROSECOND = datetime.timedelta(microseconds=1)
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
 
 
 def predict(row: Any) -> Any:
@@ -38,7 +41,8 @@ def _blend(row: Any) -> Any:
     given = {name if name in COLUMNS else str(name): name for name in row.keys()}  # noqa: SIM118 (a pandas row)
     values = {name: _read(name, row[given[name]]) for name in COLUMNS}
     total = [0.0] * max(len(CLASSES), 1)
-    parts = [(nodes, 0, 1.0) for nodes in reversed(TREES)]
+    unit = 0.5 ** len(TREES).bit_length() if len(TREES) > 1 else 1.0  # so that the sum cannot overflow
+    parts = [(nodes, 0, unit) for nodes in reversed(TREES)]
     while parts:
         nodes, node, reach = parts.pop()
         onward = _follow(nodes[node], values)
@@ -46,7 +50,7 @@ def _blend(row: Any) -> Any:
         if not onward:
             for position, amount in nodes[node][2].items():
                 total[position] += reach * amount
-    return [amount / len(TREES) for amount in total]
+    return [amount / (len(TREES) * unit) for amount in total]
 
 
 def _follow(node: Any, values: Any) -> Any:
@@ -70,6 +74,10 @@ def _read(name: Any, given: Any) -> Any:
     kind, value = COLUMNS[name], _plain(given)
     if value is None:
         return None
+    if isinstance(value, str) and (moment := _read_iso(value)):
+        dates = DATE_LEVELS.get(name, ())
+        if kind == "date" or (value not in dates and _shortest_iso(moment) in dates):
+            value = moment
     if isinstance(value, datetime.datetime):
         if kind == "date":
             return float((value - EPOCH) // MICROSECOND)
@@ -113,6 +121,14 @@ def _plain(value: Any) -> Any:
     return None if isnan(exact) else float(exact)
 
 
+def _read_iso(text: str) -> Any:
+    """The naive UTC datetime of a date in ISO text; None for other text."""
+    try:
+        return ISO_DATE.fullmatch(text) and _plain(datetime.datetime.fromisoformat(text))
+    except ValueError:
+        return None
+
+
 def _shortest_iso(moment: datetime.datetime) -> str:
     if moment.time() == datetime.time():
         return moment.date().isoformat()
@@ -127,9 +143,11 @@ def _shortest_iso(moment: datetime.datetime) -> str:
 #               a date is in microseconds since 1970, UTC
 #   if_missing  (child, share) pairs, for a row that no test can place
 #   values      {position of a class: share} or {0: value}, where a row can stop
-# With COSTS[predicted][actual], the class of least expected cost wins instead.
+# With COSTS[predicted][actual], the class of least expected cost wins instead. DATE_LEVELS has each
+# column's levels that are dates in ISO text.
 TIE = 0.0
 COLUMNS: Any = {}
+DATE_LEVELS: Any = {}
 CLASSES: Any = []
 COSTS: Any = []
 TREES: Any = []
