@@ -5,7 +5,18 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from awkward_trees import KINDS, build, complete, forest_of, invented, probing_rows, staircase, trees_of
+from awkward_trees import (
+    KINDS,
+    build,
+    complete,
+    forest_of,
+    huge_forest,
+    invented,
+    probing_rows,
+    staircase,
+    trees_of,
+    with_costs,
+)
 
 from fasttree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from fasttree._data.schema import Column
@@ -129,3 +140,14 @@ def test_what_onnx_cannot_hold_is_refused(columns, reason):
 def test_a_forest(n_classes):
     forest = forest_of(n_classes)
     assert_equals_predict(forest, probing_rows(forest.trees[0], 200))
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_a_forest_with_costs(n_classes):
+    forest = with_costs(forest_of(n_classes))
+    assert_equals_predict(forest, probing_rows(forest.trees[0], 100))
+
+
+def test_the_mean_of_huge_values_is_finite():
+    X, forest, means = huge_forest()
+    assert run(forest.to_onnx(), X)[0] == pytest.approx(means, rel=1e-14)

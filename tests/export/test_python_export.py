@@ -8,7 +8,16 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from awkward_trees import KINDS, forest_of, invented, probing_rows, staircase, trees_of
+from awkward_trees import (
+    KINDS,
+    forest_of,
+    huge_forest,
+    invented,
+    probing_rows,
+    staircase,
+    trees_of,
+    with_costs,
+)
 
 from fasttree import CARTClassifier, CARTRegressor, ID3Classifier
 
@@ -49,6 +58,10 @@ SAME_MOMENTS = [
     np.datetime64("2020-01-01"),
     pd.Timestamp("2020-01-01 14:00:00.000001+02:00"),
     NOON.replace(tzinfo=datetime.UTC),
+    "2020-01-01",
+    "2020-01-01T00:00:00",
+    "2020-01-01 12:00:00.001Z",
+    "2020-01-01T14:00:00.000001+02:00",
 ]
 
 
@@ -113,3 +126,15 @@ def test_a_forest(n_classes):
     exec(forest.to_python(), module)
     rows = probing_rows(forest.trees[0], 100)
     assert [module["predict"](row) for row in rows.to_dict("records")] == forest.predict(rows).tolist()
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_a_forest_with_costs(n_classes):
+    forest = with_costs(forest_of(n_classes))
+    assert_equals_predict(forest, probing_rows(forest.trees[0], 100))
+
+
+def test_the_mean_of_huge_values_is_finite():
+    X, forest, means = huge_forest()
+    assert forest.predict(X) == pytest.approx(means, rel=1e-14)
+    assert_equals_predict(forest, X)

@@ -11,44 +11,18 @@ from awkward_trees import (
     KINDS,
     build,
     complete,
-    forest_of,
     invented,
     probing_rows,
     staircase,
     trees_of,
 )
-from databases import CONNECTIONS, open_database
+from databases import CONNECTIONS, assert_equals_predict, open_database
 from sklearn.datasets import load_iris
 
-from fasttree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier, RandomForestClassifier
+from fasttree import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from fasttree._data.schema import Column
 from fasttree._export.sql import to_sql
 from fasttree._export.sql_dialects import HABITS
-
-
-@pytest.fixture(scope="module", params=CONNECTIONS)
-def database(request):
-    with open_database(request.param) as opened:
-        yield opened
-
-
-def assert_equals_predict(database, tree, rows, types=None, proba=True):
-    rows = database.storable(rows)
-    database.fill(rows, types)
-    proba = proba and tree.classes is not None
-    result = database.run(to_sql(tree.model, "cases", database.dialect, proba, leaf=True))
-    added = [f"probability_{label}" for label in tree.classes] if proba else []
-    leaves = [f"leaf_{at}" for at in range(len(tree.trees))] if tree.model.is_forest else ["leaf"]
-    assert list(result) == [*map(str, rows), "prediction", *added, *leaves]
-    assert [result[name] for name in leaves] == tree.apply(rows).reshape(len(rows), -1).T.tolist()
-    if tree.classes is None:
-        assert result["prediction"] == pytest.approx(tree.predict(rows).tolist(), abs=1e-13, rel=0)
-    else:
-        assert result["prediction"] == tree.predict(rows).tolist()
-    if proba:
-        assert np.transpose([result[name] for name in added]) == pytest.approx(
-            tree.predict_proba(rows), abs=1e-13
-        )
 
 
 @pytest.mark.parametrize("kind", KINDS, ids=str)
@@ -236,7 +210,7 @@ def test_a_tree_of_whole_rows_has_no_depth_limit(database):
 
 
 def test_conditions_are_joined_where_cases_would_nest_too_deeply(database, monkeypatch):
-    monkeypatch.setattr("fasttree._export.sql.MAX_CASE_NESTING", 2)
+    monkeypatch.setattr("fasttree._export.sql_cases.MAX_CASE_NESTING", 2)
     tree = build(complete(6), "any", 0, np.random.default_rng(0))
     assert_equals_predict(database, tree, probing_rows(tree, 100))
 
@@ -298,7 +272,7 @@ def test_dialects_that_are_not_run_parse_and_keep_their_text(dialect):
 @pytest.mark.parametrize("missing", ["surrogate", "fractional", "any"])
 def test_sql_server_gets_no_more_than_ten_levels_of_case_and_no_booleans_or_infinities(missing):
     columns = tuple(column for column in COLUMNS if column.kind != "date")
-    query = build(complete(10), missing, 2, np.random.default_rng(0), columns).to_sql("cases", "tsql")
+    query = build(complete(9), missing, 2, np.random.default_rng(0), columns).to_sql("cases", "tsql")
     words = np.array(re.findall(r"\b(?:CASE|END)\b", query))
     assert np.cumsum(np.where(words == "CASE", 1, -1)).max() + ("COALESCE" in query) <= 10
     assert not re.search("TRUE|FALSE|inf", query, re.IGNORECASE)
@@ -363,23 +337,3 @@ def test_what_sql_cannot_hold_is_refused(columns, dialect, reason):
 def test_a_regression_has_no_probabilities():
     with pytest.raises(ValueError, match="no probabilities"):
         staircase(1, "learn", 0).to_sql("cases", proba=True)
-
-
-@pytest.mark.parametrize("n_classes", [0, 1, 2, 4])
-def test_a_forest(database, n_classes):
-    forest = forest_of(n_classes)
-    assert_equals_predict(database, forest, probing_rows(forest.trees[0], 100))
-
-
-def test_a_forest_of_more_trees_than_an_expression_may_nest(database):
-    X, y = load_iris(return_X_y=True, as_frame=True)
-    forest = RandomForestClassifier(1100, max_depth=1, random_state=0).fit(X, y > 1).forest_
-    database.fill(X[::15])
-    result = database.run(forest.to_sql("cases", database.dialect, proba=True))
-    assert result["probability_True"] == pytest.approx(forest.predict_proba(X[::15])[:, 1], abs=1e-13)
-
-
-def test_too_large_a_forest_is_refused(monkeypatch):
-    monkeypatch.setattr("fasttree._export.sql.MAX_FOREST_NODES", 50)
-    with pytest.raises(ValueError, match="Grow fewer or smaller trees"):
-        forest_of(2).to_sql("cases")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
@@ -95,6 +96,24 @@ def forest_of(n_classes, n_trees=5):
     """Invented trees over the same awkward columns, one of them a lone leaf."""
     models = [invented("learn", n_classes, seed, n_tests=9 * (seed != 1)).model for seed in range(n_trees)]
     return Forest(dataclasses.replace(models[0], trees=tuple(m.nodes for m in models), is_forest=True))
+
+
+def with_costs(forest):
+    """The forest, with errors on its last class far dearer than the rest."""
+    n_classes = len(forest.classes)
+    costs = (1 - np.eye(n_classes)) * np.random.default_rng(0).uniform(0.5, 1.5, (n_classes, n_classes))
+    costs[-1] *= 3
+    return Forest(dataclasses.replace(forest.model, costs=costs))
+
+
+@cache
+def huge_forest():
+    """Rows, a forest whose trees' values add up to more than float64 holds, and their exact means."""
+    X = pd.DataFrame({"x": np.arange(20.0)})
+    y = np.random.default_rng(0).uniform(1, 2, len(X)) * np.repeat([-1e307, 1e307], 10)
+    forest = fasttree.RandomForestRegressor(40, random_state=0).fit(X, y).forest_
+    values = np.transpose([tree.predict(X) for tree in forest.trees]).tolist()
+    return X, forest, [float(sum(map(Fraction, row)) / len(row)) for row in values]
 
 
 def probing_rows(tree, n_rows, seed=0, missing=0.25):

@@ -49,7 +49,7 @@ def postgres():
         probe.close()
         login = ["--username=tests", "--pwfile=password", "--auth=scram-sha-256"]
         run("initdb", *login, "--no-sync", "--no-locale", "--encoding=UTF8")
-        options = f"-p {port} -h 127.0.0.1 -c unix_socket_directories= -c fsync=off -c jit=off"
+        options = f"-p {port} -h 127.0.0.1 -c unix_socket_directories= -c fsync=off"
         run("pg_ctl", "start", "--wait", "--log=log", "--options", options)
         try:
             with psycopg.connect(
@@ -152,3 +152,22 @@ CONNECTIONS = {
 def open_database(dialect):
     with CONNECTIONS[dialect]() as connection:
         yield Database(dialect, connection.cursor())
+
+
+def assert_equals_predict(database, tree, rows, types=None, proba=True):
+    rows = database.storable(rows)
+    database.fill(rows, types)
+    proba = proba and tree.classes is not None
+    result = database.run(tree.to_sql("cases", database.dialect, proba=proba, leaf=True))
+    added = [f"probability_{label}" for label in tree.classes] if proba else []
+    leaves = [f"leaf_{at}" for at in range(len(tree.trees))] if tree.model.is_forest else ["leaf"]
+    assert list(result) == [*map(str, rows), "prediction", *added, *leaves]
+    assert [result[name] for name in leaves] == tree.apply(rows).reshape(len(rows), -1).T.tolist()
+    if tree.classes is None:
+        assert result["prediction"] == pytest.approx(tree.predict(rows).tolist(), abs=1e-13, rel=0)
+    else:
+        assert result["prediction"] == tree.predict(rows).tolist()
+    if proba:
+        assert np.transpose([result[name] for name in added]) == pytest.approx(
+            tree.predict_proba(rows), abs=1e-13
+        )
