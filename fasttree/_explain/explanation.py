@@ -140,12 +140,12 @@ class _Trail:
         own = split.tests[0]
         for test in split.tests:
             if (values := test.branches[branch]).holds(self.values[test.column]):
-                surrogate = values_text(self._outline.schema, test.column, values)
+                surrogate = self._outline.test_text(test.column, values)
                 return 1, "" if test is own else f"the surrogate {surrogate} holds"
         if split.missing_branch is None:
             return split.missing_shares[branch], "{} of the row comes this way"
         if not math.isnan(self.values[own.column]):
-            return 1, "levels that the node never saw go this way"
+            return 1, "levels that are rare or new here go this way"
         return 1, "" if own.branches[branch].is_empty else "missing values go this way"
 
     def _value_text(self, position: int) -> str:

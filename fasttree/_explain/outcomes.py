@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from .._data.targets import class_position
 from .._model.criteria import CRITERIA
 from .._model.model import Model
+from .._model.nodes import Nodes
+from .._model.trends import as_observed
 from .._words import counted, format_number, percent, printable
 
 
@@ -51,15 +53,20 @@ class Outcomes:
 
     @cached_property
     def is_constrained(self) -> bool:
-        """Whether a monotonic constraint moved some node's value: its parent's is then no mean of its own."""
+        """Whether a monotonic constraint may have moved some node's value.
+
+        Early files tell of none, but there a moved value shows, as its parent's is no mean of its own.
+        """
         nodes = self._nodes
         if (
             self.n_outputs > 1
-            or len(self.labels) > 2
+            or len(self.labels) not in (0, 2)
             or self._criterion.uses_medians
             or "cart" not in self._criterion.algorithms
         ):
             return False
+        if self._model.monotonic is not None:
+            return bool(self._model.monotonic.any())
         values = self._node_values.dense(np.arange(len(nodes)))[:, -1]
         with np.errstate(all="ignore"):
             error = abs(nodes.sum_of_children(nodes.branch_share * values) - values)
@@ -67,13 +74,23 @@ class Outcomes:
             return bool((error > 1e-9 * abs(values).max())[passes_all_on & ~nodes.is_leaf].any())
 
     @cached_property
+    def recorded(self) -> Nodes:
+        """The nodes as their rows were, before any constraint moved their values."""
+        return as_observed(self._model) if self.is_constrained else self._nodes
+
+    @cached_property
+    def weighted_shares(self) -> NDArray[np.float64]:
+        """Each class's share of its node's weight, beside `recorded.count_weight`."""
+        if not self.is_constrained:
+            return self._node_values.share
+        return self.recorded.count_weight / np.repeat(self.recorded.weight, 2)
+
+    @cached_property
     def observed_shares(self) -> NDArray[np.float64] | None:
-        """Each class's share of its node's rows, beside `Nodes.count_weight`; None if it is not known."""
-        model, nodes = self._model, self._nodes
-        if self.is_constrained:
-            return None
+        """The same as a share of the node's rows; None if the weights hide that."""
+        model, nodes = self._model, self.recorded
         if not self.is_weighted:
-            return model.node_values.share
+            return self.weighted_shares
         if model.has_sample_weights or len(model.class_weights) != 1:
             return None
         factors = model.class_weights[0][nodes.count_class]
@@ -87,13 +104,14 @@ class Outcomes:
         """Whether the nodes' amounts are in proportion to their rows. Early files tell of no weights."""
         rows = self._nodes.rows
         with np.errstate(all="ignore"):
-            return np.allclose(amounts / amounts[0], rows / rows[0], rtol=1e-6, atol=1e-12)
+            is_close = np.isclose(amounts / amounts[0], rows / rows[0], rtol=1e-6, atol=1e-12)
+        return bool(is_close[0] and (is_close | np.isnan(amounts)).all())
 
     def class_shares(self, node: int, shares: NDArray[np.float64] | None = None) -> dict[int, float]:
-        """The share of every class in the node, by its place in `labels`; by default, of the weight."""
-        held = slice(self._nodes.count_start.item(node), self._nodes.count_start.item(node + 1))
-        shares = self._node_values.share if shares is None else shares
-        return dict(zip(self._nodes.count_class[held].tolist(), shares[held].tolist(), strict=True))
+        """The share of every class in the node, by its place in `labels`; by default, its probability."""
+        nodes, shares = (self._nodes, self._node_values.share) if shares is None else (self.recorded, shares)
+        held = slice(nodes.count_start.item(node), nodes.count_start.item(node + 1))
+        return dict(zip(nodes.count_class[held].tolist(), shares[held].tolist(), strict=True))
 
     def winners(self, node: int) -> list[int]:
         """For each output, the place in `labels` of the class that the node predicts."""
@@ -120,28 +138,32 @@ class Outcomes:
         return counted(self._nodes.rows.item(node), "row")
 
     def shares_of(self, places: Any, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Each node's share of one class, or of a class for each node. `shares` lies beside the counts."""
-        nodes = self._nodes
+        """Each node's share of one class, or of a class for each node. `shares` is as `weighted_shares`."""
+        nodes = self.recorded
         wanted = np.repeat(np.broadcast_to(places, len(nodes)), np.diff(nodes.count_start))
         return np.add.reduceat(shares * (nodes.count_class == wanted), nodes.count_start[:-1])
 
     @cached_property
-    def rates(self) -> NDArray[np.float64]:
-        """The positive class's share of each node's rows or, if that is not known, of its weight."""
+    def _recorded_rates(self) -> NDArray[np.float64]:
         observed = self.observed_shares
-        return self.shares_of(self.positive, self._node_values.share if observed is None else observed)
+        return self.shares_of(self.positive, self.weighted_shares if observed is None else observed)
+
+    @cached_property
+    def rates(self) -> NDArray[np.float64]:
+        """The positive class's share of each node's rows; failing that of its weight, or as constrained."""
+        rates = self._recorded_rates.copy()
+        lost = np.flatnonzero(np.isnan(rates))
+        rates[lost] = self._node_values.dense(lost)[:, self.positive]
+        return rates
 
     def rate(self, node: int) -> str:
         assert self.positive is not None
         rate = self.rates.item(node)
         figure = f"{format_number(100 * rate, 2)}%" if 0 < rate < 0.0995 else percent(rate)
-        basis = "" if self.observed_shares is not None else f" {self._basis}"
+        basis = " by weight" * (self.observed_shares is None)
+        if math.isnan(self._recorded_rates[node]):
+            basis = " as constrained"
         return f"{figure} {printable(self.labels[self.positive])}{basis}"
-
-    @property
-    def _basis(self) -> str:
-        """Of a share that is not the observed one."""
-        return "by weight" if self.is_weighted else "as constrained"
 
     def evidence(self, node: int) -> str:
         """How far the node's rows bear out its prediction."""
@@ -156,14 +178,18 @@ class Outcomes:
             if spread > 0 and self.n_outputs == 1:
                 return f"± {format_number(spread, 3)}{' by weight' * self.is_weighted}, {rows}"
             return rows
-        of_weight = self._winning_shares(node, self._node_values.share)
+        as_predicted = self._winning_shares(node)
+        if self.is_constrained and math.isnan(self.weighted_shares[2 * node]):
+            return f"{as_predicted} as constrained, {rows}"
+        of_weight = self._winning_shares(node, self.weighted_shares) if self.is_constrained else as_predicted
+        moved = f", {as_predicted} as constrained" * (as_predicted != of_weight)
         if self.observed_shares is None:
-            return f"{of_weight} {self._basis}, {rows}"
+            return f"{of_weight} by weight{moved}, {rows}"
         if not self.is_weighted:
-            return f"{of_weight} of {rows}"
-        return f"{self._winning_shares(node, self.observed_shares)} of {rows}, {of_weight} by weight"
+            return f"{of_weight} of {rows}{moved}"
+        return f"{self._winning_shares(node, self.observed_shares)} of {rows}, {of_weight} by weight{moved}"
 
-    def _winning_shares(self, node: int, shares: NDArray[np.float64]) -> str:
+    def _winning_shares(self, node: int, shares: NDArray[np.float64] | None = None) -> str:
         by_place = self.class_shares(node, shares)
         return ", ".join(percent(by_place.get(place, 0)) for place in self.winners(node))
 

@@ -9,7 +9,7 @@ from .._model.model import Model
 from .._model.nodes import Shape
 from .._model.splits import Condition, Levels, Split, Splits, Values
 from .._words import percent
-from .wording import column_name, cost_notes, values_text
+from .wording import column_name, cost_notes, in_order, trend_notes, values_text
 
 ANY_OTHER_LEVEL = -1  # stands for a branch's number
 _SECTION_DEPTH = 32
@@ -25,6 +25,7 @@ class Branch:
     split: Split | None  # the node's own; None where rows end
     condition: Condition | None = None  # None at the root
     merged: Condition | None = None  # with every condition above on the same column
+    possible: Condition | None = None  # `condition`, with any unlisted levels that surrogates may bring
     is_last: bool = True  # among the branches of its parent that the walk takes
     is_other: bool = False
 
@@ -43,7 +44,7 @@ class Outline:
         # After an edit, they may take the lighter branch, of which that note would be false.
         is_told = nodes.saw_missing | (nodes.missing_branch == 1 - nodes.heavier_branch)
         self.columns_with_missing = set(np.unique(self._tested[is_told[self._inner]]).tolist())
-        self._costs = cost_notes(model)
+        self._policy_notes = cost_notes(model) + trend_notes(model)
 
     def every_branch(self, split: Split, depth: int = 0) -> list[int]:
         branches = list(range(len(split.children)))
@@ -66,7 +67,9 @@ class Outline:
             if branch.condition:
                 column = branch.condition.column
                 above = merged.get(column)
-                merged[column] = branch.merged = above & branch.condition if above else branch.condition
+                branch.merged = merged[column] = above & branch.condition if above else branch.condition
+                if branch.possible:
+                    merged[column] = above & branch.possible if above else branch.possible
                 stack.append((column, above))
             yield branch
             if branch.split:
@@ -77,7 +80,12 @@ class Outline:
         if number == ANY_OTHER_LEVEL:
             return Branch(split.node, depth, None, split.any_other_level(), is_last=is_last, is_other=True)
         child = split.children[number]
-        return Branch(child, depth, self.splits[child], split.condition(number), is_last=is_last)
+        branch = Branch(child, depth, self.splits[child], split.condition(number), is_last=is_last)
+        if len(split.tests) > 1 and not split.is_multiway:
+            own = split.tests[0]
+            if isinstance(rest := own.branches[1 - number], Levels):  # a test below may list a rare level
+                branch.possible = Condition(own.column, Levels(rest.codes, negated=True), None)
+        return branch
 
     def label(self, branch: Branch) -> str:
         """The test that a row meets to take the branch."""
@@ -100,12 +108,25 @@ class Outline:
         if condition.column in self.with_unlisted_levels and (reachable.negated or not values.negated):
             return values if values.negated else reachable  # a stored model could not name those
         n_levels = len(self.schema.columns[condition.column].levels)
-        if not values.negated:
-            return Levels(frozenset(), negated=True) if len(reachable.codes) == n_levels else reachable
+        if self.schema.columns[condition.column].ordered and reachable.negated:
+            reachable = Levels(frozenset(range(n_levels)) - reachable.codes)
+        if not values.negated or self.schema.columns[condition.column].ordered:
+            is_all = len(reachable.codes) == n_levels
+            return Levels(frozenset(), negated=True) if is_all else self.in_order(condition.column, reachable)
         n_passing = n_levels - len(reachable.codes) if reachable.negated else len(reachable.codes)
         if n_passing > (1 if len(values.codes) == 1 else max(len(values.codes), _SHORT_LIST)):
             return values
         return Levels(frozenset(range(n_levels)) - reachable.codes) if reachable.negated else reachable
+
+    def in_order(self, column: int, values: Values) -> Values:
+        """The values as a range of levels, if they are one, and storage can have left none out of it."""
+        return (
+            values if column in self.with_unlisted_levels else in_order(self.schema.columns[column], values)
+        )
+
+    def test_text(self, column: int, values: Values) -> str:
+        """One branch of a surrogate."""
+        return values_text(self.schema, column, self.in_order(column, values))
 
     def missing(self, branch: Branch) -> str:
         """The words for the missing ones that take the branch, if any come this far and do."""
@@ -121,7 +142,7 @@ class Outline:
         return "missing" if share == 1 else f"{percent(share)} of missing"
 
     def notes(self) -> list[str]:
-        """Where the values go that no branch speaks of, and any costs."""
+        """Where the values go that no branch speaks of, and any costs and constraints."""
         nodes, notes = self._nodes, []
         if (nodes.shape == Shape.SUBSET).any():
             notes.append("A level that neither branch lists counts as missing.")
@@ -133,7 +154,7 @@ class Outline:
             else:
                 way = "takes the heavier branch"
             notes.append(f"{'Any other' if self.columns_with_missing else 'A'} missing value {way}.")
-        return notes + self._costs
+        return notes + self._policy_notes
 
 
 def sections(branches: Iterable[Branch]) -> list[list[Branch]]:
@@ -161,7 +182,7 @@ def surrogate_lines(outline: Outline, split: Split) -> list[str]:
         return []
     ways = [
         ", ".join(
-            f"{values_text(outline.schema, test.column, values)} → [{child}]"
+            f"{outline.test_text(test.column, values)} → [{child}]"
             for values, child in zip(test.branches, split.children, strict=True)
         )
         for test in split.tests[1:]

@@ -14,9 +14,22 @@ from .._words import format_number, printable
 
 # A cut keeps this many digits even between distant neighbours, since new rows will fall between them.
 _FEWEST_DIGITS = 5
-_MOST_COSTS = 4
+_MOST_COSTS = _MOST_TRENDS = 4
 _MICROSECONDS = {"D": 86_400_000_000, "m": 60_000_000, "s": 1_000_000, "ms": 1_000}
 _NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]| (and|or) ")
+
+
+class LevelRange(Levels):
+    """Several levels of an ordered category, with none between them left out."""
+
+
+def in_order(column: Column, values: Values) -> Values:
+    """The values as a `LevelRange`, if they are one. The column must list all its levels."""
+    if not (column.ordered and isinstance(values, Levels)) or values.negated:
+        return values
+    codes = values.codes
+    is_range = 1 < len(codes) < len(column.levels) and max(codes) - min(codes) == len(codes) - 1
+    return LevelRange(codes) if is_range else values
 
 
 def column_name(schema: Schema, column: int) -> str:
@@ -67,6 +80,8 @@ def values_text(schema: Schema, column: int, values: Values, missing: str = "") 
         return f"{name} is missing"
     if isinstance(values, Interval):
         known = interval_text(name, schema.columns[column], values)
+    elif isinstance(values, LevelRange):
+        known = range_text(name, schema.columns[column], values)
     else:
         known = _levels_text(name, schema.columns[column], values)
     return f"{known} or {missing}" if missing else known
@@ -79,6 +94,16 @@ def _levels_text(name: str, column: Column, levels: Levels) -> str:
     if len(levels.codes) == 1:
         return f"{name} {'≠' if levels.negated else '='} {listed}"
     return f"{name} {'not in' if levels.negated else 'in'} {{{listed}}}"
+
+
+def range_text(name: str, column: Column, levels: LevelRange) -> str:
+    """Both ends are levels of the range. An end that the column shares goes unsaid."""
+    first, last = min(levels.codes), max(levels.codes)
+    low, high = (level_text(column.levels[code]) for code in (first, last))
+    low, high = (f'"{end}"' if re.match("[<=>]", end) else end for end in (low, high))
+    if first == 0:
+        return f"{name} <= {high}"
+    return f"{name} >= {low}" if last == len(column.levels) - 1 else f"{low} <= {name} <= {high}"
 
 
 def interval_text(name: str, column: Column, interval: Interval) -> str:
@@ -110,6 +135,20 @@ def cost_notes(model: Model) -> list[str]:
     return [f"Predictions have the least expected cost: {', '.join(costs)}."] if costs else []
 
 
+def trend_notes(model: Model) -> list[str]:
+    """What the monotonic constraints hold the prediction to. Of two classes, they are on the second."""
+    if model.monotonic is None or (model.classes and len(model.classes[0]) < 2):
+        return []
+    ways = []
+    for sign, verb in ((1, "falls"), (-1, "rises")):
+        columns = np.flatnonzero(model.monotonic == sign).tolist()
+        names = [column_name(model.schema, column) for column in columns[:_MOST_TRENDS]]
+        names += [f"any of {len(columns) - _MOST_TRENDS:,} more"] * (len(columns) > _MOST_TRENDS)
+        ways += [f"never {verb} as {' or '.join(names)} rises"] if names else []
+    held = f"probability of {level_text(model.classes[0].tolist()[1])}" if model.classes else "prediction"
+    return [f"The {held} {', and '.join(ways)}."] if ways else []
+
+
 def candidate_labels(schema: Schema, candidate: Candidate, one_vs_rest: bool = False) -> tuple[str, ...]:
     """The condition of each branch of a split that a node weighed."""
     cut = Cut(candidate.threshold, candidate.below, candidate.above)
@@ -117,7 +156,10 @@ def candidate_labels(schema: Schema, candidate: Candidate, one_vs_rest: bool = F
         threshold, below = map(float, both_precisions(np.array(cut.threshold), cut.above))
         cut = Cut(threshold, below, cut.above)
     branches = list(branch_values(candidate.shape, cut, candidate.level_code, candidate.level_branch))
-    if one_vs_rest:
+    column = schema.columns[candidate.column]
+    if column.ordered:
+        branches = [in_order(column, values) for values in branches]
+    elif one_vs_rest:
         for branch, values in enumerate(branches):
             if isinstance(values, Levels) and len(values.codes) == 1:
                 branches[1 - branch] = Levels(values.codes, negated=True)

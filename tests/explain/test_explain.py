@@ -50,7 +50,7 @@ def test_a_new_level():
     assert (step.test, step.value, step.reason) == (
         "a = q",
         "z",
-        "levels that the node never saw go this way",
+        "levels that are rare or new here go this way",
     )
 
 

@@ -44,15 +44,3 @@ def test_weights_that_hide_the_observed_shares_are_named():
 
 def test_equal_weights_are_none():
     assert str(CARTClassifier().fit(X, Y, np.full(100, 3.0)).tree_) == str(CARTClassifier().fit(X, Y).tree_)
-
-
-def test_a_share_that_a_constraint_moved_is_not_called_observed():
-    rng = np.random.default_rng(0)
-    rows = rng.normal(size=(200, 2))
-    labels = rows.sum(axis=1) + rng.normal(size=200) > 0
-    tree = CARTClassifier(monotonic_cst=[1, 0], max_depth=5).fit(rows, labels).tree_
-    leaves, ends = tree.apply(rows), tree.predict_proba(rows)[:, 1]
-    assert not np.allclose(ends, pd.Series(labels).groupby(leaves).transform("mean"))
-    assert "% of" not in str(tree)
-    assert "% as constrained" in str(tree)
-    assert np.isnan(tree.rules()[0].confidence)
