@@ -121,7 +121,7 @@ def _class_measured(model: Model, outcomes: Outcomes) -> NDArray[np.int32]:
     return winner if outcomes.positive is None else np.full_like(winner, outcomes.positive)
 
 
-def _of_hits(outcomes: Outcomes, hits: Floats, amount: Floats, overall: Floats, units: Any) -> list[Floats]:
+def _of_hits(outcomes: Outcomes, hits: Floats, amount: Floats, overall: Any, units: Any) -> list[Floats]:
     """A class rule's figures, from how much of each node's rows or weight has the class."""
     share = hits / amount
     if outcomes.positive is None:

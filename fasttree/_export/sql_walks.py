@@ -131,7 +131,7 @@ def _listed(numbers: Iterable[float]) -> str:
 
 def _row(model: Model, tested: dict[int, Predicates], dialect: Dialect, position: str, nan: str) -> str:
     """The entries of a row's array. `position` finds a value among levels. NaN is above all numbers."""
-    entries = []
+    entries: list[str] = []
     for j, own in tested.items():
         value = own.value
         if own.column.levels:
@@ -145,7 +145,7 @@ def _in_duckdb(
 ) -> Totals:
     """Lists are columns of a subquery, since a lambda would rebuild a constant on every call."""
     steps = Steps(model, tested, summed, leaf)
-    lists = {
+    lists: dict[str, tuple[Iterable[float], str]] = {
         "slots": (steps.slots, "INTEGER"),
         "thresholds": (steps.thresholds, "DOUBLE"),
         "onward": (steps.onward, "INTEGER"),
