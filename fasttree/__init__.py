@@ -1,4 +1,4 @@
-"""Exact decision trees: ID3, C4.5 and CART, and forests of them."""
+"""Exact decision trees: ID3, C4.5, CART and optimal trees, and forests."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         RandomForestRegressor,
     )
     from .id3 import ID3Classifier, ID3Regressor
+    from .optimal import OptimalTreeClassifier, OptimalTreeRegressor
     from .tree import Forest, Tree, load
 
 # Each name is imported on first use, so that loading a tree and predicting never wait for scikit-learn.
@@ -26,6 +27,8 @@ _HOMES = {
     "Forest": ".tree",
     "ID3Classifier": ".id3",
     "ID3Regressor": ".id3",
+    "OptimalTreeClassifier": ".optimal",
+    "OptimalTreeRegressor": ".optimal",
     "RandomForestClassifier": ".forests",
     "RandomForestRegressor": ".forests",
     "Tree": ".tree",
@@ -41,6 +44,8 @@ __all__ = [
     "Forest",
     "ID3Classifier",
     "ID3Regressor",
+    "OptimalTreeClassifier",
+    "OptimalTreeRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
     "Tree",

@@ -1,0 +1,1 @@
+"""The search for the best tree of a size. docs/optimal-search.md gives the method."""

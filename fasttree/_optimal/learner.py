@@ -1,0 +1,75 @@
+"""From training rows to the best tree that the time allows."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data.costs import Costs
+from .._grow.problem import Policy, Training
+from .._model.nodes import Nodes
+from . import amounts
+from .columns import rank_columns
+from .dispatch import PRICE, Node, Stumps, Table
+from .proof import Size
+from .search import Search
+from .writing import write_nodes
+
+MAX_DEPTH = 8
+MAX_BYTES = 4 << 30
+
+
+class Found(NamedTuple):
+    """Losses are given as shares of a lone leaf's."""
+
+    nodes: Nodes  # with placeholders for their figures
+    is_finished: bool
+    bound: float
+    resolution: float  # the search may take losses that are this close for equal
+
+
+def count_threads(training: Training, policy: Policy, wanted: int) -> int:
+    """As many as have room, however the rows divide."""
+    n_rows, n_columns, width = len(training.targets), len(training.n_levels), max((2, *training.n_classes))
+    each = n_rows * (20 * n_columns * ((policy.max_depth or 0) + 1) + 100 * width)
+    if each > MAX_BYTES:
+        classes = f" and {width:,} classes" if width > 2 else ""
+        raise ValueError(
+            f"A search of depth {policy.max_depth} over {n_rows:,} rows, {n_columns:,} columns{classes} "
+            f"could take {each / 2**30:,.1f} GiB, and the limit is {MAX_BYTES >> 30} GiB. "
+            "Use a sample of the rows, fewer columns, a lower max_depth, or CART."
+        )
+    return min(wanted, MAX_BYTES // each)
+
+
+def find_tree(
+    training: Training,
+    policy: Policy,
+    criterion: str,
+    costs: Costs | None,
+    greedy: Nodes,
+    deadline: float,
+    n_threads: int,
+    progress: Callable[[float], object] | None,
+) -> Found:
+    """`policy` gives the limits on size, and `greedy` is the tree that it grows."""
+    rows = slice(None) if training.weights is None else training.weights > 0
+    targets = training.targets[rows, 0]
+    weights = np.ones(len(targets)) if training.weights is None else training.weights[rows]
+    if training.n_classes:
+        of_rows = amounts.of_classes(targets.astype(np.intp), weights, criterion, costs)
+    else:
+        of_rows = amounts.of_numbers(targets, weights)
+    ranked = rank_columns(training, rows, policy, greedy)
+    root = Node.root(Table(ranked, of_rows, policy))
+    most_leaves = min(policy.max_leaves or len(targets), max(len(targets) // policy.min_rows_leaf, 1))
+    size = Size.within(
+        min(policy.max_depth or MAX_DEPTH, most_leaves - 1), policy.max_leaves or 1 << MAX_DEPTH
+    )
+
+    search = Search(root, size, deadline, n_threads, progress)
+    search.run()
+    nodes = write_nodes(root, search.best.outline, training, rows, ranked.sources)
+    whole, n_spare = max(Stumps(root).value(1) - PRICE, 1), size.n_leaves - int(nodes.is_leaf.sum())
+    bound = max(search.bound - PRICE * (size.n_leaves + 1), 0)
+    return Found(nodes, search.is_finished, bound / whole, PRICE * (n_spare + 1) / whole)

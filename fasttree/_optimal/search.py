@@ -1,0 +1,110 @@
+"""The whole search: rounds of widening take turns with the proof, until that is done or the time is up."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from math import ceil, inf
+from time import monotonic, sleep
+from typing import Any
+
+from .._threads import for_each_block
+from .dispatch import PRICE, Frontier, Node, Stumps
+from .proof import Size, Solution, advance
+from .widening import Widening
+
+_WIDENING = 1.6  # from one round to the next
+_PROOF_SHARE = 12  # the proof's time after a round, as a multiple of the round's, while the proof gets on
+_SPARE_LEAVES = 2  # a node may try this many times its share of the leaves
+_COLUMNS_A_TEST = 16  # solving a tree of depth 2 costs about as much as trying one test for so many columns
+_SECONDS_FOR_THREADS = 0.005  # a shorter turn does not repay them
+_SECONDS_A_REPORT = 0.1
+
+
+class _Paused(Exception):
+    """The turn is over."""
+
+
+class Search:
+    """After `run`, `best` is the best tree found, and no tree has a value below `bound`."""
+
+    def __init__(
+        self,
+        root: Node,
+        size: Size,
+        deadline: float,
+        n_threads: int,
+        progress: Callable[[float], object] | None,
+    ) -> None:
+        self._root, self._size, self._n_threads, self._progress = root, size, n_threads, progress
+        self._start = self._next_report = monotonic()
+        self._deadline = self._end_of_turn = deadline
+        self._n_tests = 0
+        self.best = Solution(Stumps(root).value(min(size.n_leaves, 2)), min(size.n_leaves, 2))
+        self.bound, self.is_finished = self.best.value, True
+
+    def run(self) -> None:
+        if self._size.depth < 2:
+            return
+        self._frontier = frontier = Frontier(self._root, *self._size, Stumps(self._root).value(1), True)
+        self._n_tests, tests = frontier.n_open, Stumps(self._root).promising_tests()
+        width = 1.0
+        while not frontier.is_finished and (start := monotonic()) < self._deadline:
+            self._widen(tests[: ceil(width)], width, len(tests))
+            frontier.expect(self.best.value)
+            is_last = self._size.depth == 2 or width > 4 * len(tests)
+            seconds = inf if is_last else monotonic() - start
+            if self._prove(seconds) or self._size.depth == 3:
+                self._prove(seconds * (_PROOF_SHARE - 1))
+            width *= _WIDENING
+        self.bound, self.is_finished = frontier.bound(), frontier.is_finished
+
+    def _widen(self, tests: list[tuple[int, int]], width: float, n_columns: int) -> None:
+        depth, n_leaves = self._size
+        widening = Widening(
+            counts_leaves=n_leaves < 1 << depth,
+            leaf_value=max(self.best.value / (_SPARE_LEAVES * n_leaves), PRICE),
+            solves_depth_2=width > 1 and n_columns <= _COLUMNS_A_TEST * width,
+            check=self._check,
+        )
+
+        def try_test(block: slice) -> None:
+            for tree in widening.with_test(self._root, tests[block.start], self._size, width).values():
+                found.append(tree)
+
+        found = [self.best]
+        self._take_turn(try_test, len(tests), inf, self._n_threads)
+        self.best = min(found, key=lambda tree: tree.value)
+
+    def _prove(self, seconds: float) -> bool:
+        """Say whether any test was settled."""
+        frontier, n_open = self._frontier, self._frontier.n_open
+
+        def weigh_tests(_: slice) -> None:
+            advance(frontier, self._root, self._size.depth, self._check)
+            while not frontier.is_finished:  # another thread's trial may leave more stretches
+                self._check()
+                sleep(0.001)
+                advance(frontier, self._root, self._size.depth, self._check)
+
+        n_threads = self._n_threads if self._size.depth > 2 else 1
+        self._take_turn(weigh_tests, n_threads, seconds, n_threads)
+        if frontier.found:
+            self.best = Solution(frontier.limit, frontier.found)
+        return frontier.n_open < n_open
+
+    def _take_turn(self, work: Callable[[slice], Any], n_tasks: int, seconds: float, n_threads: int) -> None:
+        def stop() -> None:
+            self._end_of_turn = -inf
+
+        now = monotonic()
+        self._end_of_turn = min(self._deadline, now + seconds)
+        is_brief = now - self._start < _SECONDS_FOR_THREADS and self._root.n_rows < 10_000
+        with suppress(_Paused):
+            for_each_block(work, n_tasks, 1, 1 if is_brief else n_threads, stop)
+
+    def _check(self) -> None:
+        now = monotonic()
+        if now > self._end_of_turn:
+            raise _Paused
+        if self._progress and now > self._next_report:
+            self._next_report = now + _SECONDS_A_REPORT
+            self._progress((now - self._start) / (self._deadline - self._start))
