@@ -80,7 +80,7 @@ def ranger(levels, X, y, n_train, n_classes):
     rows = rows.fillna(rows[:n_train].median(numeric_only=True).fillna(0)).fillna("missing")
     targets = [f"c{label:03}" for label in y[:n_train]] if n_classes else y[:n_train]
     with TemporaryDirectory() as folder:
-        rows.assign(y=pd.Series(targets)).to_csv(Path(folder, "rows.csv"), index=False)
+        pd.concat([rows, pd.Series(targets, name="y")], axis=1).to_csv(Path(folder, "rows.csv"), index=False)
         printed = output(["Rscript", "-e", RANGER.format(levels=levels)], folder)
     return pd.read_csv(io.StringIO(printed)).to_numpy().squeeze()
 

@@ -23,6 +23,7 @@ from .out_of_bag import target_unit
 from .samples import Seed
 
 TRIAL_TREES = 15  # for each number of columns
+_WIDE = 100  # columns; from here, half of them is five times their square root
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,18 +69,22 @@ class Search:
 
     @property
     def _counts(self) -> list[int]:
-        """The numbers of columns: those of `max_features="sqrt"`, 0.5 and 1.0."""
+        """The numbers of columns to try, rising: the square root, half and all, and a step between if wide."""
         n_columns = len(self.blank.schema.columns)
-        return [self.n_drawn] if self.n_drawn else sorted({isqrt(n_columns), n_columns // 2 or 1, n_columns})
+        fewest, half = isqrt(n_columns), n_columns // 2 or 1
+        between = isqrt(fewest * half) if n_columns >= _WIDE else half
+        return [self.n_drawn] if self.n_drawn else sorted({fewest, between, half, n_columns})
 
     @property
     def n_trials(self) -> int:
+        """At most."""
         return TRIAL_TREES * len(self._counts)
 
     def allows(self, found: Tuning) -> bool:
         """Whether an earlier search tried the same settings, so that its choice can stand."""
         counts, sizes, *_ = map(set, zip(*found.rows, strict=True))
-        return counts == set(self._counts) and (sizes == {self.size} if self.size else len(sizes) > 1)
+        has_counts = counts.issuperset(self._counts[:2]) and counts.issubset(self._counts)
+        return has_counts and (sizes == {self.size} if self.size else len(sizes) > 1)
 
     def recipe_for(self, n_drawn: int, size: int) -> Recipe:
         policy = replace(
@@ -106,11 +111,15 @@ class Search:
             weight, single, cross = source.sum_errors(trial, seeds, np.array(sizes, np.int64))
             with np.errstate(invalid="ignore"):  # NaN, if no row was left out twice
                 losses = (cross + (single - cross) / n_trees) / weight * (target_unit(trial) / unit) ** 2
-            if not best_trees or losses.min() < least:
+            is_better = not best_trees or losses.min() < least
+            if is_better:
                 best, least, best_trees = len(tried) + int(losses.argmin()), losses.min(), trial.trees
             tried += [
                 (count, size, loss * unit * unit) for size, loss in zip(sizes, losses.tolist(), strict=True)
             ]
+            # If twice the columns were no better, still more would cost the most time and seldom gain.
+            if not is_better and count >= 2 * tried[best][0]:
+                break
         size = tried[best][1]
         tuning = Tuning([(*row, at == best) for at, row in enumerate(tried)])
         if size == tried[0][1]:

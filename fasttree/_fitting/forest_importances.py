@@ -61,7 +61,7 @@ def oob_importances(
     in_bag = Samples(records, table).in_bag(n_threads)
     weights = model.weigh(targets, sample_weight) if model.class_weights else problem.training.weights
     with progress_bar(bool(settings.verbose), "oob_importances") as progress:
-        options |= {"groups": by_row["groups"], "n_jobs": n_threads, "progress": progress}
+        options = {"progress": progress} | options | {"groups": by_row["groups"], "n_jobs": n_threads}
         return importances.oob_importances(model, columns, targets, weights, in_bag, **options)
 
 

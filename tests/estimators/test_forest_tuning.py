@@ -104,6 +104,16 @@ def test_tuning_helps_on_noisy_rows_and_leaves_clean_ones_their_small_leaves():
     assert (tuned.max_features_, tuned.min_samples_split_) == (9, 2)
 
 
+def test_more_columns_are_tried_only_while_they_help():
+    wide = RNG.normal(size=(300, 144))
+
+    def tried(rows, y):
+        return sorted({row.max_features for row in RandomForestRegressor(**TUNED).fit(rows, y).tuning_table_})
+
+    assert tried(wide, wide[:, 0]) == [12, 29, 72, 144]
+    assert tried(wide + AMOUNTS[:, None], AMOUNTS)[-1] < 144  # each column tells as much as any other
+
+
 def test_the_choice_survives_pickling_and_warm_start_but_no_plain_fit():
     table, y = penguins(False)
     model = RandomForestRegressor(16, warm_start=True, **TUNED).fit(table, y)

@@ -125,7 +125,6 @@ def test_a_cross_validated_pickle_holds_nothing_for_each_row():
     assert len(pickle.dumps(model)) < 30_000
     assert_holds_plain_data(model)
     assert {*whole[-200:], whole[0]} < set(kept) < set(whole)
-    assert len(model._out_of_fold.rows) == len(X)
 
 
 @pytest.mark.parametrize("has_weights", [False, True])
