@@ -5,8 +5,13 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 INSTALL := $(BIN)/pip install --quiet
 CYTHON := $(shell find fasttree -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
+SOURCES := $(CYTHON) $(shell find fasttree -name '*.py' -o -name '*.html') setup.py pyproject.toml
 
-.PHONY: demo test sklearn-tests oldest-sklearn lint bench wheel checked clean
+# The newest Python on this machine, with a wheel of fasttree and the newest dependencies. Linux only.
+NEWEST := $(abspath $(VENV))/newest
+
+.PHONY: demo test newest-tests sklearn-tests sklearn-tests-here sklearn-tests-newest oldest-sklearn
+.PHONY: lint bench wheel checked clean
 
 demo: $(VENV)/with-demo $(VENV)/built
 	$(BIN)/fasttree fit examples/penguins.csv --target species
@@ -15,9 +20,22 @@ demo: $(VENV)/with-demo $(VENV)/built
 test: $(VENV)/with-test $(VENV)/built
 	$(BIN)/pytest --numprocesses=auto $(ARGS)
 
+# Without PYTHONSAFEPATH, a test's child process would import the checkout and not the wheel.
+newest-tests: $(NEWEST)/installed
+	PYTHONSAFEPATH=1 $(NEWEST)/bin/pytest --numprocesses=auto $(or $(ARGS),$(addprefix --ignore=tests/,$(SLOW_TESTS)))
+
+# What these check is our own kernels and sums, which a new Python or scikit-learn does not change.
+SLOW_TESTS := grow/test_invariance.py grow/test_naive.py on_dask/test_dask.py on_dask/test_forests_on_dask.py \
+	safety/test_interruption.py safety/test_memory.py safety/test_signals.py
+
 # scikit-learn's own tests, read where they are installed, with our classes in place of its.
-sklearn-tests: $(VENV)/with-test $(VENV)/built
+sklearn-tests: sklearn-tests-here sklearn-tests-newest
+
+sklearn-tests-here: $(VENV)/with-test $(VENV)/built
 	PYTHONPATH=tests/sklearn_tools $(BIN)/pytest -p substitution --pyargs $(SKLEARN_TESTS) $(ARGS)
+
+sklearn-tests-newest: $(NEWEST)/installed
+	PYTHONPATH=tests/sklearn_tools $(NEWEST)/bin/pytest -p substitution --pyargs $(SKLEARN_TESTS) $(ARGS)
 
 SKLEARN_TESTS := $(addprefix sklearn.,$(addprefix tree.tests.test_,tree split monotonic_tree) ensemble.tests.test_forest)
 
@@ -52,6 +70,8 @@ checked: $(VENV)/with-test $(VENV)/with-compile
 KERNEL_TESTS := $(addprefix tests/,grow predict prune safety/test_tables.py explain/test_shap.py storage/test_model_file.py) \
 	--ignore=tests/grow/test_naive.py -k "not costs_next_to_nothing"
 
+include .ci/platforms/platforms.mk
+
 clean:
 	rm -rf $(VENV) build dist wheelhouse fasttree.egg-info
 	find fasttree -name '*.so' -delete
@@ -68,6 +88,11 @@ $(VENV)/with-%: pyproject.toml | $(VENV)/made
 $(VENV)/oldest-sklearn: pyproject.toml | $(VENV)/made
 	rm -rf $@
 	$(INSTALL) --no-deps --target $@ "$$(grep -o -m1 'scikit-learn>=[0-9.]*' pyproject.toml | tr '>' =)"
+
+$(NEWEST)/installed: $(SOURCES)
+	rm -rf $(NEWEST)
+	bash .ci/wheels --newest $(NEWEST)
+	touch $@
 
 $(VENV)/built: $(VENV)/with-compile setup.py $(CYTHON)
 	$(INSTALL) --no-deps --no-build-isolation --editable .

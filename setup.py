@@ -31,6 +31,8 @@ else:
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 # Python's own -fwrapv would hide overflows.
 CHECKED_FLAGS = [*SANITIZERS, "-O1", "-g1", "-fno-wrapv"]
+# These come after ours, and so can override them. CFLAGS comes before, and cannot.
+LAST_FLAGS = os.environ.get("FASTTREE_CFLAGS", "").split()
 
 DIRECTIVES = {
     "language_level": 3,
@@ -63,7 +65,7 @@ def extension(source: Path) -> Extension:
         [source.as_posix()],
         include_dirs=[numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
-        extra_compile_args=FLAGS + AVX2_FLAGS * is_avx2(source) + CHECKED_FLAGS * IS_CHECKED,
+        extra_compile_args=FLAGS + AVX2_FLAGS * is_avx2(source) + CHECKED_FLAGS * IS_CHECKED + LAST_FLAGS,
         extra_link_args=SANITIZERS * IS_CHECKED,
     )
 
