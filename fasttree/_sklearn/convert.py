@@ -1,5 +1,6 @@
 """A model as a fitted scikit-learn estimator."""
 
+import warnings
 from collections.abc import Mapping
 from copy import copy, deepcopy
 from dataclasses import replace
@@ -20,7 +21,7 @@ from .._model.model import Model
 from .arrays import TreeArrays
 from .attributes import input_attributes
 from .categories import HAS_CATEGORIES, Categories
-from .cuts import check_float32, check_missing_values, check_tests, refuse
+from .cuts import categorical_mask, check_float32, check_missing_values, check_tests, refuse
 from .tree_state import compiled_tree
 
 _OUT_OF_BAG = ("oob_score_", "oob_decision_function_", "oob_prediction_")
@@ -32,7 +33,14 @@ def to_sklearn(model: Model, source: Any = None) -> Any:
     check_missing_values(model)
     check_float32(model)
     model = abridge(model)  # so that only the levels which are tested count against scikit-learn's limit
-    return (_forest if model.is_forest else _tree)(model, source, Categories(model))
+    converted = (_forest if model.is_forest else _tree)(model, source, Categories(model))
+    if categorical_mask(model.schema)[model.tested].any():
+        warnings.warn(
+            f"This {model.noun} tests categories. scikit-learn predicts with such tests, but export_text, "
+            f"plot_tree, shap and treelite misread them. Use fasttree's own views, such as shap_values(X).",
+            stacklevel=3,
+        )
+    return converted
 
 
 def _tree(model: Model, source: Any, categories: Categories) -> Any:

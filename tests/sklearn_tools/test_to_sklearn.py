@@ -24,7 +24,9 @@ from fasttree import (
 )
 from fasttree._sklearn import tree_state
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:Column .*(new levels|identifier)")
+pytestmark = pytest.mark.filterwarnings(
+    "error", "ignore:Column .*(new levels|identifier)", "ignore:.*misread"
+)
 
 HAS_CATEGORIES = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 10)
 with_categories = pytest.mark.skipif(not HAS_CATEGORIES, reason="scikit-learn has categories from 1.10")
@@ -182,7 +184,8 @@ def test_categories_convert(estimator, tmp_path):
     X, y = table_of_categories(600, 40, 0)
     estimator.set_params(categorical_features=["listed"], random_state=0)
     estimator.fit(X, np.digitize(y, [-1, 1]) if is_classifier(estimator) else y)
-    theirs = estimator.to_sklearn()
+    with pytest.warns(UserWarning, match="tests categories.*shap and treelite misread them"):
+        theirs = estimator.to_sklearn()
     assert theirs.feature_importances_[:6].all()
     assert theirs.is_categorical_.tolist() == [False, True, True, True, True, False, True, True]
 
@@ -227,6 +230,19 @@ def test_costs_are_refused_where_they_change_a_prediction():
         CARTClassifier(costs={("bad", "good"): 5}).fit(X, y).to_sklearn()
     mild = CARTClassifier(costs={("bad", "good"): 2}).fit(X, y)
     check_agrees(mild, mild.to_sklearn(), X)
+
+
+def test_a_forest_with_costs_is_refused(table):
+    model = RandomForestClassifier(3, costs={(0, 1): 2}).fit(*table[:2])
+    with pytest.raises(ValueError, match="this forest: its costs choose the class"):
+        model.to_sklearn()
+
+
+def test_a_tuned_forest_gives_the_numbers_that_it_chose(table):
+    model = RandomForestClassifier(30, max_features="oob", min_samples_split="oob", random_state=0)
+    theirs = model.fit(*table[:2]).to_sklearn()
+    assert (theirs.max_features, theirs.min_samples_split) == (model.max_features_, model.min_samples_split_)
+    check_agrees(model, theirs, table[0])
 
 
 def test_constraints_by_column_become_a_list():
