@@ -16,7 +16,7 @@ BUILD = "build/checked" if IS_CHECKED else "build"
 
 # No fused multiply-adds: they would round differently from one processor to the next.
 if sys.platform == "win32":
-    FLAGS, AVX2_FLAGS = ["/O2", "/fp:precise"], ["/arch:AVX2"]
+    FLAGS, AVX2_FLAGS, LANE_FLAGS = ["/O2", "/fp:precise"], ["/arch:AVX2"], []
 else:
     FLAGS = [
         "-O3",
@@ -27,6 +27,8 @@ else:
         "-fno-strict-aliasing",
     ]
     AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2"]
+    # gcc would unroll the optimal search's loops over 16 lanes, and then fail to vectorise them.
+    LANE_FLAGS = ["--param=max-completely-peel-times=4"]
 
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 # Python's own -fwrapv would hide overflows.
@@ -60,12 +62,13 @@ def is_avx2(source: Path) -> bool:
 
 
 def extension(source: Path) -> Extension:
+    flags = FLAGS + AVX2_FLAGS * is_avx2(source) + LANE_FLAGS * ("_optimal" in source.parts)
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         include_dirs=[numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
-        extra_compile_args=FLAGS + AVX2_FLAGS * is_avx2(source) + CHECKED_FLAGS * IS_CHECKED + LAST_FLAGS,
+        extra_compile_args=flags + CHECKED_FLAGS * IS_CHECKED + LAST_FLAGS,
         extra_link_args=SANITIZERS * IS_CHECKED,
     )
 
