@@ -24,9 +24,9 @@ test: $(VENV)/with-test $(VENV)/built
 newest-tests: $(NEWEST)/installed
 	PYTHONSAFEPATH=1 $(NEWEST)/bin/pytest --numprocesses=auto $(or $(ARGS),$(addprefix --ignore=tests/,$(SLOW_TESTS)))
 
-# What these check is our own kernels and sums, which a new Python or scikit-learn does not change.
-SLOW_TESTS := grow/test_invariance.py grow/test_naive.py on_dask/test_dask.py on_dask/test_forests_on_dask.py \
-	safety/test_interruption.py safety/test_memory.py safety/test_signals.py
+# These check our own kernels and sums, which a new Python or scikit-learn does not change.
+SLOW_TESTS := grow $(addprefix safety/test_,interruption.py memory.py signals.py) \
+	$(addprefix on_dask/test_,cluster.py forests_on_dask.py rare_levels_on_dask.py same_tree.py)
 
 # scikit-learn's own tests, read where they are installed, with our classes in place of its.
 sklearn-tests: sklearn-tests-here sklearn-tests-newest

@@ -53,8 +53,10 @@ def estimators():
         for n_rows in (SMALL, LARGE):
             estimator = getattr(fasttree, name)(**options)
             common = {"n_jobs": 2, "n_estimators": 4, "random_state": 0}
-            if n_rows == LARGE:
-                common["max_depth"] = 1 if name.startswith("Optimal") else 6
+            if name.startswith("Optimal"):  # its search must end by itself, and soon
+                common |= {"max_depth": 2 if n_rows == SMALL else 1, "time_limit": None}
+            elif n_rows == LARGE:
+                common["max_depth"] = 6
             estimator.set_params(**{key: common[key] for key in common.keys() & estimator.get_params()})
             yield "-".join(re.findall(r"[\w.]+", f"{name} {options} {n_rows}")), estimator, n_rows
 
