@@ -80,7 +80,7 @@ def _code_columns(table: CodedTable, most_ranks: int, bins_others: bool, n_threa
 def _most_ranks(policy: Policy, n_rows: int, is_drawn_often: bool) -> int:
     """The values that a column of numbers may have, to be ranked; -1 if categories are not ranked either."""
     if policy.path:
-        return -1 if policy.path in ("sorted", "bounded", "narrowed") else MOST_RANKS
+        return -1 if policy.path in ("plain", "sorted", "bounded", "narrowed") else MOST_RANKS
     if policy.missing == "surrogate":  # every node needs every column in order
         return -1
     if is_drawn_often:

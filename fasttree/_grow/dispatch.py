@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 from numpy._core._multiarray_umath import __cpu_features__
 
 
-def can_use_avx2() -> bool:
+def suits_avx2(package: str, module: str) -> bool:
+    """Whether to use the AVX2 build of a kernel."""
     is_supported = all(map(__cpu_features__.get, ("AVX2", "BMI", "BMI2")))
-    return is_supported and find_spec(".grower_avx2", __package__) is not None
+    is_wanted = os.environ.get("FASTTREE_BASELINE") != "1"
+    return is_supported and is_wanted and find_spec(f".{module}_avx2", package) is not None
 
 
-if TYPE_CHECKING or os.environ.get("FASTTREE_BASELINE") == "1" or not can_use_avx2():
+if TYPE_CHECKING or not suits_avx2(__package__, "grower"):
     from .grower import *  # noqa: F403
 else:
     from .grower_avx2 import *  # noqa: F403

@@ -22,6 +22,7 @@ import numpy as np
 
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.pycapsule cimport PyCapsule_New
 from cpython.ref cimport PyObject
 from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, M_LOG2E, NAN, ceil, fabs, isnan, log1p, log2, nextafter, pow, sqrt
@@ -34,6 +35,10 @@ from libc.string cimport memchr, memcpy, memset
 
 from .._data.dense cimport ColumnView, DenseColumns, cell
 from .._data.prefetch cimport prefetch
+from .table.coded cimport (
+    BINNED, MAX_BINS, MAX_CODES, RANKED, UNCODED, Codes, Coding, Edges, Sparse, Table, code_at, code_of,
+    is_ranked, read, read_sparse,
+)
 
 from .._model.criteria import CRITERIA
 from .._model.nodes import Nodes
@@ -44,7 +49,7 @@ cnp.import_array()
 
 include "core/memory.pxi"
 include "core/random.pxi"
-include "core/table.pxi"
+include "table/reading.pxi"
 include "core/plan.pxi"
 include "core/records.pxi"
 include "core/node.pxi"
@@ -75,6 +80,7 @@ include "search/packed_estimates.pxi"
 
 include "search/cuts/proposals.pxi"
 include "search/cuts/sweeps.pxi"
+include "search/cuts/plain_cuts.pxi"
 include "search/cuts/sorted_cuts.pxi"
 include "search/cuts/binned_cuts.pxi"
 include "search/cuts/packed_cuts.pxi"

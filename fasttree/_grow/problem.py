@@ -19,6 +19,7 @@ PATHS = (
     "row sets",
     "ideal cuts",
     "level counts",
+    "plain",
 )
 
 

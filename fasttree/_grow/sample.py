@@ -78,6 +78,7 @@ class Labels(NamedTuple):
     has_weights: bool = True  # or else each row's is 1
     whole_total: int = 0  # the weight of the sample, if every row's is a small whole number
     counts_draws: bool = False  # then the weights are summed as plainly as copies would be
+    outputs: NDArray[np.intp] | None = None  # of each class, if there are several
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,6 @@ class Sample:
     targets: Floats
     weights: Floats | None
     shares: Floats | None
-    centre: Floats | None
     labels: Labels
     units: Units
 
@@ -124,24 +124,29 @@ def draw_sample(training: Training, policy: Policy, shares: Floats | None = None
         else:
             weights, whole_total = Units(unit).own_weights(weights), 0
 
-    units, centre = Units(unit), None
+    units, outputs = Units(unit), None
     if len(training.n_classes) > 1:
         targets = targets + np.cumsum([0, *training.n_classes[:-1]])
+        outputs = np.repeat(np.arange(targets.shape[1]), training.n_classes)
     elif not training.n_classes:
         units = Units.suiting(policy, unit, max(targets.max(), -targets.min()))
         targets = units.own_targets(targets)
-        if CRITERIA[policy.criterion].needs_positive_means:
-            centre = np.maximum(targets.mean(axis=0), _TINY)
     labels = Labels(
-        targets.shape[1], sum(training.n_classes), total_weight / unit, weights is not None, whole_total
+        targets.shape[1],
+        sum(training.n_classes),
+        total_weight / unit,
+        weights is not None,
+        whole_total,
+        False,
+        outputs,
     )
-    return Sample(ids, targets, weights, shares, centre, labels, units)
+    return Sample(ids, targets, weights, shares, labels, units)
 
 
 def sample_of_draws(training: Training, policy: Policy, n_draws: int) -> Sample | None:
-    """All the rows, to be weighed by counts of draws. None if a tree needs units or a centre of its own."""
+    """All the rows, to be weighed by counts of draws. None if a tree needs units of its own."""
     sample = draw_sample(replace(training, weights=None), policy)
-    if sample.units != Units() or sample.centre is not None or n_draws > _MOST_COPIES * len(sample.targets):
+    if sample.units != Units() or n_draws > _MOST_COPIES * len(sample.targets):
         return None
     labels = sample.labels._replace(
         total_weight=n_draws, has_weights=True, whole_total=n_draws, counts_draws=True

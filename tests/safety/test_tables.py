@@ -21,6 +21,7 @@ from fasttree._grow.problem import PATHS, Policy
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 
+HAS_TWO_BUILDS = dispatch.suits_avx2("fasttree._grow", "grower")
 SEEDS = range(int(os.environ.get("FASTTREE_SEEDS", "30")))
 EXTREMES = [-np.inf, -1.7e308, -1.0, -5e-324, -0.0, 0.0, 5e-324, 1e-300, 1.0, 1.7e308, np.inf]
 
@@ -166,7 +167,7 @@ def test_cross_validation_takes_a_variance_too_small_to_invert():
     assert CARTRegressor(ccp_alpha="cv", cv_se=0, random_state=0).fit(X, y).predict([[0]]) == 1.1e-152
 
 
-@pytest.mark.skipif(not dispatch.can_use_avx2(), reason="only the baseline grower runs here")
+@pytest.mark.skipif(not HAS_TWO_BUILDS, reason="only the baseline grower runs here")
 @pytest.mark.parametrize("estimator", SETTINGS)
 def test_both_builds_of_the_grower_agree_to_the_bit(estimator, monkeypatch):
     start = Policy.__init__
@@ -188,7 +189,7 @@ def test_both_builds_of_the_grower_agree_to_the_bit(estimator, monkeypatch):
             )
 
 
-@pytest.mark.skipif(not dispatch.can_use_avx2(), reason="only the baseline grower runs here")
+@pytest.mark.skipif(not HAS_TWO_BUILDS, reason="only the baseline grower runs here")
 @pytest.mark.parametrize(("baseline", "build"), [("", "grower_avx2"), ("1", "grower")])
 def test_a_variable_forces_the_baseline_grower(baseline, build):
     program = "from fasttree._grow.grow import Worker; print(Worker.__module__)"

@@ -41,6 +41,7 @@ def paths_for(policy):
     is_valid = {
         "sorted": not policy.random_cuts or traits.uses_medians,
         "node bins": not traits.uses_medians,
+        "plain": True,
         "histogram": not (traits.uses_medians or policy.random_cuts or policy.max_features),
         "bounded": by_gain and traits.bounds_bins,
         "narrowed": by_gain and traits.bounds_bins,

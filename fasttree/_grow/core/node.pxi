@@ -71,6 +71,8 @@ cdef struct Node:
     Py_ssize_t n_columns
     uint64_t constant_columns  # those of the first 64 that are known to have no split, so need not be drawn
 
+    bint is_plain  # whether it takes the plain path, as its weights are too uneven for the others
+
     Py_ssize_t width  # of one set of statistics
     double* stats
     const double* squares  # what `sum_squares` would find, for a node whose rows are elsewhere; or NULL
@@ -134,7 +136,7 @@ cdef inline Node* new_node(
     node.rows.ids = node.classes + width
     node.columns = node.rows.ids + room
     node.lists.segments, node.histogram.bins, node.histogram.partings = NULL, NULL, NULL
-    node.constant_columns = 0
+    node.constant_columns, node.is_plain = 0, False
     node.packed_sums, node.split.left = NULL, node.centre + plan.n_outputs
     node.histogram.is_wanted, node.split.next_branch = False, 0
     return node

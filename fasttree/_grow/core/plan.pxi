@@ -6,6 +6,7 @@ cdef enum Formula:  # in the order of `CRITERIA`
 
 cdef struct Criterion:  # `_model/criteria.py` explains the traits
     Formula formula
+    int degree
     bint uses_medians, needs_positive_means
     bint is_concave, is_quadratic, is_below_chi_squared, bounds_bins, subtracts
 
@@ -32,6 +33,7 @@ cdef enum Path:  # the ways to search a column, as bits in the order of `PATHS`
     ROW_SETS = 64
     IDEAL_CUTS = 128
     LEVEL_COUNTS = 256
+    PLAIN = 512
 
 
 cdef double CASE_TOLERANCE = 1e-6  # Release 8 takes weights and gains this close as equal
@@ -48,6 +50,7 @@ cdef struct Plan:
 
     Py_ssize_t n_outputs
     Py_ssize_t n_classes  # over all outputs; 0 in regression
+    const int32_t* output_of_class  # NULL if there is one output
     double total_weight
     bint has_weights  # or else each is 1
     bint has_whole_weights  # and small ones, whose sums are exact and can index a table

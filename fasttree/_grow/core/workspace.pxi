@@ -20,6 +20,7 @@ cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Only t
     Buffer counters, tile_terms, tile_rows, tile_codes  # histogram
     Buffer statistics, terms, levels, cuts, row_sides  # scan
     Buffer shortlist  # proposals
+    Buffer precise_sums  # plain_cuts
     Buffer redrawn  # sorted_cuts
     Buffer estimates  # binned_cuts
     Buffer own_gains  # packed_cuts

@@ -1,7 +1,32 @@
 # A node's search, told in full. The kernels that grow a tree give every number.
 
+cdef tuple cumulate_deviances(const Node* node, Py_ssize_t column):
+    """A column's values in order, and the deviance from the node's centre of the rows before each."""
+    cdef double[::1] values = np.empty(node.rows.n), deviances = np.zeros(node.rows.n)
+    cdef Py_ssize_t output, row
+    gather(&node.plan.table, column, node.rows.ids, node.rows.n, &values[0])
+    for row in range(node.rows.n):
+        for output in range(node.plan.n_outputs):
+            deviances[row] += row_deviance(node, row, output)
+    order = np.argsort(values)
+    return np.take(values, order), np.append(0, np.take(deviances, order).cumsum())
+
+
+cdef list deviances_of_branches(const Test* test, int missing_side, values, before):
+    ranges = [(test.levels[i].code, test.levels[i].code, test.levels[i].branch) for i in range(test.n_levels)]
+    if test.shape == CUT:
+        ranges = [(-INFINITY, test.threshold, 0), (test.above, INFINITY, 1)][:1 + (test.below < INFINITY)]
+    deviances = [0.0, 0.0]
+    for low, high, branch in ranges:
+        deviances[branch] += before[values.searchsorted(high, "right")] - before[values.searchsorted(low)]
+    if missing_side != MISSING:
+        deviances[missing_side] = before[len(values)] - deviances[1 - missing_side]
+    return deviances
+
+
 cdef dict describe_candidate(
-    const Scan* scan, const Candidate* candidate, const Candidate* best, bint is_chosen, observed_values
+    const Scan* scan, const Candidate* candidate, const Candidate* best, bint is_chosen, observed_values,
+    dict cumulated,
 ):
     cdef const Node* node = scan.node
     cdef const ScoredLevel* levels = kept_levels(scan, candidate)
@@ -15,6 +40,12 @@ cdef dict describe_candidate(
         branches = [(levels[i].weight, levels[i].cost) for i in range(candidate.n_levels)]
     else:
         branches = [(candidate.weights[i], candidate.costs[i]) for i in range(2)]
+    if node.plan.criterion.needs_positive_means:
+        if test.column not in cumulated:
+            cumulated[test.column] = cumulate_deviances(node, test.column)
+        values, before = cumulated[test.column]
+        parts = deviances_of_branches(&test, candidate.missing_side, values, before)
+        branches = [(size, max(total + float(part), 0.0)) for (size, total), part in zip(branches, parts)]
     impurities = [total / size / n_outputs if size > 0 else 0.0 for size, total in branches]
     cdef bint is_best = best != NULL and best.missing_side == candidate.missing_side
     if is_best and candidate.shape == CUT:
@@ -66,15 +97,15 @@ cdef tuple describe_search(Workspace* space, Node* node, bint is_open, bint ever
         search_columns(&scan)
         listed, n = <Candidate*>space.scratch.cuts.data, space.scratch.cuts.used // sizeof(Candidate)
 
-    place_of, described = {found.all[i].column: i for i in range(found.n)}, []
+    place_of, described, cumulated = {found.all[i].column: i for i in range(found.n)}, [], {}
     for i in range(n):
         best = NULL
         if listed[i].column in place_of:
             best = &found.all[<Py_ssize_t>place_of[listed[i].column]]
         if every_cut:
             rate_candidate(&scan, &listed[i])
-        described.append(
-            describe_candidate(&scan, &listed[i], best, listed[i].column == chosen, observed_values)
-        )
+        described.append(describe_candidate(
+            &scan, &listed[i], best, listed[i].column == chosen, observed_values, cumulated
+        ))
         check_interrupts(space, 1024)
     return average, described

@@ -79,6 +79,18 @@ cdef class CodedTable(ArrayKeeper):
                 first += n
 
     @property
+    def capsule(self):
+        return PyCapsule_New(&self.table, "fasttree.Table", NULL)
+
+    def ranks(self, Py_ssize_t column):
+        """Each row's code, if the column is ranked."""
+        if not is_ranked(&self.table, column):
+            return None
+        cdef Codes codes = self.codings[column].by_column
+        data = (<const char*>codes.first)[:self.table.n_rows * codes.size]
+        return np.frombuffer(data, np.uint8 if codes.size == 1 else np.uint16)
+
+    @property
     def n_uncoded(self):
         cdef Py_ssize_t n = 0, column
         for column in range(self.n_columns):

@@ -12,8 +12,8 @@ cdef enum:
 cdef Criterion read_criterion(name) except *:
     row = CRITERIA[name]
     return Criterion(
-        <Formula><int>list(CRITERIA).index(name), row.uses_medians, row.needs_positive_means, row.is_concave,
-        row.is_quadratic, row.is_below_chi_squared, row.bounds_bins, row.subtracts,
+        <Formula><int>list(CRITERIA).index(name), row.degree, row.uses_medians, row.needs_positive_means,
+        row.is_concave, row.is_quadratic, row.is_below_chi_squared, row.bounds_bins, row.subtracts,
     )
 
 
@@ -102,6 +102,8 @@ cdef class Job(ArrayKeeper):
         plan.n_outputs, plan.n_classes = labels.n_outputs, labels.n_classes
         plan.has_weights, plan.sums_plainly = labels.has_weights, labels.n_classes > 0 or labels.counts_draws
         plan.total_weight, plan.has_whole_weights = labels.total_weight, labels.whole_total > 0
+        if labels.outputs is not None:
+            plan.output_of_class = <int32_t*>self.keep(labels.outputs, cnp.NPY_INT32)
         if plan.criterion.formula == ENTROPY and plan.has_whole_weights:
             counts = np.arange(labels.whole_total + 1.0)
             counts[1:] *= np.log2(counts[1:])
@@ -129,27 +131,23 @@ cdef class Job(ArrayKeeper):
             plan.many_levels = max(many, 1.0)
         return 0
 
-    cdef int load_root(
-        self, Workspace* space, const SampleView* sample, const double* counts
-    ) except -1 nogil:
+    cdef int load_root(self, Workspace* space, Rows sample, const double* counts) except -1 nogil:
         """Make the current node, which is yet to be initialised. Any `counts` are the rows' weights."""
         cdef const Plan* plan = &self.plan
-        cdef Py_ssize_t n = sample.rows.n, i
-        for i in range(sample.rows.n if counts != NULL else 0):
+        cdef Py_ssize_t n = sample.n, i
+        for i in range(sample.n if counts != NULL else 0):
             n -= counts[i] == 0
         cdef Node* root = new_node(
             plan, n, plan.n_columns, width_of(plan.n_classes, plan.n_outputs),
-            counts != NULL or sample.rows.weights != NULL, sample.rows.shares != NULL,
+            counts != NULL or sample.weights != NULL, sample.shares != NULL,
         )
         space.current = root
         start_root(root, &self.root, self.root_seed, 0)
         root.n_columns = plan.n_columns if plan.table.codings != NULL else 0
         root.histogram.is_wanted = plan.table.n_histogram_columns > 0
-        if sample.centre != NULL:
-            memcpy(root.centre, sample.centre, plan.n_outputs * sizeof(double))
         if counts != NULL:
-            return copy_drawn_rows(space, root.rows, sample.rows, counts, plan.n_outputs)
-        return copy_all_rows(space, root.rows, sample.rows, plan.n_outputs)
+            return copy_drawn_rows(space, root.rows, sample, counts, plan.n_outputs)
+        return copy_all_rows(space, root.rows, sample, plan.n_outputs)
 
     cdef RecordArena* add_arena(self) except NULL:
         cdef ArenaOwner owner = ArenaOwner()

@@ -1,23 +1,17 @@
 # The rows of a root, from a `Sample`.
 
-cdef struct SampleView:
-    Rows rows  # the ids are NULL for all the table's rows
-    const double* centre  # or NULL
-
-
 cdef void* data_of(cnp.ndarray array, int dtype=cnp.NPY_DOUBLE) except? NULL:
     if array is not None and not (cnp.PyArray_ISCARRAY_RO(array) and cnp.PyArray_TYPE(array) == dtype):
         raise ValueError("The grower needs contiguous arrays of its own types.")
     return NULL if array is None else cnp.PyArray_DATA(array)
 
 
-cdef SampleView view_sample(sample) except *:
-    """It lasts as long as the sample."""
-    cdef Rows rows = Rows(
+cdef Rows view_sample(sample) except *:
+    """It lasts as long as the sample. The ids are NULL for all the table's rows."""
+    return Rows(
         len(sample.targets), <int32_t*>data_of(sample.ids, cnp.NPY_INT32), <double*>data_of(sample.targets),
         <double*>data_of(sample.weights), <double*>data_of(sample.shares),
     )
-    return SampleView(rows, <double*>data_of(sample.centre))
 
 
 cdef int copy_all_rows(Workspace* space, Rows own, Rows given, Py_ssize_t n_outputs) except -1 nogil:

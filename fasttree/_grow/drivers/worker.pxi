@@ -30,7 +30,7 @@ cdef class Worker(WorkspaceOwner):
     cdef readonly Job job
     cdef readonly object delegate
     cdef object sample
-    cdef SampleView view  # of it
+    cdef Rows view  # of it
     cdef RecordArena* passing  # for records that are soon written out
 
     def __init__(self, Job job, report=None, delegate=None):
@@ -59,7 +59,7 @@ cdef class Worker(WorkspaceOwner):
         cdef bint is_open
         self.take_sample(sample)
         with nogil:
-            self.job.load_root(&self.space, &self.view, NULL)
+            self.job.load_root(&self.space, self.view, NULL)
             is_open = initialise(&self.space, self.space.current, False)
         return self.adopt(&self.space.current), is_open
 
@@ -102,9 +102,9 @@ cdef class Worker(WorkspaceOwner):
             empty_arena(&space.arena.blocks)
             space.arena.made = self.passing.made = RecordCounts(0, 0, 0, 0)
             memset(&self.job.root, 0, sizeof(Record))
-            self.job.root.rows, space.finished_rows = self.view.rows.n, 0
+            self.job.root.rows, space.finished_rows = self.view.n, 0
             self.job.take_seed(seed)
-            self.job.load_root(space, &self.view, weights)
+            self.job.load_root(space, self.view, weights)
             if not initialise(space, space.current, False):
                 close_node(space, &space.current)
             grow_into(tree, self.job, space, self.passing)
@@ -140,7 +140,7 @@ cdef class Worker(WorkspaceOwner):
         cdef Workspace* space = &self.space
         cdef Record* root = &self.job.root
         self.take_sample(sample)
-        self.job.load_root(space, &self.view, NULL)
+        self.job.load_root(space, self.view, NULL)
         cdef OpenNode rows = self.adopt(&space.current)
         cdef Node tally = rows.node[0]
         tally.rows.weights = tally.rows.shares = tally.stats  # not NULL, as its counts are not whole

@@ -24,8 +24,14 @@ cdef int search_unranked_columns(Scan* scan) except -1 nogil:
 cdef inline int search_columns(Scan* scan) except -1 nogil:
     cdef Node* node = scan.node
     cdef const Plan* plan = node.plan
+    cdef Py_ssize_t i
     if plan.table.codings == NULL:
         return search_unranked_columns(scan)
+    if node.is_plain:
+        drop_histogram(node)
+        for i in range(node.n_columns):
+            search_sorted_column(scan, node.columns[i])
+        return 0
     if suits_random_cuts(plan):
         return search_random_cuts(scan)
     node.histogram.is_wanted = suits_histogram(node, node.rows.n, node.depth) and not counts_all_columns(scan)

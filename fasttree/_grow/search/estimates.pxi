@@ -2,7 +2,9 @@
 
 cdef inline bint is_estimable(const Scan* scan) noexcept nogil:
     """Whether cuts may go unscored, and products of weights stay within float64."""
-    return scan.detail != EVERY_CUT and 1e-100 < scan.total[WEIGHT] < 1e100
+    return scan.detail != EVERY_CUT and 1e-100 < scan.total[WEIGHT] < 1e100 and (
+        not scan.node.is_plain or scan.node.plan.criterion.uses_medians
+    )
 
 
 cdef inline double last_estimable(const Scan* scan) noexcept nogil:

@@ -63,12 +63,14 @@ cdef struct Scan:
     Py_ssize_t bin
     double drawn
     double first_gain  # of the first cut that beat the best gain
+    double* whole  # all the node's rows
     double* missing
     double* total  # the rows that the score counts
     double base  # their proxy
     double doubt  # the rounding error of the last score, beyond the usual; the score is that much too low
     double* left
     double* right
+    bint has_right  # whether the search gives that too, or else the score finds it by subtraction
     double* start  # the rows left of the stretch of list in hand
     double* spare  # three sets wide
     double* other_left  # of the best cut, while the missing values try their other side
@@ -79,9 +81,18 @@ cdef struct Scan:
     const int8_t* row_sides  # absolute error scores rows, not statistics
 
 
+cdef void count_positive_targets(const Node* node, double* stats) noexcept nogil:
+    cdef Py_ssize_t n_outputs = node.plan.n_outputs, n, output, row
+    for output in range(n_outputs):
+        n = 0
+        for row in range(node.rows.n):
+            n += node.rows.targets[row * n_outputs + output] > 0
+        stats[SPREAD + 2 * output] = n
+
+
 cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* scan) except -1 nogil:
     cdef Py_ssize_t width = node.width
-    scan.missing = <double*>reserve(&space.scratch.statistics, 11 * width * sizeof(double))
+    scan.missing = <double*>reserve(&space.scratch.statistics, 12 * width * sizeof(double))
     scan.total, scan.left = scan.missing + width, scan.missing + 2 * width
     scan.right = scan.missing + 3 * width
     scan.start, scan.spare = scan.missing + 4 * width, scan.missing + 5 * width
@@ -89,12 +100,16 @@ cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* sc
     scan.space, scan.node, scan.detail, scan.lost = space, node, detail, scan.missing + 9 * width
     scan.lists_candidates, scan.terms, scan.lower_bound, scan.perfect = False, NULL, -DBL_MAX, node_cost(node)
     scan.other_left, scan.has_labels = scan.missing + 10 * width, False
+    scan.whole, scan.has_right = node.stats, False
+    if node.plan.criterion.needs_positive_means:
+        scan.whole = <double*>memcpy(scan.missing + 11 * width, node.stats, width * sizeof(double))
+        count_positive_targets(node, scan.whole)
     scan.packs = detail == SEARCH and can_pack(node)
     scan.packs &= node.plan.n_classes > 0 or node.rows.n > node.plan.subtree_rows
     if scan.packs:
         scan.packing = resume_packing(node)
     scan.tolerance = rounding_error(node)
-    scan.slack = 1000 * scan.tolerance
+    scan.slack = (1e6 if node.is_plain else 1000) * scan.tolerance
     if node.plan.choice == RELEASE8:
         scan.tolerance = CASE_TOLERANCE * node.stats[WEIGHT]
     scan.min_weight = node.plan.min_weight_leaf
@@ -142,7 +157,7 @@ cdef inline void start_column(Scan* scan, Py_ssize_t column) noexcept nogil:
     scan.best_gain, scan.penalty = gain_to_beat(scan, column), 0
     scan.trend = node.plan.monotonic[column] if node.plan.monotonic != NULL else 0
     scan.missing_side = 1 if learns and scan.missing[ROWS] else MISSING
-    combine(scan.total, node.stats, 0 if learns else -1, scan.missing, node.width)
+    combine(scan.total, scan.whole, 0 if learns else -1, scan.missing, node.width)
     if not node.plan.criterion.uses_medians:
         scan.base = proxy(node, scan.total) if scan.missing[ROWS] and not learns else scan.node_proxy
 
@@ -182,11 +197,11 @@ cdef inline bint follows_trend(const Scan* scan, double left, double right) noex
     )
 
 
-cdef bint has_counts(const Node* node, const double* stats) noexcept nogil:
-    """Poisson cannot predict zero, so each side needs a positive mean."""
+cdef bint has_positive_targets(const Node* node, const double* stats) noexcept nogil:
+    """Poisson cannot predict zero."""
     cdef Py_ssize_t output
     for output in range(node.plan.n_outputs):
-        if mean_of(node, stats, output) * stats[WEIGHT] <= 1e-13 * node.centre[output] * node.stats[WEIGHT]:
+        if stats[SPREAD + 2 * output] < 0.5:
             return False
     return True
 
@@ -208,25 +223,31 @@ cdef inline double score(Scan* scan) except? -1 nogil:
     """The gain of parting `scan.left` from the rest, or REFUSED."""
     cdef const Node* node = scan.node
     cdef double costs[2]
+    if not scan.has_right:
+        combine(scan.right, scan.total, -1, scan.left, node.width)
     if not fits_limits(scan, scan.left[ROWS], scan.left[WEIGHT]):
         return REFUSED
-    combine(scan.right, scan.total, -1, scan.left, node.width)
     if node.plan.criterion.uses_medians:
         return score_absolute(scan, costs)
     if scan.trend and not follows_trend(scan, mean_of(node, scan.left, 0), mean_of(node, scan.right, 0)):
         return REFUSED
     if node.plan.criterion.needs_positive_means and not (
-        has_counts(node, scan.left) and has_counts(node, scan.right)
+        has_positive_targets(node, scan.left) and has_positive_targets(node, scan.right)
     ):
         return REFUSED
     cdef double right_proxy = proxy(node, scan.right)
     scan.doubt = 0
     if node.plan.criterion.formula == STD:
         scan.doubt = root_error(node, scan.left) + root_error(node, scan.right)
-    if node.rows.weights != NULL and not node.plan.n_classes and scan.right[WEIGHT] > 0:
+    if node.rows.weights != NULL and not (node.plan.n_classes or scan.has_right) and scan.right[WEIGHT] > 0:
         # The right side is found by subtraction, so the lighter it is, the fewer digits it has.
         scan.doubt += fabs(right_proxy) * min(1e-15 * node.stats[WEIGHT] / scan.right[WEIGHT], 1.0)
-    return proxy(node, scan.left) + right_proxy - scan.base - scan.doubt
+    cdef double gain = proxy(node, scan.left) + right_proxy - scan.base
+    if scan.doubt and scan.best.column >= 0 and (
+        node.plan.priority[scan.column] < node.plan.priority[scan.best.column]
+    ):
+        return gain + scan.doubt  # it would win a tie
+    return gain - scan.doubt
 
 
 cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
@@ -246,6 +267,8 @@ cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
         return 0
     if scan.node.plan.criterion.uses_medians:
         score_absolute(scan, best.costs)
+    elif scan.node.plan.criterion.needs_positive_means:  # the deviances are added when it is described
+        best.costs[0], best.costs[1] = -proxy(scan.node, scan.left), -proxy(scan.node, scan.right)
     else:
         best.costs[0], best.costs[1] = cost(scan.node, scan.left), cost(scan.node, scan.right)
     return 0

@@ -5,13 +5,17 @@ cdef int search_ordering(Scan* scan, Ordering* ordering) except -1 nogil:
     cdef const Plan* plan = node.plan
     if ordering.n_missing == node.rows.n:
         return 0
-    scan.space.paths |= SORTED
-    if plan.criterion.uses_medians or plan.choice == RELEASE8:
+    scan.space.paths |= PLAIN if node.is_plain else SORTED
+    if plan.criterion.uses_medians or plan.choice == RELEASE8 or node.is_plain:
         list_zeros(scan.space, node, ordering)
     clear(scan.missing, node.width)
     if ordering.n_missing:
         tally(node, scan.missing, ordering.entries + ordering.n_known, ordering.n_missing, scan.lost)
     start_column(scan, ordering.column)
+    if node.is_plain and ordering.n_missing and scan.missing_side == MISSING:  # or it would be a difference
+        clear(scan.total, node.width)
+        tally(node, scan.total, ordering.entries, ordering.n_known, scan.lost)
+        scan.base = proxy(node, scan.total)
     if plan.criterion.uses_medians:
         mark_known_rows(scan, ordering)
     if plan.n_levels[ordering.column]:

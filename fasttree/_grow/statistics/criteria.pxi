@@ -61,9 +61,35 @@ cdef inline double root_error(const Node* node, const double* stats) noexcept no
     return squares_error(node, stats[SUM] / stats[WEIGHT]) * (stats[WEIGHT] / root) if root > 0 else 0
 
 
+cdef inline double log_of_sum(double other, double own) noexcept nogil:
+    """log((own + other) / own)"""
+    return log1p(min(other / own, DBL_MAX))
+
+
+cdef double pairwise_cost(const Node* node, const double* stats) noexcept nogil:
+    """The cost of classes, as each joins those before it. Nothing cancels, however heavy one of them is."""
+    cdef const int32_t* outputs = node.plan.output_of_class
+    cdef double total = 0, before = 0, own
+    cdef Py_ssize_t i
+    for i in range(node.width - CLASSES):
+        if i and outputs != NULL and outputs[node.classes[i]] != outputs[node.classes[i - 1]]:
+            before = 0
+        own = max(stats[CLASSES + i], 0.0)
+        if node.plan.criterion.formula == GINI:
+            total += 2 * own * (before / stats[WEIGHT])
+        elif own > 0 and before > 0:
+            total += M_LOG2E * (own * log_of_sum(before, own) + before * log_of_sum(own, before))
+        before += own
+    return total
+
+
 cdef double other_proxy(const Node* node, const double* stats) noexcept nogil:
     cdef double total = 0
     cdef Py_ssize_t output
+    if node.is_plain and node.plan.n_classes:
+        return -pairwise_cost(node, stats)
+    if node.plan.criterion.is_quadratic:
+        return sum_of_squares(node, stats)
     if node.plan.criterion.formula == ENTROPY:
         return -information(node, stats, has_whole_weights(node))
     if node.plan.criterion.formula == STD:
@@ -76,7 +102,9 @@ cdef double other_proxy(const Node* node, const double* stats) noexcept nogil:
 cdef inline double proxy(const Node* node, const double* stats) noexcept nogil:
     if stats[WEIGHT] <= 0:
         return 0
-    return sum_of_squares(node, stats) if node.plan.criterion.is_quadratic else other_proxy(node, stats)
+    if node.plan.criterion.is_quadratic and not node.is_plain:
+        return sum_of_squares(node, stats)
+    return other_proxy(node, stats)
 
 
 cdef inline double additive_cost(const Node* node, const double* stats) noexcept nogil:
@@ -84,7 +112,7 @@ cdef inline double additive_cost(const Node* node, const double* stats) noexcept
     cdef double total = 0
     cdef Py_ssize_t output
     if criterion == GINI:
-        return node.plan.n_outputs * stats[WEIGHT]
+        return 0 if node.is_plain else node.plan.n_outputs * stats[WEIGHT]
     if criterion != SQUARED_ERROR and criterion != POISSON:
         return 0
     if node.width == 4:
@@ -95,8 +123,8 @@ cdef inline double additive_cost(const Node* node, const double* stats) noexcept
 
 
 cdef inline double cost(const Node* node, const double* stats) noexcept nogil:
-    if node.plan.criterion.formula == ENTROPY and node.rows.weights != NULL:  # more precise than the table
-        return max(0.0, information(node, stats, False))
+    if node.plan.criterion.formula == ENTROPY and node.rows.weights != NULL and not node.is_plain:
+        return max(0.0, information(node, stats, False))  # more precise than the table
     return max(0.0, additive_cost(node, stats) - proxy(node, stats))
 
 
@@ -112,6 +140,6 @@ cdef inline double node_cost(const Node* node) noexcept nogil:
 cdef inline double rounding_error(const Node* node) noexcept nogil:
     """How close two gains must be to tie. Class proxies are of the order of the weight, however pure."""
     cdef double error = 1e-12 * node_cost(node)
-    if node.plan.n_classes:
+    if node.plan.n_classes and not node.is_plain:
         error += (2e-14 if node.plan.criterion.formula == ENTROPY else 2e-15) * node.stats[WEIGHT]
     return error

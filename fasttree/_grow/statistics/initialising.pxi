@@ -1,6 +1,10 @@
 # Initialising a new node: its statistics, its record, and whether it is a leaf at once.
 
 cdef double CANCELLATION_LIMIT = 64  # sums may lose this factor to cancellation before they are redone
+cdef double UNEVEN_RATIO = 4096
+
+cdef enum:
+    MOST_RECENTRINGS = 32  # a mean found from afar is itself too coarse, but each is 15 digits nearer
 
 
 cdef inline int record_counts(RecordArena* arena, Record* record, const Node* node) except -1 nogil:
@@ -111,24 +115,46 @@ cdef inline bint is_constant(const Node* node, Py_ssize_t output) noexcept nogil
 
 
 cdef inline bint recentre(Node* node) noexcept nogil:
-    """Move the centre to the mean, if the distance between them would swamp the spread."""
+    """Move each output's centre to its mean, if the distance between them would swamp its spread."""
+    cdef const double* stats = node.stats
+    cdef double spread, total, mean
+    cdef bint has_moved = False
     cdef Py_ssize_t output
-    cdef double spread = additive_cost(node, node.stats)
-    if node.plan.criterion.formula == STD:
-        if node.stats[SPREAD] <= 4 * (node.stats[SPREAD] - sum_of_squares(node, node.stats)):
-            return False
-    elif spread <= 4 * (spread - proxy(node, node.stats)):
-        return False
     for output in range(1 if node.width == 4 else node.plan.n_outputs):
-        node.centre[output] = mean_of(node, node.stats, output)
-    return True
+        spread, total = stats[SPREAD + 2 * output], stats[SUM + 2 * output]
+        if spread > 4 * (spread - total * (total * (1 / stats[WEIGHT]))):
+            mean = mean_of(node, stats, output)
+            has_moved, node.centre[output] = has_moved | (mean != node.centre[output]), mean
+    return has_moved
+
+
+cdef double tally_deviance(Workspace* space, Node* node, double* means) except? -1 nogil:
+    """Return the node's cost under Poisson. No target is negative, so their plain sum cannot cancel."""
+    cdef Py_ssize_t n_outputs = node.plan.n_outputs, output, row
+    cdef double total, weight
+    for output in range(n_outputs):
+        total = weight = 0
+        for row in range(node.rows.n):
+            total += weight_of(node, row) * node.rows.targets[row * n_outputs + output]
+            weight += weight_of(node, row)
+        node.centre[output] = max(total / weight, DBL_MIN)
+    retally(space, node)
+    for output in range(n_outputs):
+        means[output] = mean_of(node, node.stats, output) if node.stats[SPREAD + 2 * output] else 0
+        total = 0
+        for row in range(node.rows.n):
+            total += row_deviance(node, row, output)
+        node.stats[SPREAD + 2 * output] = total
+    return cost(node, node.stats)
 
 
 cdef inline double tally_about_mean(Workspace* space, Node* node, double* means) except? -1 nogil:
     """Return the node's cost."""
     cdef Py_ssize_t output, _
+    if node.plan.criterion.needs_positive_means:
+        return tally_deviance(space, node, means)
     retally(space, node)
-    for _ in range(2):  # a mean found from afar may itself be too coarse
+    for _ in range(MOST_RECENTRINGS):
         if not recentre(node):
             break
         drop_histogram(node)
@@ -152,7 +178,7 @@ cdef bint initialise_values(Workspace* space, Node* node) except -1 nogil:
     for output in range(n_outputs):
         if is_constant(node, output):
             n_constant += 1
-            if node.histogram.bins == NULL and node.plan.criterion.formula != POISSON:
+            if node.histogram.bins == NULL and not node.plan.criterion.needs_positive_means:
                 node.centre[output] = node.rows.targets[output]
 
     if n_constant == n_outputs:
@@ -183,14 +209,38 @@ cdef inline bint is_within_limits(const Node* node) noexcept nogil:
     )
 
 
+cdef bint is_uneven(const Node* node) noexcept nogil:
+    """Whether heavy rows of nearly one target leave the cost to rows that rounding would lose beside them."""
+    cdef const Plan* plan = node.plan
+    cdef double lightest = INFINITY, heaviest = 0, widest = 1 if plan.n_classes else 0, offset
+    cdef Py_ssize_t output, row
+    if has_whole_weights(node) or plan.choice == RELEASE8 or (
+        plan.n_classes and UNEVEN_RATIO * node.record.impurity > 1
+    ):
+        return False
+    for row in range(node.rows.n):
+        lightest, heaviest = min(lightest, node.rows.weights[row]), max(heaviest, node.rows.weights[row])
+    if heaviest < UNEVEN_RATIO * lightest:
+        return False
+    for output in range(0 if plan.n_classes else plan.n_outputs):
+        for row in range(node.rows.n):
+            offset = fabs(node.rows.targets[row * plan.n_outputs + output] - node.centre[output])
+            widest = max(widest, offset)
+    return UNEVEN_RATIO * node.record.impurity < pow(widest, plan.criterion.degree)
+
+
 cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except -1 nogil:
     """Fill in a node's statistics and record, and tell whether it may be split."""
     cdef const Plan* plan = node.plan
     cdef Record* record = node.record
+    node.is_plain = False
     cdef bint is_pure = (
         initialise_classes(space, node, has_stats) if plan.n_classes else initialise_values(space, node)
     )
     cdef Py_ssize_t row
+    node.is_plain = not is_pure and node.width < 26 and (plan.forced_path == PLAIN or is_uneven(node))
+    if node.is_plain and plan.n_classes:
+        record.impurity = cost(node, node.stats) / (record.weight * plan.n_outputs)
     if plan.monotonic != NULL:
         clip_prediction(space.arena, node)
     record.rows = node.rows.n if node.rows.shares == NULL else 0

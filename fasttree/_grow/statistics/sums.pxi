@@ -1,7 +1,8 @@
 # Label statistics, and adding rows to them.
 #
 # They are flat and additive: rows, weight, and then each class's weight, or each output's spread and sum
-# about the node's centre.
+# about the node's centre. Under Poisson a spread counts the positive targets instead, since a branch needs
+# one; only a node's own statistics hold its deviance there.
 
 cdef enum:
     ROWS = 0
@@ -26,6 +27,11 @@ cdef inline double deviance(double offset, double centre) noexcept nogil:
     return (centre + offset) * log1p(u) - offset if u > -1 else centre
 
 
+cdef inline double row_deviance(const Node* node, Py_ssize_t row, Py_ssize_t output) noexcept nogil:
+    cdef double target = node.rows.targets[row * node.plan.n_outputs + output], centre = node.centre[output]
+    return weight_of(node, row) * deviance(target - centre, centre)
+
+
 cdef inline void add_term(double* sums, double* lost, Py_ssize_t slot, double term) noexcept nogil:
     """Given `lost`, note there what rounding takes: equal light weights all round the same way."""
     cdef double before = sums[slot], after = before + term
@@ -47,9 +53,9 @@ cdef inline void add_row(const Node* node, double* stats, Py_ssize_t row, double
             add_term(stats, lost, CLASSES + <Py_ssize_t>targets[output], weight)
         else:
             offset = targets[output] - node.centre[output]
-            spread = deviance(offset, node.centre[output]) if is_poisson else offset * offset
+            spread = <double>(targets[output] > 0) if is_poisson else weight * (offset * offset)
             add_term(stats, lost, SUM + 2 * output, weight * offset)
-            add_term(stats, lost, SPREAD + 2 * output, weight * spread)
+            add_term(stats, lost, SPREAD + 2 * output, spread)
 
 
 cdef inline bint counts_rows(const Node* node) noexcept nogil:

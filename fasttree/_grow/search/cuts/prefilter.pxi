@@ -55,7 +55,8 @@ cdef inline bint can_prefilter(const Scan* scan) noexcept nogil:
     return (
         node.plan.criterion.is_below_chi_squared and is_scalar(node) and node.plan.table.views != NULL
         and has_whole_weights(node) and node.stats[WEIGHT] <= 8 * node.rows.n
-        and scan.detail == SEARCH and not scan.lists_candidates and not node.plan.random_cuts
+        and not node.is_plain and scan.detail == SEARCH and not scan.lists_candidates
+        and not node.plan.random_cuts
     )
 
 

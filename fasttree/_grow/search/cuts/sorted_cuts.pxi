@@ -63,6 +63,8 @@ cdef int try_listed_cuts(Scan* scan, const void* column) except -1 nogil:
     cdef bint is_absolute = scan.node.plan.criterion.uses_medians
     cdef const double* profile = NULL
     cdef double drawn = scan.drawn
+    if scan.node.is_plain and not is_absolute:
+        return try_every_cut(scan, ordering)
     start_left(scan, scan.start)
     if is_absolute:
         mark_side(scan, missing_entries, ordering.n_missing, scan.missing_side)

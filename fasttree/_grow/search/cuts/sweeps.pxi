@@ -233,7 +233,7 @@ cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double
         return sweep_all(&sweep)
     for i in range(shortlist.used // sizeof(Proposal)):
         proposal = (<Proposal*>shortlist.data)[i]
-        if traits.uses_medians:  # it ties often, and scores in linear time
+        if traits.uses_medians and not node.is_plain:  # it ties often, and scores in linear time
             level = max(scan.best_gain, sweep.peak - scan.tolerance)
         else:
             level = scan.best_gain - scan.slack

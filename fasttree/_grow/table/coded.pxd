@@ -1,4 +1,12 @@
 # The coded table. Once it is made, every thread, fold and tree reads it, and none writes to it.
+#
+# A ranked column's codes follow the order of its values, and the last code stands for a missing one. A few
+# codes may have no row. `table_of(coded)` gives the table of a `CodedTable`, which must outlive its use.
+
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
+
+from ..._data.dense cimport ColumnView, cell
 
 cdef enum:
     MAX_BINS = 256  # of a binned column
@@ -57,9 +65,8 @@ cdef struct Table:
     Py_ssize_t n_sums, most_room  # of packed sums: all the ranked columns', and the largest
 
 
-cdef inline Py_ssize_t room_for(Py_ssize_t n_codes) noexcept nogil:
-    """Whole vectors, with one place to spare."""
-    return (n_codes + 4) & -4
+cdef inline const Table* table_of(coded) except NULL:
+    return <const Table*>PyCapsule_GetPointer(coded.capsule, "fasttree.Table")
 
 
 cdef inline Py_ssize_t code_at(const uint8_t* address, Py_ssize_t size) noexcept nogil:
@@ -70,21 +77,11 @@ cdef inline Py_ssize_t code_of(Codes codes, Py_ssize_t row) noexcept nogil:
     return code_at(codes.first + row * codes.step, codes.size)
 
 
-cdef inline bint is_read_by_row(const Table* table, Py_ssize_t n_rows, Py_ssize_t n_columns) noexcept nogil:
-    """Whether so many rows of so many columns touch far fewer cache lines in that layout."""
-    return n_columns * min(n_rows, table.n_rows // CACHE_LINE) > 2 * n_rows
-
-
-cdef inline Codes codes_for(const Table* table, const Coding* coding, Py_ssize_t n_rows) noexcept nogil:
-    """A node reads several ranked columns, but mostly one binned one."""
-    return coding.by_column if 32 * n_rows > table.n_rows or coding.kind == BINNED else coding.by_row
-
-
 cdef inline bint is_ranked(const Table* table, Py_ssize_t column) noexcept nogil:
     return table.codings != NULL and table.codings[column].kind == RANKED
 
 
-cdef double read_sparse(const Sparse* sparse, Py_ssize_t column, Py_ssize_t row) noexcept nogil:
+cdef inline double read_sparse(const Sparse* sparse, Py_ssize_t column, Py_ssize_t row) noexcept nogil:
     cdef int64_t low = sparse.start[column], length = sparse.start[column + 1] - low, half
     while length > 1:
         half = length // 2
@@ -100,45 +97,3 @@ cdef inline double read(const Table* table, Py_ssize_t column, Py_ssize_t row) n
     if coding.kind == RANKED:  # the codes are likelier to be in cache
         return coding.value[code_of(coding.by_row, row)]
     return cell(&table.views[column], row)
-
-
-cdef inline void gather(
-    const Table* table, Py_ssize_t column, const int32_t* ids, Py_ssize_t n, double* values
-) noexcept nogil:
-    """Read some rows of a column, in loops tight enough for many cache misses to overlap."""
-    cdef const double* value
-    cdef ColumnView view
-    cdef Codes codes
-    cdef Py_ssize_t i
-    if table.views == NULL:
-        for i in range(n):
-            values[i] = read_sparse(&table.sparse, column, ids[i])
-    elif is_ranked(table, column):
-        value, codes = table.codings[column].value, codes_for(table, &table.codings[column], n)
-        for i in range(n):
-            values[i] = value[code_of(codes, ids[i])]
-    else:
-        view = table.views[column]
-        for i in range(n):
-            values[i] = cell(&view, ids[i])
-
-
-cdef inline void read_codes(Codes codes, const int32_t* ids, Py_ssize_t n, uint16_t* own) noexcept nogil:
-    cdef Py_ssize_t block, i
-    for block in range(n >> 2):  # unrolled, since the loop would cost as much as its body
-        for i in range(4):
-            own[4 * block + i] = <uint16_t>code_of(codes, ids[4 * block + i])
-    for i in range(n & -4, n):
-        own[i] = <uint16_t>code_of(codes, ids[i])
-
-
-cdef inline void gather_codes(
-    const Table* table, Py_ssize_t column, const int32_t* ids, Py_ssize_t n, uint16_t* own
-) noexcept nogil:
-    cdef Codes codes = codes_for(table, &table.codings[column], n)
-    if codes.step == 1:  # constants, for the compiler to fold
-        read_codes(Codes(codes.first, 1, 1), ids, n, own)
-    elif codes.step == 2 == codes.size:
-        read_codes(Codes(codes.first, 2, 2), ids, n, own)
-    else:
-        read_codes(codes, ids, n, own)

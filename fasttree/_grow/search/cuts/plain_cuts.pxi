@@ -1,0 +1,40 @@
+# The plain path: every cut of a sorted column is scored, with no estimate, from sums that lose nothing.
+#
+# It serves nodes whose weights are too uneven for the other paths, and tests compare those with it.
+
+cdef inline void add_precisely(
+    const Node* node, double* sums, const Entry* entries, Py_ssize_t n
+) noexcept nogil:
+    """`sums` is two sets of statistics: the rounded ones, and what rounding has taken from them."""
+    cdef Py_ssize_t i
+    for i in range(n):
+        add_row(node, sums, row_of(entries[i]), sums + node.width)
+
+
+cdef int try_every_cut(Scan* scan, const void* column) except -1 nogil:
+    cdef const Ordering* ordering = <const Ordering*>column
+    cdef const Node* node = scan.node
+    cdef const Entry* entries = ordering.entries
+    cdef Py_ssize_t n = ordering.n_known, width = node.width, place, i
+    cdef double* left = <double*>zeroed(&scan.space.scratch.precise_sums, 4 * width * sizeof(double))
+    cdef double* total = left + 2 * width
+    cdef double drawn = scan.drawn
+    add_precisely(node, left, entries + n, ordering.n_missing * (scan.missing_side == 0))
+    copy(total, left, 2 * width)
+    add_precisely(node, total, entries, n + ordering.n_missing * (scan.missing_side == 1))
+    scan.has_right = True
+    for place in range(n - (scan.missing_side != 1)):
+        add_precisely(node, left, entries + place, 1)
+        if place < n - 1 and not can_cut(entries, place):
+            continue
+        for i in range(width):
+            scan.left[i] = left[i] + left[width + i]
+            scan.right[i] = (total[i] - left[i]) + (total[width + i] - left[width + i])
+        if place < n - 1:
+            try_cut(scan, at_row(entries[place]), at_row(entries[place + 1]))
+        else:  # the known values against the missing ones
+            scan.drawn = NAN
+            try_cut(scan, at_value(INFINITY), at_value(INFINITY))
+        check_interrupts(scan.space, 4 * width)
+    scan.has_right, scan.drawn = False, drawn
+    return 0

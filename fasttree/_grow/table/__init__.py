@@ -1,0 +1,1 @@
+"""The coded table. Other kernels read it through `coded.pxd`."""
