@@ -16,7 +16,8 @@ from .sql_walks import WALKS, has_plain_tests
 MAX_WIDTH = 1600  # classes or trees that each need a column; PostgreSQL allows 1,664 in all
 LARGE_TREE = 2000  # nodes. A larger tree is walked as a forest is, where the database can do that.
 MARIADB_PACKET = 16 * 2**20  # bytes, by default
-_NAME_OR_CONSTANT = re.compile(r"'(?:[^']|'')*'|\[(?:[^]]|]])*]|\b\d[\d.]*(?:e[-+]?\d+)?")  # in SQL Server
+# What SQL Server may count: a text, a quoted name, a number, the table's alias, or a collation's name.
+_NAME_OR_CONSTANT = re.compile(rf"'(?:[^']|'')*'|\[(?:[^]]|]])*]|\b\d[\d.]*(?:e[-+]?\d+)?|\b{ROW}\.|COLLATE")
 
 
 def to_sql(

@@ -2,6 +2,9 @@
 
 DuckDB and PostgreSQL walk arrays of nodes (`sql_walks.py`). The others add up a CASE for each tree. Where
 they can join a row to values worked out from it, they read each column, and take each sum, only once.
+
+A sum has CASEs of its own for each class. With over two classes, SQLite and MySQL instead take one CASE a
+tree, which lists its leaf's votes as text, and add those up as the rows of a JSON array.
 """
 
 from collections.abc import Sequence
@@ -98,9 +101,8 @@ def _votes(tree: Model, ways: Sequence[Routes | None]) -> str:
     node_values = sparse_node_values(tree)
 
     def listed(node: int) -> str:
-        return (
-            f"'{','.join(repr(2 * k + share).removesuffix('.0') for k, share in node_values[node].items())}'"
-        )
+        votes = (repr(2 * k + share).removesuffix(".0") for k, share in node_values[node].items())
+        return f"'{','.join(votes)}'"
 
     return fill(case_of(ways, indents=False), listed)
 
@@ -128,15 +130,19 @@ def _class_cases(
 def _join_laterally(
     source: str, encodings: list[str], votes: list[str], sums: list[str], leaves: list[str], dialect: Dialect
 ) -> Totals:
-    array = None
-    if votes:  # only in MySQL
-        listed = ",\n    ".join(votes)
-        table = (
-            f"JSON_TABLE(CONCAT('[', CONCAT_WS(',', {listed}), ']'), '$[*]' COLUMNS (value DOUBLE PATH '$'))"
-        )
-        array = f"(SELECT JSON_ARRAY({', '.join(sums)}) FROM {table} AS votes)"
-    joins = dialect.lateral(ENCODED, encodings), dialect.lateral(SUMMED, sums, array)
-    return Totals(",\n".join([source, *joins]), [f"{SUMMED}.v{at}" for at in range(len(sums))], leaves)
+    summing = _count_in_mysql(votes, sums, dialect) if votes else dialect.lateral(SUMMED, sums)
+    joined = ",\n".join([source, dialect.lateral(ENCODED, encodings), summing])
+    return Totals(joined, [f"{SUMMED}.v{at}" for at in range(len(sums))], leaves)
+
+
+def _count_in_mysql(votes: list[str], sums: list[str], dialect: Dialect) -> str:
+    """MariaDB has no LATERAL, and MySQL's JSON_TABLE no subquery, so each reads a comment of its own."""
+    listed = "CONCAT('[', CONCAT_WS(',', {}), ']')".format(",\n    ".join(votes))
+    ballot = f"JSON_TABLE(JSON_ARRAY({listed}), '$' COLUMNS (votes LONGTEXT PATH '$[0]')) AS fasttree_ballot"
+    rows = "JSON_TABLE(fasttree_ballot.votes, '$[*]' COLUMNS (value DOUBLE PATH '$')) AS votes"
+    fields = ", ".join(f"{total} AS v{at}" for at, total in enumerate(sums))
+    in_mariadb = dialect.lateral(SUMMED, sums, f"(SELECT JSON_ARRAY({', '.join(sums)}) FROM {rows})")
+    return f"{ballot},\n/*!80014 LATERAL (SELECT {fields} FROM {rows}) AS {SUMMED} */\n/*M! {in_mariadb} */"
 
 
 def _join_in_sqlite(

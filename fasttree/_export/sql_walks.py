@@ -99,7 +99,7 @@ class Steps:
         return len(self.slots)
 
     def _borders(self, nodes: Nodes, test: int, missing_branch: int) -> list[int]:
-        """The positions after which the branch changes, starting and ending with that of missing values."""
+        """The positions after which the branch changes. Before the first, it is that of missing values."""
         listed = slice(nodes.level_start.item(test), nodes.level_start.item(test + 1))
         spans = self._spans[nodes.column.item(test)]
         borders: list[int] = []
@@ -109,7 +109,9 @@ class Steps:
                 borders[-1] = last
             else:
                 borders += before, last
-        return borders
+        # No level lies past the last. But where the first border goes instead, missing values need this one.
+        is_spare = borders and borders[0] > 0 and borders[-1] == next(reversed(spans.values()))[1]
+        return borders[:-1] if is_spare else borders
 
     def _add_subset(self, slot: int, borders: list[int], usual: int, other: int) -> tuple[int, int]:
         """Add a search among the borders. Return its place, and the most steps that it takes."""
@@ -190,22 +192,23 @@ def _in_postgres(
     ]
     totals += [f"ARRAY_AGG({array(steps.node_numbers)}[-place] ORDER BY tree) AS fasttree_nodes"] * leaf
     selected = ",\n    ".join(totals)
+    tree, numbered = (", tree", " WITH ORDINALITY") if leaf else ("", "")
     row = _row(model, tested, dialect, "ARRAY_POSITION(ARRAY[{levels}], {x})", "'NaN'::FLOAT8")
     walks = f"""{source},
 LATERAL (SELECT ARRAY[{row}] AS fasttree_row OFFSET 0) AS fasttree_encoded,
-LATERAL (WITH RECURSIVE walk (place, tree) AS (
-    SELECT * FROM UNNEST({array(steps.roots)}) WITH ORDINALITY
+LATERAL (WITH RECURSIVE walk (place{tree}) AS (
+    SELECT * FROM UNNEST({array(steps.roots)}){numbered}
     UNION ALL
     SELECT {array(steps.onward)}[2 * place - (
       fasttree_row[{array(steps.slots)}[place]]
       <= {array(steps.thresholds, "FLOAT8")}[place]
-    )::INT], tree FROM walk WHERE place > 0)
+    )::INT]{tree} FROM walk WHERE place > 0)
   SELECT {selected}
   FROM walk WHERE place < 0) AS fasttree_sums"""
     return Totals(
         walks,
         [f"fasttree_{k}" for k in range(len(summed))],
-        [f"fasttree_nodes[{tree + 1}]" for tree in range(len(model.trees) * leaf)],
+        [f"fasttree_nodes[{at + 1}]" for at in range(len(model.trees) * leaf)],
     )
 
 

@@ -144,7 +144,7 @@ def test_the_widest_result_runs(database):
     ("dialect", "n_trees", "reason"),
     [
         ("bigquery", 55, "characters, and the limit in bigquery is 1,048,576"),
-        ("tsql", 60, "names and constants in one expression, and the limit in tsql is 65,535"),
+        ("tsql", 45, "names and constants in one expression, and the limit in tsql is 65,535"),
     ],
 )
 def test_a_query_past_the_vendors_limit_is_refused(dialect, n_trees, reason):
