@@ -25,22 +25,22 @@ LINK_windows := --library-dirs $(EMULATED)/windows/root --libraries python311
 # -O1 is quick to compile. The second flag lets gcc fuse multiply-adds as -O3 does, should setup.py ever allow it.
 CROSS_CFLAGS := -O1 -fexpensive-optimizations
 
-.PHONY: platforms emulators saved-models
+.PHONY: platforms platform-tools saved-models
 
 platforms: $(addprefix tested-on-,$(PLATFORMS)) saved-models
 	$(BIN)/pytest --quiet tests/platforms/compare_models.py
 
-emulators:
+platform-tools: $(VENV)/with-platforms $(VENV)/with-test
 	bash .ci/debian $(foreach platform,$(PLATFORMS),$(DEBIAN_$(platform)))
 
 # NumPy is the machine's own release, since Cython writes its C for the headers of one.
 .PRECIOUS: $(EMULATED)/%/made
-$(EMULATED)/%/made: .ci/platforms/% pyproject.toml | emulators $(VENV)/with-platforms $(VENV)/with-test
+$(EMULATED)/%/made: .ci/platforms/% pyproject.toml | platform-tools
 	rm -rf $(@D) && mkdir -p $(@D)
 	bash $< $(@D)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --python-version 3.11 --python-platform $(WHEELS_$*) \
 		--target $(@D)/site --requirements pyproject.toml --extra demo hypothesis pyarrow pytest \
-		"$$($(BIN)/python -m pip freeze | grep ^numpy==)"
+		"numpy==$$($(BIN)/python -c 'import numpy; print(numpy.__version__)')"
 	touch $@
 
 # This reuses the C that Cython wrote for the machine's own build. Bytecode is slow to compile in an emulator.
