@@ -12,6 +12,7 @@ cdef class NodeValues:
     cdef int32_t[:, ::1] winners
 
     cdef void add(self, Py_ssize_t node, double reach, double* blend) noexcept nogil
+    cdef void call_for(self, Py_ssize_t node) noexcept nogil
     cdef void settle(self, double* blend) noexcept nogil
     cdef double share_of(self, Py_ssize_t node, Py_ssize_t label) noexcept nogil
 

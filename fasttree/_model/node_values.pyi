@@ -16,6 +16,10 @@ class NodeValues:
     first_class: NDArray[np.int64]
     costs: NDArray[np.float64] | None
     def __init__(
-        self, nodes: Nodes, n_classes: Sequence[int], costs: NDArray[np.float64] | None = None
+        self,
+        nodes: Nodes,
+        n_classes: Sequence[int],
+        costs: NDArray[np.float64] | None = None,
+        leaves_only: bool = False,
     ) -> None: ...
     def dense(self, nodes: ArrayLike, out: NDArray[np.float64] | None = None) -> NDArray[np.float64]: ...

@@ -13,9 +13,13 @@ Sums that are equal on paper differ in their last bits, and differently for each
 far above that rounding, so a database or a runtime that adds in its own order picks the same class.
 """
 
+from itertools import accumulate
+
 import numpy as np
 
 from libc.string cimport memset
+
+from .._data.prefetch cimport prefetch_all
 
 TIE = 1e-10
 cdef double tie = TIE
@@ -51,15 +55,18 @@ cdef class NodeValues:
 
     `share` lies beside `Nodes.count_weight`. `winner` is (nodes, outputs), and numbers each output's classes
     from 0. A dense value has `width` numbers: one for each class of each output, or one for each output.
+
+    A forest's rows stop only at leaves, so it saves time with `leaves_only`. Its other nodes have no value.
     """
 
-    def __init__(self, nodes, n_classes, costs=None):
+    def __init__(self, nodes, n_classes, costs=None, bint leaves_only=False):
         cdef Py_ssize_t node
+        cdef const int64_t[::1] test_start = nodes.test_start
         self.has_classes = len(n_classes) > 0
         self.n_outputs = len(n_classes) or nodes.value.shape[1]
         self.width = sum(n_classes) or self.n_outputs
-        self.class_start = np.cumsum([0, *n_classes], dtype=np.int64)
-        self.first_class = np.asarray(self.class_start)[: len(n_classes)]
+        self.class_start = class_start = np.array([0, *accumulate(n_classes)], np.int64)
+        self.first_class = class_start[: len(n_classes)]
         self.count_start = nodes.count_start
         self.count_class = nodes.count_class
         self.value = nodes.value
@@ -68,7 +75,8 @@ cdef class NodeValues:
         if self.has_classes:
             with nogil:
                 for node in range(self.winners.shape[0]):
-                    normalise(self, node)
+                    if not leaves_only or test_start[node] == test_start[node + 1]:
+                        normalise(self, node)
         self.costs = costs
         if costs is not None:
             choose_cheapest(self, costs)
@@ -94,6 +102,12 @@ cdef class NodeValues:
             for i in range(self.n_outputs):
                 blend[i] += reach * self.value[node, i]
 
+    cdef void call_for(self, Py_ssize_t node) noexcept nogil:
+        """Start to bring a node's class shares into the cache."""
+        cdef Py_ssize_t first = self.count_start[node], n = self.count_start[node + 1] - first
+        prefetch_all(&self.count_class[first], n * sizeof(int32_t))
+        prefetch_all(&self.shares[first], n * sizeof(double))
+
     cdef void settle(self, double* blend) noexcept nogil:
         cdef Py_ssize_t output, first
         for output in range(self.n_outputs if self.has_classes else 0):
@@ -114,6 +128,11 @@ cdef void normalise(NodeValues values, Py_ssize_t node) noexcept nogil:
     """Turn a node's class weights into shares, and name the winner of each output."""
     cdef Py_ssize_t output, i, first, end = values.count_start[node], limit = values.count_start[node + 1]
     cdef double total
+    if limit - end == values.n_outputs:  # one class in each output, as in most leaves
+        for output in range(values.n_outputs):
+            values.shares[end + output] = 1
+            values.winners[node, output] = values.count_class[end + output] - values.class_start[output]
+        return
     for output in range(values.n_outputs):
         first, total = end, 0
         while end < limit and values.count_class[end] < values.class_start[output + 1]:

@@ -10,9 +10,9 @@ byte of each cache line is read beforehand, in order, so that memory streams ins
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
-from .._data.prefetch cimport prefetch
+from .._data.prefetch cimport prefetch, prefetch_all
 from .row_groups cimport MAX_GROUP
-from .steps cimport CACHED_BYTES, Step, advance, arrival_at, is_end
+from .steps cimport CACHED_BYTES, Step, advance, arrival_at, is_end, unlikely
 
 cdef enum:
     LANES = 10
@@ -20,6 +20,7 @@ cdef enum:
     STEPS_PER_MISSING = 32  # where they come more often, a branch on them costs more than doing without
     LINE = 64  # bytes
     LINES_PER_TURN = 4
+    NODES_A_ROW = 16  # a tree that the rows will read most of is called for in order
 
 ctypedef fused real:
     float
@@ -58,11 +59,13 @@ cdef void traverse(
     cdef Group group
     cdef Py_ssize_t i, n, first = 0, stride = rows.stride
     cdef Py_ssize_t needed = layout.usual_depth * LINE // 2  # bytes of a row that are worth streaming
-    cdef bint by_columns = 0 < stride <= 8 and rows.n_slots * stride <= needed
-    cdef bint by_rows = LINE < stride <= needed and rows.is_in_place
+    cdef bint by_columns = 0 < stride <= 8 and rows.n_slots * stride <= needed and not are_cached
+    cdef bint by_rows = LINE < stride <= needed and rows.is_in_place and not are_cached
     group.steps, group.missing_leap, group.start = layout.steps, layout.missing_leap, rows.start
     group.n_missing = group.n_steps = 0
     group.waits_for_steps = are_cached and layout.n_nodes * sizeof(Step) > CACHED_BYTES
+    if layout.n_nodes * sizeof(Step) <= CACHED_BYTES and NODES_A_ROW * n_rows > layout.n_nodes:
+        prefetch_all(layout.steps, layout.n_nodes * sizeof(Step))
     group.read_to = offset
     group.read_limit = offset + (n_rows - 1) * stride - LINES_PER_TURN * LINE if by_rows else 0
     group.lead = 2 * LANES * stride
@@ -83,7 +86,7 @@ cdef void traverse(
 
 
 cdef void traverse_group(Group* group, Py_ssize_t n, Steps layout, real* kind) noexcept nogil:
-    cdef Py_ssize_t i, burst = layout.usual_depth
+    cdef Py_ssize_t i, burst = layout.usual_depth, depth = 0
     cdef uint32_t at
     cdef double x
     while n > 1:
@@ -98,7 +101,8 @@ cdef void traverse_group(Group* group, Py_ssize_t n, Steps layout, real* kind) n
         if layout.all_arrive_together:
             memcpy(group.last, group.at, n * sizeof(uint32_t))
             return
-        n, burst = close_ranks(group, n), BURST
+        depth += burst  # the deeper the rows are, the more seldom one arrives
+        n, burst = close_ranks(group, n), max(<Py_ssize_t>BURST, depth >> 3)
     if n:  # a lone row has no others to wait with
         at = group.at[0]
         while not is_end(group.steps, at):
@@ -121,14 +125,14 @@ cdef void take_steps(
         for lane in range(LANES):
             at[lane] = group.at[first + lane]
         for _ in range(burst):
-            if group.read_to < read_until:
+            if unlikely(group.read_to < read_until):
                 read_rows(group)
             for lane in range(LANES):
                 x = read(start, steps + at[lane], group.offset[first + lane], kind)
                 if missing_rate is ManyMissing:
                     at[lane] = advance_evenly(steps, missing_leap, at[lane], x)
                 else:
-                    if x != x:
+                    if unlikely(x != x):
                         group.n_missing += 1
                     at[lane] = advance(steps, missing_leap, at[lane], x)
         for lane in range(LANES):
@@ -149,7 +153,7 @@ cdef void take_far_steps(Group* group, Py_ssize_t n, Py_ssize_t burst, real* kin
     for _ in range(burst):
         for i in range(n):
             x = read(start, steps + group.at[i], group.offset[i], kind)
-            if x != x:
+            if unlikely(x != x):
                 group.n_missing += 1
             group.at[i] = at = advance(steps, missing_leap, group.at[i], x)
             prefetch(steps + at)

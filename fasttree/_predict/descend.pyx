@@ -7,6 +7,7 @@ from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
+from .._data.prefetch cimport prefetch_all
 from .._model.node_values cimport NodeValues
 from .batch_traversal cimport traverse
 from .row_groups cimport MAX_GROUP, RowGroups, row_groups
@@ -14,6 +15,9 @@ from .steps cimport CACHED_BYTES, Arrival, Step, Steps, outcome_of, sole_class_o
 from .walk cimport Walk
 
 cnp.import_array()
+
+cdef enum:
+    AHEAD = 8  # rows, whose leaves' values are called for while others are added
 
 
 def first_stops(Steps steps, columns, Py_ssize_t first, Py_ssize_t end):
@@ -61,10 +65,12 @@ def mean_of_trees(
             offset = rows.open(row, n)
             for tree in range(n_trees):
                 traverse(<Steps>all_steps[tree], rows, offset, n, tree > 0, &arrivals[0])
-                add_values(
-                    <NodeValues>all_values[tree], &arrivals[0], n, unit, &means[row, 0],
-                    &in_bag[tree, 0] if is_bagged else NULL, first + row,
-                )
+                for k in range((n + MAX_GROUP - 1) // MAX_GROUP):
+                    i = k * MAX_GROUP
+                    add_values(
+                        <NodeValues>all_values[tree], &arrivals[i], min(<Py_ssize_t>MAX_GROUP, n - i), unit,
+                        &means[row + i, 0], &in_bag[tree, 0] if is_bagged else NULL, first + row + i,
+                    )
             row += n
         for i in range(rows.n_rows):
             n_voters = n_trees
@@ -90,18 +96,32 @@ cdef void add_values(
     NodeValues values, const Arrival* arrivals, Py_ssize_t n, double unit, double* sums,
     const uint8_t* in_bag, Py_ssize_t first,
 ) noexcept nogil:
-    cdef Py_ssize_t i, width = values.width
-    cdef const double* number = &values.value[0, 0] if width == 1 and not values.has_classes else NULL
-    cdef double reach = unit
+    cdef Py_ssize_t i, k, label, n_mixed = 0, width = values.width
+    cdef const double* table = &values.value[0, 0] if values.value.shape[1] else NULL
+    cdef const double* own
+    cdef double reach[MAX_GROUP]
+    cdef int32_t mixed[MAX_GROUP]
     for i in range(n):
-        if in_bag:
-            reach = unit * (1 - bit(in_bag, first + i))
-        if number:
-            sums[i] += reach * number[outcome_of(arrivals[i])]
-        elif sole_class_of(arrivals[i]) >= 0:
-            sums[i * width + sole_class_of(arrivals[i])] += reach
-        else:
-            values.add(outcome_of(arrivals[i]), reach, sums + i * width)
+        reach[i] = unit * (1 - bit(in_bag, first + i)) if in_bag else unit
+    if table and width == 1:
+        for i in range(n):
+            sums[i] += reach[i] * table[outcome_of(arrivals[i])]
+    elif table:
+        for i in range(n):
+            if i + AHEAD < n:
+                prefetch_all(table + outcome_of(arrivals[i + AHEAD]) * width, width * sizeof(double))
+            own = table + outcome_of(arrivals[i]) * width
+            for k in range(width):
+                sums[i * width + k] += reach[i] * own[k]
+    else:
+        for i in range(n):  # pure and mixed leaves come in no order that a processor could foresee
+            label, mixed[n_mixed] = sole_class_of(arrivals[i]), i
+            sums[i * width + max(label, 0)] += reach[i] * (label >= 0)
+            n_mixed += label < 0
+        for k in range(n_mixed):
+            if k + AHEAD < n_mixed:
+                values.call_for(outcome_of(arrivals[mixed[k + AHEAD]]))
+            values.add(outcome_of(arrivals[mixed[k]]), reach[mixed[k]], sums + mixed[k] * width)
 
 
 def blend_rows(Steps steps, NodeValues node_values, columns, Py_ssize_t n_rows):

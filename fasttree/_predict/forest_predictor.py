@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .._data.encoded import Columns, count_rows
 from .._model.model import Model
+from .._model.node_values import NodeValues
 from .._threads import for_each_block, thread_count
 from . import descend
 from .predictor import BLOCK_ROWS, FromBlends, Predictor, by_rows
@@ -24,7 +25,8 @@ class ForestPredictor:
     def __init__(self, model: Model) -> None:
         first = Steps(model.trees[0], tested=model.tested)
         self._steps = (first, *(Steps(nodes, first) for nodes in model.trees[1:]))
-        self._node_values = tuple(member.node_values for member in model.members)
+        n_classes = list(map(len, model.classes))
+        self._node_values = tuple(NodeValues(nodes, n_classes, leaves_only=True) for nodes in model.trees)
         self.members = list(map(Predictor, model.trees, self._node_values, self._steps))
         self._steps_a_row = sum(steps.depth + 1 for steps in self._steps)
         self._most_rows = max(

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from .._data.cells import NewLevels, describe
-from .._data.columns import column_values
+from .._data.columns import FEW_LEVELS, column_values
 from .._data.encoded import Columns, count_rows
 from .._data.schema import Schema, loose_spelling
 from .predictor import Predictor
 
 SMALLEST_BATCH = 10  # fewer rows may all be new by chance
 MOST_EXAMPLES = 5
+RARE_NEW_TO_OLD = 50
 
 
 def warn_of_new_levels(new: NewLevels, schema: Schema, trees: list[Predictor], columns: Columns) -> None:
@@ -54,4 +55,7 @@ def _are_mostly_new(trees: list[Predictor], columns: Columns, position: int, new
     tests = splits[nodes.column[nodes.test_start[splits]] == position]
     opened, closed = (np.bincount(at, minlength=len(nodes) + 1) for at in (tests, nodes.subtree_end[tests]))
     is_tested = (np.cumsum(opened - closed) > 0)[predictor.apply(columns)]
-    return bool(is_new[is_tested].sum() > is_old[is_tested].sum())
+    n_new, n_old = is_new[is_tested].sum(), is_old[is_tested].sum()
+    # Where the fit's own levels were mostly rare, many new ones are to be expected.
+    had_rare_levels = new_code > FEW_LEVELS and nodes.saw_missing[tests].any()
+    return bool(n_new > n_old * (RARE_NEW_TO_OLD if had_rare_levels else 1))

@@ -3,11 +3,11 @@
 import numpy as np
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-
-from .._data.dense cimport cell
+from cython cimport floating
+from libc.stdint cimport uint32_t
 
 cdef object ndarray = np.ndarray
-cdef Py_ssize_t TILE_CELLS = 1 << 15
+cdef Py_ssize_t TILE_CELLS = 1 << 18, FEWEST_TILE_ROWS = 60
 
 
 cdef RowGroups row_groups(columns, list read, slot_of_column, Py_ssize_t first, Py_ssize_t end):
@@ -60,45 +60,80 @@ cdef class RowGroups:
 
 
 cdef class SparseGroups(RowGroups):
-    """Each group is spread over a small dense tile, whose last column takes the values that no test reads."""
+    """Each group is spread over a dense tile, once for all the trees.
 
-    cdef double[:, ::1] tile
+    A column for every slot may not fit the cache. Then only the slots in which the group has a value get one,
+    and the others share a column of zeros.
+    """
+
     cdef const int64_t[::1] row_start
     cdef const int32_t[::1] column, slot_of_column
     cdef DenseColumns values
-    cdef int32_t[::1] place  # of each entry of the open group, in the tile
-    cdef Py_ssize_t n_placed
+    cdef char* tile
+    cdef bint shares_zeros
+    cdef uint32_t[::1] filled_slots, filled_cells  # by the open group
+    cdef Py_ssize_t n_filled_slots, n_filled_cells
 
     def __init__(self, matrix, Py_ssize_t n_slots, slot_of_column, Py_ssize_t first, Py_ssize_t end):
-        group_size = max(1, min(MAX_GROUP, TILE_CELLS // n_slots, end - first))
-        self.tile = tile = np.zeros((group_size, n_slots + 1))
-        RowGroups.__init__(self, DenseColumns(tile), range(n_slots), 0, end - first)
-        self.group_size, self.is_in_place = group_size, False
+        cdef Py_ssize_t n_rows = end - first, size, slot
         self.row_start = row_start = matrix.indptr[first : end + 1].astype(np.int64)
-        if row_start[0] < 0 or (np.diff(row_start) < 0).any() or row_start.max() > len(matrix.data):
+        entries, n_stored = slice(row_start[0], row_start[n_rows]), min(len(matrix.data), len(matrix.indices))
+        if entries.start < 0 or (row_start[1:] < row_start[:n_rows]).any() or entries.stop > n_stored:
             raise ValueError("The sparse matrix is damaged: its indptr does not rise within its data.")
-        entries = slice(row_start[0], row_start.max())
         row_start -= entries.start
         self.column = np.ascontiguousarray(matrix.indices[entries], np.int32)
-        self.values = DenseColumns([matrix.data[entries]])
-        self.slot_of_column = slot_of_column
-        self.place = np.zeros(row_start.max() + 1, np.int32)
+        self.values, self.slot_of_column = DenseColumns([matrix.data[entries]]), slot_of_column
+
+        size = max(1, min(MAX_GROUP, max(TILE_CELLS // n_slots, FEWEST_TILE_ROWS), n_rows))
+        most_entries = (row_start[size:] - row_start[: max(0, n_rows + 1 - size)]).max(initial=0)
+        self.filled_slots, self.filled_cells = np.empty((2, most_entries + 1), np.uint32)
+        self.shares_zeros = size * n_slots > TILE_CELLS
+        n_columns = min(n_slots, most_entries) + 1 if self.shares_zeros else n_slots
+        tile = np.zeros(size * n_columns, matrix.data.dtype)
+        RowGroups.__init__(self, DenseColumns([tile]), [0] * n_slots, 0, n_rows)
+        self.tile, self.group_size, self.is_in_place = <char*>self.start[0], size, False
+        for slot in range(0 if self.shares_zeros else n_slots):
+            self.start[slot] += slot * size * self.stride
 
     cdef Py_ssize_t open(self, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
-        # One loop over all the entries, since the end of each row's own loop would be a branch to mispredict.
-        cdef double* cells = &self.tile[0, 0]
-        cdef int32_t* place = &self.place[0]
-        cdef Py_ssize_t i, row, start = self.row_start[first], row_offset = 0
-        cdef size_t beyond = self.slot_of_column.shape[0] - 1  # stands for all later columns
-        for i in range(self.n_placed):
-            cells[place[i]] = 0
-            place[i] = 0
-        place[self.n_placed] = 0
-        self.n_placed = self.row_start[first + n] - start
-        for row in range(first + 1, first + n):  # for now, how far the row's offset moves at each entry
-            place[self.row_start[row] - start] += self.tile.shape[1]
-        for i in range(self.n_placed):
-            row_offset += place[i]
-            place[i] = row_offset + self.slot_of_column[min(<size_t>self.column[start + i], beyond)]
-            cells[place[i]] += cell(self.values.views, start + i)  # repeated entries add up
+        if self.is_double:
+            spread(self, <double*>self.tile, first, n)
+        else:
+            spread(self, <float*>self.tile, first, n)
         return 0
+
+
+cdef void spread(SparseGroups rows, floating* cells, Py_ssize_t first, Py_ssize_t n) noexcept nogil:
+    cdef uint32_t* filled_slots = &rows.filled_slots[0]
+    cdef uint32_t* filled = &rows.filled_cells[0]
+    cdef floating** column_of = <floating**>rows.start
+    cdef const int32_t* slot_of_column = &rows.slot_of_column[0]
+    cdef size_t beyond = rows.slot_of_column.shape[0] - 1  # stands for all later columns
+    cdef uint32_t n_slots = rows.n_slots, slot
+    cdef Py_ssize_t stride = rows.values.views.stride, size = rows.group_size
+    cdef Py_ssize_t n_filled = 0, n_columns = 0, n_before, start, length, is_new, row, i
+    cdef bint shares_zeros = rows.shares_zeros
+    cdef const int32_t* column
+    cdef const char* values
+    for i in range(rows.n_filled_cells):
+        cells[filled[i]] = 0
+    for i in range(rows.n_filled_slots):
+        column_of[filled_slots[i]] = cells
+    for row in range(n):
+        start, n_before = rows.row_start[first + row], n_filled
+        length = rows.row_start[first + row + 1] - start
+        if not length:
+            continue
+        column, values = &rows.column[start], rows.values.views.data + start * stride
+        for i in range(length):  # for now, the entries that a test reads
+            filled[n_filled] = i
+            n_filled += <uint32_t>slot_of_column[min(<size_t>column[i], beyond)] < n_slots
+        for i in range(n_before, n_filled):
+            slot = slot_of_column[column[filled[i]]]
+            if shares_zeros:
+                filled_slots[n_columns], is_new = slot, column_of[slot] == cells
+                n_columns += is_new
+                column_of[slot] += is_new * n_columns * size
+            column_of[slot][row] += (<const floating*>(values + filled[i] * stride))[0]  # repeats add up
+            filled[i] = column_of[slot] + row - cells
+    rows.n_filled_cells, rows.n_filled_slots = n_filled, n_columns

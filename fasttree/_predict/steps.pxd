@@ -2,6 +2,10 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
 
+cdef extern from *:
+    bint unlikely(bint condition) noexcept nogil  # Cython's own hint, which keeps the usual way free of jumps
+
+
 cdef struct Step:
     double threshold  # at an end, a NaN that holds its `Arrival`
     int32_t slot  # of the column, among those that the tree reads
@@ -31,7 +35,7 @@ cdef class Steps:
 cdef inline int32_t advance(
     const Step* steps, const int32_t* missing_leap, size_t at, double x
 ) noexcept nogil:
-    if x != x:  # volatile, or the compiler loads `next` before the branch, which slows every other row
+    if unlikely(x != x):  # volatile, or the compiler loads `next` before the branch, which slows other rows
         return (<volatile const Step*>steps)[at].next + missing_leap[at]
     return steps[at].next + (x > steps[at].threshold)
 

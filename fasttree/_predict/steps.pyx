@@ -11,10 +11,11 @@ since a copy of a step acts as the step itself does.
 
 import numpy as np
 
-from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.math cimport INFINITY
-from libc.stdint cimport int8_t, uint8_t, uint32_t
-from libc.string cimport memcpy
+from libc.stdint cimport INT32_MAX, int8_t, uint8_t, uint32_t
+from libc.string cimport memcpy, memset
 
 from .._model.nodes import FRACTIONAL, Shape
 
@@ -41,24 +42,23 @@ cdef class Steps:
         else:
             self.columns, self.slot_of_column = sibling.columns, sibling.slot_of_column
         self.n_nodes = len(nodes)
-        if nodes.missing_branch.min() == FRACTIONAL:
-            self.child_start, self.child_share = nodes.child_start, nodes.branch_share[nodes.child]
 
         # Beside the nodes: two ends and two copies for a test, and two copies for each run of codes.
         capacity = len(nodes) + 5 * len(nodes.column) + 4 * len(nodes.level_code)
-        if capacity > np.iinfo(np.int32).max:
+        if capacity > INT32_MAX:
             raise ValueError("This tree is too large to predict with; limit its depth or its leaves.")
         self.reserve(capacity)
         cdef Compiler compiler = Compiler(self, nodes)
         with nogil:
             compiler.place_nodes()
-            compiler.compile_nodes()
+            compiler.compile_other_nodes()
         self.reserve(compiler.n_steps)
+        if compiler.divides_rows:
+            self.child_start, self.child_share = nodes.child_start, nodes.branch_share[nodes.child]
 
         # Few rows arrive before this depth, so there is no use in looking for them earlier. If the last
         # arrive soon after, there is no use in looking at all.
-        arrived = np.cumsum(compiler.arriving[: self.depth + 1])
-        self.usual_depth = max(1, np.searchsorted(arrived, arrived.max() / 4))
+        self.usual_depth = compiler.depth_of_first_quarter()
         is_step_a_node = len(nodes.level_code) == 0 and 2 * len(nodes.column) < len(nodes)
         self.all_arrive_together = is_step_a_node and self.depth <= self.usual_depth + 2
         if self.all_arrive_together:
@@ -81,75 +81,126 @@ cdef void* resized(void* block, size_t n_bytes) except NULL:
     return block
 
 
+cdef struct Place:  # of a node among the steps
+    int32_t own, next_child, depth
+
+
+@cython.final
 cdef class Compiler:
     cdef Steps out
-    cdef int32_t n_steps
+    cdef int32_t n_steps, n_others
+    cdef bint divides_rows
     cdef const int32_t[::1] parent, count_class, column, slot_of_column, level_code, level_branch
     cdef const int64_t[::1] count_start, test_start, level_start
     cdef const int8_t[::1] shape, missing_branch
     cdef const uint8_t[::1] flipped
     cdef const double[::1] rows, threshold
-    cdef int32_t[::1] place_of, first_child, depth  # of each node; the first two are steps
-    cdef double[::1] arriving  # the training rows whose leaf is at each depth
-    cdef int32_t[::1] target  # the step of each run of codes,
-    cdef double[::1] bound  # its upper end
+    cdef Place* places
+    cdef int32_t* others  # the nodes that are neither a leaf nor a plain cut
+    cdef double* arriving  # the training rows whose leaf is at each depth
+    cdef int32_t* target  # the step of each run of codes,
+    cdef double* bound  # its upper end
     cdef Move* moves  # and its move
 
     def __init__(self, Steps out, nodes):
         self.out, self.slot_of_column = out, out.slot_of_column
-        self.n_steps = len(nodes)
+        self.n_steps = out.n_nodes
         self.parent, self.rows, self.column = nodes.parent, nodes.rows, nodes.column
         self.count_start, self.count_class = nodes.count_start, nodes.count_class
         self.test_start, self.missing_branch = nodes.test_start, nodes.missing_branch
         self.shape, self.threshold, self.flipped = nodes.shape, nodes.threshold, nodes.flipped.view(np.uint8)
         self.level_start = nodes.level_start
         self.level_code, self.level_branch = nodes.level_code, nodes.level_branch
-        self.place_of, self.first_child, self.depth = np.zeros((3, len(nodes)), np.int32)
-        self.arriving = np.zeros(len(nodes))
 
-        cdef Py_ssize_t n_runs = 2 * np.diff(nodes.level_start).max(initial=0) + 1
-        self.target, self.bound = np.empty(n_runs, np.int32), np.empty(n_runs)
-        self.moves = <Move*>PyMem_Malloc(n_runs * sizeof(Move))
-        if self.moves == NULL:
-            raise MemoryError
+        cdef Py_ssize_t n_runs = 1, test
+        for test in range(self.column.shape[0] if self.level_code.shape[0] else 0):
+            n_runs = max(n_runs, 2 * self.n_levels(test) + 1)
+        self.places = <Place*>resized(NULL, out.n_nodes * sizeof(Place))
+        self.others = <int32_t*>resized(NULL, out.n_nodes * sizeof(int32_t))
+        self.arriving = <double*>resized(NULL, out.n_nodes * sizeof(double))
+        self.target = <int32_t*>resized(NULL, n_runs * sizeof(int32_t))
+        self.bound = <double*>resized(NULL, n_runs * sizeof(double))
+        self.moves = <Move*>resized(NULL, n_runs * sizeof(Move))
 
     def __dealloc__(self):
+        PyMem_Free(self.places)
+        PyMem_Free(self.others)
+        PyMem_Free(self.arriving)
+        PyMem_Free(self.target)
+        PyMem_Free(self.bound)
         PyMem_Free(self.moves)
 
     cdef void place_nodes(self) noexcept nogil:
-        cdef Py_ssize_t node
-        cdef int32_t end = 1
-        for node in range(1, self.out.n_nodes):
-            self.first_child[self.parent[node]] += 1
-            self.depth[node] = self.depth[self.parent[node]] + 1
-        for node in range(self.out.n_nodes):
-            self.arriving[self.depth[node]] += self.rows[node] * (self.first_child[node] == 0)
-            self.out.depth = max(self.out.depth, self.depth[node])
-            end = self.first_child[node] = end + self.first_child[node]
-        for node in range(self.out.n_nodes - 1, 0, -1):
-            self.first_child[self.parent[node]] -= 1
-            self.place_of[node] = self.first_child[self.parent[node]]
+        """Give each node its step, and write it as if the node were a leaf or a plain cut.
 
-    cdef void compile_nodes(self) noexcept nogil:
-        cdef Py_ssize_t node
-        for node in range(self.out.n_nodes - 1, -1, -1):  # children first, so that they can be copied
-            self.put(self.place_of[node], self.compile_node(node))
+        Leaves and cuts come in no order that a processor could foresee, so each is made and one is kept.
+        """
+        cdef Place* places = self.places
+        cdef Step* steps = self.out.steps
+        cdef int32_t* missing_leap = self.out.missing_leap
+        cdef Py_ssize_t last_test = self.column.shape[0] - 1, n_others = 0, node, test, n_tests
+        cdef int32_t end = 1, own = 0, depth = 0, deepest = 0, is_fork
+        cdef uint64_t bits
+        if last_test < 0:
+            self.put(0, self.end(0))
+            return
+        for node in range(self.out.n_nodes):
+            if node:
+                own, depth = places[self.parent[node]].next_child, places[self.parent[node]].depth + 1
+                places[self.parent[node]].next_child = own + 1
+            places[node], deepest = Place(own, end, depth), max(deepest, depth)
+            n_tests = self.test_start[node + 1] - self.test_start[node]
+            test, is_fork = min(self.test_start[node], last_test), -(n_tests > 0)  # all bits or none
+            memcpy(&bits, &self.threshold[test], sizeof(bits))
+            bits = bits & <int64_t>is_fork | self.arrival(node) & ~<int64_t>is_fork
+            memcpy(&steps[own].threshold, &bits, sizeof(bits))
+            steps[own].slot, steps[own].next = self.slot(test & is_fork), end & is_fork | own & ~is_fork
+            missing_leap[own] = self.missing_branch[node] & is_fork
+            end += 2 & is_fork
+            if ((self.shape[test] != cut) | (n_tests > 1) | (self.missing_branch[node] < 0)) & is_fork:
+                self.others[n_others] = node
+                n_others += 1
+                end += self.n_levels(test) - 2 if self.shape[test] == multiway else 0
+        self.n_others, self.out.depth = n_others, deepest
+
+    cdef void compile_other_nodes(self) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(self.n_others - 1, -1, -1):  # children first, so that they can be copied
+            self.put(self.places[self.others[i]].own, self.compile_node(self.others[i]))
+
+    cdef Py_ssize_t depth_of_first_quarter(self) noexcept nogil:
+        """The depth by which a quarter of the training rows have reached their leaves."""
+        cdef Py_ssize_t node, depth = 0
+        cdef double arrived = 0
+        memset(self.arriving, 0, (self.out.depth + 1) * sizeof(double))
+        for node in range(1, self.out.n_nodes):
+            self.arriving[self.places[node].depth] += self.rows[node] * (
+                self.test_start[node] == self.test_start[node + 1]
+            )
+        while depth < self.out.depth and 4 * arrived < self.rows[0]:
+            depth += 1
+            arrived += self.arriving[depth]
+        return max(1, depth)
+
+    cdef inline Py_ssize_t n_levels(self, Py_ssize_t test) noexcept nogil:
+        return self.level_start[test + 1] - self.level_start[test]
+
+    cdef inline int32_t first_child(self, Py_ssize_t node) noexcept nogil:
+        return self.places[node + 1].own
 
     cdef Move compile_node(self, Py_ssize_t node) noexcept nogil:
         cdef Py_ssize_t test, own_test = self.test_start[node]
         cdef int32_t fallback
-        if own_test == self.test_start[node + 1]:
-            return self.end(node)
         if self.missing_branch[node] == fractional:
-            fallback = self.append(self.end(~node))
+            fallback, self.divides_rows = self.append(self.end(~node)), True
         else:
-            fallback = self.first_child[node] + self.missing_branch[node]
+            fallback = self.first_child(node) + self.missing_branch[node]
         for test in range(self.test_start[node + 1] - 1, own_test, -1):
             fallback = self.append(self.compile_test(node, test, fallback))
         return self.compile_test(node, own_test, fallback)
 
     cdef Move compile_test(self, Py_ssize_t node, Py_ssize_t test, int32_t fallback) noexcept nogil:
-        cdef int32_t first_child = self.first_child[node], unlisted = fallback
+        cdef int32_t first_child = self.first_child(node), unlisted = fallback
         if self.shape[test] != cut:
             if self.shape[test] == multiway:
                 unlisted = self.append(self.end(node))
@@ -193,34 +244,40 @@ cdef class Compiler:
             n = (n + 1) // 2
         return moves[0]
 
-    cdef Move fork(self, Py_ssize_t test, double bound, Move low, Move high, int32_t fallback) noexcept nogil:
+    cdef inline Move fork(
+        self, Py_ssize_t test, double bound, Move low, Move high, int32_t fallback
+    ) noexcept nogil:
         cdef int32_t pair = self.append(low)
         self.append(high)
         return Move(bound, self.slot(test), pair, fallback, False)
 
     cdef Move end(self, int32_t outcome) noexcept nogil:
-        cdef Arrival arrival = QUIET_NAN | <uint32_t>outcome
+        cdef Arrival arrival = self.arrival(outcome) if outcome >= 0 else QUIET_NAN | <uint32_t>outcome
         cdef Move move = Move(0, self.slot(0) if self.column.shape[0] else 0, 0, 0, True)  # which is in cache
-        if outcome >= 0 and self.count_start[outcome + 1] - self.count_start[outcome] == 1:
-            if self.count_class[self.count_start[outcome]] < SOLE_CLASSES:
-                arrival |= <Arrival>(self.count_class[self.count_start[outcome]] + 1) << 32
         memcpy(&move.threshold, &arrival, sizeof(arrival))
         return move
+
+    cdef inline Arrival arrival(self, Py_ssize_t node) noexcept nogil:
+        cdef Arrival label = 0
+        if self.count_class.shape[0]:
+            label = self.count_class[self.count_start[node]] + 1
+            label *= (self.count_start[node + 1] - self.count_start[node] == 1) & (label <= SOLE_CLASSES)
+        return QUIET_NAN | label << 32 | node
 
     cdef inline int32_t slot(self, Py_ssize_t test) noexcept nogil:
         return self.slot_of_column[self.column[test]]
 
-    cdef Move copy(self, int32_t at) noexcept nogil:
+    cdef inline Move copy(self, int32_t at) noexcept nogil:
         cdef Step step = self.out.steps[at]
         cdef int32_t if_missing = step.next + self.out.missing_leap[at]
         return Move(step.threshold, step.slot, step.next, if_missing, step.next == at)
 
-    cdef int32_t append(self, Move move) noexcept nogil:
+    cdef inline int32_t append(self, Move move) noexcept nogil:
         self.put(self.n_steps, move)
         self.n_steps += 1
         return self.n_steps - 1
 
-    cdef void put(self, int32_t at, Move move) noexcept nogil:
+    cdef inline void put(self, int32_t at, Move move) noexcept nogil:
         if move.is_end:
             move.next = move.if_missing = at
         self.out.steps[at] = Step(move.threshold, move.slot, move.next)

@@ -152,7 +152,7 @@ def test_every_parameter_is_checked_by_name(estimator, nonsense):
         ("'word' held text at fit, but now holds numbers", {"word": 3}),
         ("'word' held text at fit, but now holds numbers", {"word": 0.5}),
         ("'day' held dates at fit, but now holds numbers", {"day": 3}),
-        ("'day' held dates at fit, but now holds text", {"day": "1970-01-01"}),
+        ("'day' held dates at fit, but now holds text", {"day": "01/02/1970"}),
         ("lacks columns .* 'word'", {"word": None}),
     ],
 )

@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from named_tables import rare_names
 
 from fasttree import CARTRegressor
 
@@ -60,3 +61,12 @@ def test_whatever_routes_rows_reads_them_as_predict_does(use):
     assert use(tree, X[["paid"]], y) == use(tree, X, y)
     with pytest.warns(UserWarning, match="'Yes' for the level 'yes'"):
         use(tree, X.replace("yes", "Yes"), y)
+
+
+def test_new_names_are_no_surprise_where_most_were_rare():
+    X, y = rare_names(1500)
+    model = CARTRegressor(max_depth=2).fit(X[["model"]], y)
+    new = pd.DataFrame({"model": [f"new {i}" for i in range(100)]})
+    model.predict(pd.concat([new, X[["model"]][:30]]))
+    with pytest.warns(UserWarning, match="mostly values that the tree does not know"):
+        model.predict(new)

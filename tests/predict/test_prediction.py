@@ -23,7 +23,7 @@ from built_trees import (
 )
 from scipy import sparse
 
-from fasttree import _threads
+from fasttree import ExtraTreesClassifier, ExtraTreesRegressor, _threads
 from fasttree._data.schema import Column, Schema
 from fasttree._model.nodes import FRACTIONAL, Shape
 from fasttree._predict import predictor
@@ -138,6 +138,22 @@ def test_a_wide_sparse_matrix_is_never_made_dense():
     rows = np.arange(1_000_000)
     X = sparse.csr_array((np.ones(len(rows)), (rows, rows % n_columns)))
     assert (as_tree(root, 2, schema).predict(X) == (rows % n_columns == 77)).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("n_outputs", [0, 1, 3])
+def test_a_forest_reads_wide_sparse_rows_as_it_does_dense_ones(dtype, n_outputs):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((500, 9000), density=0.002, format="csr", dtype=dtype, rng=rng)
+    X.data[::7] *= -1
+    X.data[::50] = np.nan
+    y = rng.normal(size=(500, n_outputs)) if n_outputs else rng.integers(5, size=500)
+    forest_type = ExtraTreesRegressor if n_outputs else ExtraTreesClassifier
+    forest = forest_type(30, max_features=20, min_samples_split=3, random_state=0).fit(X, y.squeeze()).forest_
+    assert len(forest.model.tested) > 4500  # too many for each to have a column of the tile
+    method = "predict" if n_outputs else "predict_proba"
+    expected = np.mean([getattr(tree, method)(X.toarray()) for tree in forest.trees], axis=0)
+    np.testing.assert_allclose(getattr(forest, method)(X), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 20])
