@@ -1,6 +1,7 @@
 """Held-out accuracy on the real tables: our recommended settings beside the peers'.
 
-Run as `python bench/accuracy.py [TABLE ...]`. It prints a Markdown table.
+Run as `python bench/accuracy.py [TABLE ...]`. It prints a Markdown table. With `--levels`, it prints instead
+what keeping a column of many levels gains on the noisy tables, where no figure should be below -0.01.
 """
 
 import io
@@ -14,15 +15,20 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 from programs import WEKA, arff, output
-from real_tables import REAL_TABLES, as_numbers, load
+from real_tables import NOISY, REAL_TABLES, TASKS, as_numbers, from_r, load
 from sklearn.metrics import accuracy_score, r2_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+import fasttree
 from fasttree import CARTClassifier, CARTRegressor
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
+from named_tables import rare_names
 
 MOST_ROWS, MOST_CELLS = 5000, 1_000_000  # to fit on; the grid search grows some fifty trees
 MOST_TEST_ROWS = 5000
+N_SPLITS = 5  # of a noisy table
 RPART_LEVELS = 20  # with several classes rpart tries every subset, so it gets a wider column as numbers
 
 RPART = """
@@ -103,16 +109,26 @@ def score(y, predicted, n_classes):
     return accuracy_score(y, predicted.argmax(axis=1)) if n_classes else r2_score(y, predicted)
 
 
-def measure(name):
+def with_classes(name):
+    """A table, its target as numbers, and the number of its classes."""
     X, y = load(name)
-    has_classes = REAL_TABLES[name] == "classes"
-    y = pd.factorize(y, sort=True)[0] if has_classes else y.to_numpy(float)
-    n_classes = y.max() + 1 if has_classes else 0
+    if TASKS[name] == "amounts":
+        return X, y.to_numpy(float), 0
+    codes, classes = pd.factorize(y, sort=True)
+    return X, codes, len(classes)
+
+
+def measure_name(n_classes):
+    return "AUC" if n_classes == 2 else "accuracy" if n_classes else "R²"
+
+
+def measure(name):
+    X, y, n_classes = with_classes(name)
     train, test = train_test_split(
         np.arange(len(y)),
         train_size=min(len(y) * 2 // 3, MOST_ROWS, MOST_CELLS // X.shape[1]),
         random_state=0,
-        stratify=y if has_classes else None,
+        stratify=y if n_classes else None,
     )
     used = np.concatenate([train, test[:MOST_TEST_ROWS]])
     X, y = X.iloc[used].reset_index(drop=True), y[used]
@@ -121,7 +137,7 @@ def measure(name):
         peer: score(y[test], learn(X, y, train, test, n_classes), n_classes)
         for peer, learn in LEARNERS.items()
     }
-    return "AUC" if n_classes == 2 else "accuracy" if n_classes else "R²", scores
+    return measure_name(n_classes), scores
 
 
 def print_row(title, kind, scores):
@@ -141,5 +157,43 @@ def main(names):
         print_row(f"Mean of {task}", "", rows.mean(skipna=False).to_dict())
 
 
+MODELS = {
+    "Pruned tree": ("CART", {"ccp_alpha": "cv"}),
+    "Random forest": ("RandomForest", {}),
+    "Extra trees": ("ExtraTrees", {}),
+}
+
+
+def mean_score(model, X, y, n_classes):
+    prefix, parameters = MODELS[model]
+    learner, scores = getattr(fasttree, prefix + ("Classifier" if n_classes else "Regressor")), []
+    for seed in range(N_SPLITS):
+        X_fit, X_test, y_fit, y_test = train_test_split(X, y, test_size=1 / 3, random_state=seed)
+        fitted = learner(random_state=seed, **parameters).fit(X_fit, y_fit)
+        scores.append(score(y_test, predictions(fitted, X_test), n_classes))
+    return np.mean(scores)
+
+
+def compare_levels():
+    """Each model's score, and its least gain over a fit without one of the columns of many levels."""
+    print(f"| Table | Measure | {' | '.join(f'{model} | Gain' for model in MODELS)} |")
+    print(f"|---|---|{'--:|--:|' * len(MODELS)}")
+    for name in [*NOISY, "made-up"]:
+        X, y, n_classes = with_classes(name) if name in NOISY else (*rare_names(), 0)
+        many = [column for column in X.select_dtypes(exclude="number") if X[column].nunique() > 12]
+        cells = {}
+        for model in MODELS:
+            cells[model] = mean_score(model, X, y, n_classes)
+            without = max(mean_score(model, X.drop(columns=column), y, n_classes) for column in many)
+            cells[f"{model}'s gain"] = cells[model] - without
+        print_row(name, measure_name(n_classes), cells)
+    X, target = from_r("lme4", "InstEval", "y")()
+    X, y = X.drop(columns=target).astype(dict.fromkeys(["s", "d", "dept"], str)), X[target].to_numpy()
+    print(f"\nOn all of InstEval, a pruned tree's R² is {mean_score('Pruned tree', X, y, 0):.3f}.")
+
+
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(REAL_TABLES))
+    if sys.argv[1:] == ["--levels"]:
+        compare_levels()
+    else:
+        main(sys.argv[1:] or list(REAL_TABLES))
