@@ -1,43 +1,97 @@
 """Running a saved model on a file."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from fasttree._cli import meanings
 from fasttree._cli.percentages import check_scales
 from fasttree._cli.phrases import listed, quoted, rows_left_out
 from fasttree._cli.reading.header import find_name, name_key
 from fasttree._cli.reading.matching import MatchedTable, read_for_model
+from fasttree._cli.report import lost_cells
 from fasttree._cli.settings import Conventions
 from fasttree._data.schema import Column
 from fasttree._explain.rules import row_conditions
 from fasttree._fitted import Fitted
+from fasttree._model.model import Model
 from fasttree._words import counted, printable
 from fasttree.tree import face_of
 
 
-def predict(
-    tree: Fitted, data: bytes, conventions: Conventions, proba: bool, rule: bool
-) -> tuple[MatchedTable, list[pl.Series]]:
-    """The file's rows, and the columns of predictions to set beside them."""
-    tree, conventions = _by_position(tree), meanings.recall(tree.model.reading, conventions)
-    if proba and not tree.model.classes:
-        raise ValueError(f"A regression {tree.model.noun} has no probabilities. Leave out --proba.")
-    if rule and tree.model.is_forest:
+@dataclass(frozen=True)
+class Rows:
+    """A file's rows, as a model's columns."""
+
+    fitted: Any  # the model, which takes `X`
+    table: MatchedTable
+    target: str | None = None  # if there is one, it is the last of the table's values
+
+    @cached_property
+    def X(self) -> pl.DataFrame:
+        values = self.table.values[: len(self.fitted.model.schema.columns)]
+        return pl.DataFrame({str(place): series for place, series in enumerate(values)})
+
+    @property
+    def y(self) -> pl.Series:
+        return self.table.values[-1]
+
+    @property
+    def weights(self) -> Any:
+        return self.table.weights
+
+
+def read_rows(fitted: Fitted, data: bytes, conventions: Conventions) -> Rows:
+    model = _by_position(fitted.model)
+    table = read_for_model(data, model.schema.columns, meanings.recall(fitted.model, conventions))
+    check_scales(model, model.schema.columns, table)
+    return Rows(face_of(model), table)
+
+
+def read_known_rows(
+    fitted: Fitted, data: bytes, conventions: Conventions, target: str | None, weight: str | None
+) -> Rows:
+    """The rows that have a target."""
+    model, target = _by_position(fitted.model), target or fitted.model.schema.target
+    if target is None:
+        raise ValueError("The model does not name its target. Name the column of true values with --target.")
+    truth = (
+        Column(target, "category", tuple(model.classes[0].tolist()))
+        if model.classes
+        else Column(target, "number")
+    )
+    columns = [*model.schema.columns, truth]
+    table = read_for_model(data, columns, meanings.recall(fitted.model, conventions, target), target, weight)
+    check_scales(model, columns, table)
+    _check_classes(truth, table)
+    return Rows(face_of(model), table, target)
+
+
+def check_additions(
+    model: Model, proba: bool = False, rule: bool = False, interval: float | None = None
+) -> None:
+    """Refuse, before the file is read, what the model cannot give."""
+    if proba and not model.classes:
+        raise ValueError(f"A regression {model.noun} has no probabilities. Leave out --proba.")
+    if rule and model.is_forest:
         raise ValueError("A forest has no one rule for a row. Leave out --rule, or fit a single tree.")
-    table = read_for_model(data, tree.model.schema.columns, conventions)
-    check_scales(tree.model, tree.model.schema.columns, table)
-    X = _frame(table.values)
-    predictions = [pl.Series("prediction", tree.predict(X).tolist())]
+    if interval and model.kept_targets is None:
+        raise ValueError("--interval needs a model of amounts from fit --algorithm forest --intervals.")
+
+
+def predict(rows: Rows, proba: bool, rule: bool, interval: float | None) -> list[pl.Series]:
+    """The columns of predictions to set beside the rows."""
+    fitted, X = rows.fitted, rows.X
+    predictions = [pl.Series("prediction", fitted.predict(X).tolist())]
     if proba:
-        names = (f"probability_{label}" for label in tree.model.classes[0].tolist())
-        predictions += map(pl.Series, names, tree.predict_proba(X).T)
-    return table, predictions + (_leaves(tree, table, X) if rule else [])
+        names = (f"probability_{label}" for label in fitted.model.classes[0].tolist())
+        predictions += map(pl.Series, names, fitted.predict_proba(X).T)
+    if interval:
+        predictions += map(pl.Series, ("lower", "upper"), fitted.predict_interval(X, interval).T)
+    return predictions + (_leaves(fitted, rows.table, X) if rule else [])
 
 
 def _leaves(tree: Fitted, table: MatchedTable, X: pl.DataFrame) -> list[pl.Series]:
@@ -56,26 +110,6 @@ def _leaves(tree: Fitted, table: MatchedTable, X: pl.DataFrame) -> list[pl.Serie
     return [pl.Series("leaf", leaves), conditions.alias("condition")]
 
 
-def predict_known(
-    tree: Fitted, data: bytes, conventions: Conventions, target: str | None, weight: str | None
-) -> tuple[MatchedTable, NDArray[Any]]:
-    """The rows that have a target, which is the last of the table's values, and their predictions."""
-    tree, conventions = _by_position(tree), meanings.recall(tree.model.reading, conventions)
-    target = target or tree.model.schema.target
-    if target is None:
-        raise ValueError("The model does not name its target. Name the column of true values with --target.")
-    truth = (
-        Column(target, "category", tuple(tree.model.classes[0].tolist()))
-        if tree.model.classes
-        else Column(target, "number")
-    )
-    columns = [*tree.model.schema.columns, truth]
-    table = read_for_model(data, columns, conventions, target, weight)
-    check_scales(tree.model, columns, table)
-    _check_classes(truth, table)
-    return table, tree.predict(_frame(table.values[:-1]))
-
-
 def _check_classes(truth: Column, table: MatchedTable) -> None:
     """A new class is scored as an error, unless the classes are just written another way."""
     name = find_name(str(truth.name), table.sheet.columns)
@@ -89,10 +123,11 @@ def _check_classes(truth: Column, table: MatchedTable) -> None:
         )
 
 
-def summary(table: MatchedTable, tree: Fitted, source: str) -> str:
-    """How the file was read, and the levels in it that the model never saw."""
+def summary(rows: Rows, source: str) -> str:
+    """How the file was read, the levels in it that the model never saw, and whether it saw these rows."""
+    table, model = rows.table, rows.fitted.model
     # A saved model forgets the levels that no test lists, so in such a column it cannot tell what is new.
-    abridged = {name_key(str(tree.model.schema.names[place])) for place in tree.model.abridged}
+    abridged = {name_key(str(model.schema.names[place])) for place in model.abridged}
     n_unseen, details = 0, []
     for name, cells in table.unseen.items():
         levels, is_sure = cells.unique().sort(), name_key(name) not in abridged
@@ -102,24 +137,24 @@ def summary(table: MatchedTable, tree: Fitted, source: str) -> str:
     n_rows = len(table.sheet.rows)
     facts = ", ".join([counted(n_rows, "row"), *table.sheet.layout])
     lines = [f"Read {printable(source)}: {facts}; {counted(n_unseen, 'unseen level')}.", *details]
+    read = {name_key(str(name)) for name in (rows.target, *(model.schema.names[at] for at in model.tested))}
+    lines += lost_cells(table.sheet, [name for name in table.sheet.columns if name_key(name) in read])
     lines += rows_left_out(n_rows - len(table.values[0]), table.weights is not None)
+    if rows.target and meanings.are_rows_of_fit(model, table.values):
+        lines.append("These are the rows that the model was fitted on, so new rows will score worse.")
     return "\n".join(lines)
 
 
-def _by_position(tree: Fitted) -> Fitted:
+def _by_position(model: Model) -> Model:
     """The same model, for columns that the reader has already matched by name.
 
     Those that no test uses are marked as ignored, so that a file need not have them.
     """
-    if tree.model.n_outputs > 1:
+    if model.n_outputs > 1:
         raise ValueError("The model has several outputs, and the command line takes one. Use it from Python.")
-    tested = set(tree.model.tested)
+    tested = set(model.tested)
     columns = tuple(
         column if place in tested else replace(column, kind="ignored")
-        for place, column in enumerate(tree.model.schema.columns)
+        for place, column in enumerate(model.schema.columns)
     )
-    return face_of(replace(tree.model, schema=replace(tree.model.schema, columns=columns, named=False)))
-
-
-def _frame(values: Sequence[pl.Series]) -> pl.DataFrame:
-    return pl.DataFrame({str(place): series for place, series in enumerate(values)})
+    return replace(model, schema=replace(model.schema, columns=columns, named=False))

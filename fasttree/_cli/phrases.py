@@ -1,12 +1,13 @@
 """Pieces of the messages that the commands write."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from fasttree._words import counted, printable
+from fasttree._words import counted, format_number, printable, text_width
 
 _LONGEST_QUOTE = 60
+_LONGEST_NAME = 48
 
 
 def quoted(value: object) -> str:
@@ -15,11 +16,23 @@ def quoted(value: object) -> str:
     return f"'{printable(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + '...')}'"
 
 
-def option(flag: str, value: str) -> str:
-    """An option and its value, ready to be pasted into a command."""
-    if re.fullmatch(r"[\w.%+/-]+", value):
-        return f"{flag} {value}"
-    return f"{flag} '" + printable(value).replace("'", "'\\''") + "'"
+def option(flag: str, *values: str) -> str:
+    """An option with each of its values, ready to be pasted into a command."""
+    return " ".join(f"{flag} {_for_a_shell(value)}" for value in values)
+
+
+def _for_a_shell(value: str) -> str:
+    return value if re.fullmatch(r"[\w.%+/-]+", value) else "'" + printable(value).replace("'", "'\\''") + "'"
+
+
+def shortened(names: Iterable[object]) -> list[str]:
+    """Names that fit in a table. Long ones keep both ends, since a survey's questions often begin alike."""
+    short: dict[str, None] = {}
+    for place, name in enumerate(map(str, names), 1):
+        if len(name) > _LONGEST_NAME:
+            name = f"{name[: _LONGEST_NAME // 2 - 2]}...{name[1 - _LONGEST_NAME // 2 :]}"
+        short[f"{name} ({place})" if name in short else name] = None
+    return list(short)
 
 
 def listed(values: Iterable[object], most: int = 8) -> str:
@@ -27,6 +40,23 @@ def listed(values: Iterable[object], most: int = 8) -> str:
     every = list(values)
     rest = f" and {len(every) - most:,} more" if len(every) > most else ""
     return ", ".join(map(quoted, every[:most])) + rest
+
+
+def size(amount: float) -> str:
+    """A number of rows, a weight or a cost."""
+    return f"{amount:,.0f}" if amount % 1 == 0 or amount >= 1000 else format_number(amount)
+
+
+def grid(lines: Sequence[Sequence[str]]) -> str:
+    """Labels on the left, and figures aligned to the right."""
+    widths = [max(map(text_width, column)) for column in zip(*lines, strict=True)]
+    text = []
+    for label, *figures in lines:
+        pads = [
+            " " * (width - text_width(cell)) for cell, width in zip([label, *figures], widths, strict=True)
+        ]
+        text.append("  ".join([label + pads[0], *map(str.__add__, pads[1:], figures)]).rstrip())
+    return "\n".join(text)
 
 
 def rows_left_out(count: int, is_weighted: bool) -> list[str]:

@@ -1,25 +1,29 @@
 """The paragraphs that `fit` and `splits` print about a table and its tree."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fasttree._cli.growing import Plan
-from fasttree._cli.phrases import listed, option, quoted, rows_left_out
+from fasttree._cli.growing import FEWEST_ROWS_TO_PRUNE, Grown
+from fasttree._cli.phrases import grid, listed, option, quoted, rows_left_out, shortened, size
+from fasttree._cli.reading.cells import as_text
 from fasttree._cli.reading.kinds import Reading
+from fasttree._cli.reading.sheet import Sheet
 from fasttree._cli.reading.training import TrainingTable
-from fasttree._cli.settings import Recipe
+from fasttree._cli.settings import USUAL_MARKERS, Recipe
 from fasttree._data.columns import FEW_LEVELS
+from fasttree._explain.rules import rules
 from fasttree._explain.text import to_text
+from fasttree._fitting.editing import split_table
 from fasttree._model.model import Model
 from fasttree._table import Table
 from fasttree._words import counted, format_number, printable
-from fasttree.tree import Tree
 
 _MOST_NODES_PRINTED = 80
-_BAR_LENGTH = 30
+_MOST_LEAVES_LISTED = 50
 
 
 @dataclass(frozen=True)
@@ -28,13 +32,6 @@ class _Column:
     kind: str
     missing: int
     values: str
-
-
-@dataclass(frozen=True)
-class _Importance:
-    column: str
-    share: str
-    bar: str
 
 
 @dataclass(frozen=True)
@@ -56,9 +53,10 @@ class _Branches:
 def how_read(table: TrainingTable, recipe: Recipe, source: str) -> list[str]:
     """The rows, each column's kind and missing values, what was left out, and the task."""
     n_rows = len(table.sheet.rows)
+    names = shortened(reading.values.name for reading in table.features)
     columns = Table(
-        _Column(reading.values.name, reading.kind, reading.values.null_count(), _values(reading))
-        for reading in table.features
+        _Column(name, reading.kind, reading.values.null_count(), _values(reading))
+        for name, reading in zip(names, table.features, strict=True)
     )
     target = table.target
     warnings = [
@@ -70,6 +68,7 @@ def how_read(table: TrainingTable, recipe: Recipe, source: str) -> list[str]:
     return [
         f"Read {printable(source)}: {', '.join([counted(n_rows, 'row'), *table.sheet.layout])}\n{columns}",
         left_out(table),
+        "\n".join(lost_cells(table.sheet, [reading.values.name for reading in (*table.features, target)])),
         "\n".join(warnings),
         f"Task: {table.task} of {quoted(target.values.name)}, {_values(target, 'classes')}",
     ]
@@ -88,18 +87,78 @@ def left_out(table: TrainingTable) -> str:
     return "\n".join(lines)
 
 
-def grown(tree: Tree, plan: Plan, positive: Any) -> str:
+def lost_cells(sheet: Sheet, names: Iterable[str]) -> Iterator[str]:
+    """A line for each column in which cells that say something, such as #DIV/0!, were taken as missing."""
+    for name in names:
+        typed = as_text(sheet.columns[name].filter(sheet.cells[name].missing)).drop_nulls().str.strip_chars()
+        if len(lost := typed.filter(~typed.is_in(list(USUAL_MARKERS)))):
+            found = listed(lost.unique(maintain_order=True), 4)
+            yield f"Read as missing in {quoted(name)}, in {counted(len(lost), 'row')}: {found}"
+
+
+def _with_short_names(model: Model) -> Model:
+    columns = zip(model.schema.columns, shortened(model.schema.names), strict=True)
+    return replace(
+        model,
+        schema=replace(model.schema, columns=tuple(replace(column, name=name) for column, name in columns)),
+    )
+
+
+def tree(grown: Grown, positive: Any) -> str:
     """The tree, or the top of a large one."""
-    lines = [f"Tree: {plan.title}; {counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth}"]
-    if not plan.folds:
-        lines.append("The table is too small to cross-validate, so trust the tree's upper splits most.")
-    if tree.n_leaves == 1 and plan.prunes:
+    model, plan = grown.model, grown.plan
+    lines = [f"Tree: {plan.title}; {counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth}"]
+    if hasattr(grown.result, "is_optimal"):
+        lines.append(_proof(grown.result, plan.settings))
+    elif len(grown.problem.training.targets) < FEWEST_ROWS_TO_PRUNE:
+        lines.append("The table is small, so trust the tree's upper splits most.")
+    if model.n_leaves == 1 and plan.prunes:
         lines.append("No split was worth keeping. Pass --no-prune --max-depth 2 to see the best ones anyway.")
-    nodes_down_to = np.bincount(tree.model.nodes.depth).cumsum()
+    nodes_down_to = np.bincount(model.nodes.depth).cumsum()
     depth = max(1, int((nodes_down_to <= _MOST_NODES_PRINTED).sum()) - 1)
-    if depth < tree.depth:
+    if depth < model.depth:
         lines.append(f"Shown down to depth {depth}; fasttree show prints all of a saved model.")
-    return "\n".join([*lines, to_text(tree.model, depth, positive)])
+    return "\n".join([*lines, to_text(_with_short_names(model), depth, positive)])
+
+
+def _proof(result: Any, settings: Any) -> str:
+    rivals = f"tree of depth up to {settings.max_depth}"
+    rivals += f" and up to {settings.max_leaf_nodes} leaves" if settings.max_leaf_nodes else ""
+    rivals += f", with {settings.min_samples_leaf} rows in each leaf," * (settings.min_samples_leaf > 1)
+    if result.is_optimal:
+        return f"Proved the best: no {rivals} fits these rows better."
+    return (
+        f"Not proved the best in {settings.time_limit:g} s. Its loss on these rows is "
+        f"{format_number(result.loss)}, and no {rivals} has under {format_number(result.lower_bound)}.\n"
+        "For a proof, raise --time-limit or lower --max-depth."
+    )
+
+
+def leaves(model: Model, X: pl.DataFrame, y: pl.Series, weights: Any, positive: Any) -> str:
+    """What each leaf of a tree of classes does for some rows."""
+    found = [rule for rule in rules(_with_short_names(model), X, y, weights, positive) if rule.rows]
+    largest = {rule.node for rule in sorted(found, key=lambda rule: -rule.rows)[:_MOST_LEAVES_LISTED]}
+    kept = [rule for rule in found if rule.node in largest]
+    share, by = "confidence" if positive is None else "rate", "" if weights is None else "weighted_"
+    figures = [["leaf", "rows", "predicts", "precision" if positive is None else "rate", "lift"]]
+    for rule in kept:
+        rate, lift = getattr(rule, by + share), getattr(rule, by + "lift")
+        shown = f"{rate:.1%}", "n/a" if np.isnan(lift) else f"{lift:.2f}"
+        figures.append([f"[{rule.node}]", size(rule.rows), *shortened([printable(rule.prediction)]), *shown])
+    conditions = ["condition", *(rule.condition for rule in kept)]
+    title = "Leaves on these rows" + ("" if positive is None else f", by their rate of {quoted(positive)}")
+    title += f" (the {len(kept)} largest of {len(found):,})" * (len(kept) < len(found))
+    return "\n".join([title, *map("  ".join, zip(grid(figures).split("\n"), conditions, strict=True))])
+
+
+def forest(grown: Grown) -> str:
+    """The forest's summary, and what it chose for itself."""
+    if grown.result.tuning is None:
+        return forest_summary(grown.model)
+    n_drawn, fewest = grown.result.tuning.choice
+    columns = f"{n_drawn} of the {counted(len(grown.model.schema.columns), 'column')}"
+    choice = f"each node weighs {columns}, and needs {fewest:,} rows to split"
+    return f"{forest_summary(grown.model)}\nTuned out of bag: {choice}"
 
 
 def forest_summary(model: Model) -> str:
@@ -111,28 +170,12 @@ def forest_summary(model: Model) -> str:
     )
 
 
-def importances(model: Model) -> str:
-    """The columns that the model uses, the most useful first."""
-    names, shares = list(map(str, model.schema.names)), model.feature_importances
-    used = [place for place in np.argsort(-shares, kind="stable") if shares[place] > 0]
-    rows = Table(
-        _Importance(
-            names[place],
-            f"{shares[place]:6.1%}",
-            "#" * round(_BAR_LENGTH * shares[place]),
-        )
-        for place in used
-    )
-    lines = ["Importances (each column's share of the fall in impurity)", *str(rows).splitlines()[1:]]
-    if len(used) < len(shares):
-        unused = (name for name, share in zip(names, shares, strict=True) if not share)
-        lines.append(f"Not used: {listed(unused)}")
-    return "\n".join(lines)
-
-
-def splits(model: Any, table: TrainingTable, node: int, every_cut: bool) -> list[str]:
+def splits(grown: Grown, table: TrainingTable, node: int, every_cut: bool) -> list[str]:
     """The candidates at a node, and apart from them, to suit a terminal's width, their branches."""
-    rows = model.split_table(table.X, table.target.values, node, every_cut, sample_weight=table.weights)
+    given = table.X, table.target.values, node, every_cut, table.weights
+    rows = split_table(
+        grown.plan.settings, grown.model, *given, declared_classes=grown.result.declared_classes
+    )
     scores = Table(
         _Candidate(
             f"{'*' if row.chosen else ' '} {row.test or row.feature}",
@@ -144,7 +187,7 @@ def splits(model: Any, table: TrainingTable, node: int, every_cut: bool) -> list
         )
         for row in rows
     )
-    branches = Table(_Branches(row.feature, row.branches) for row in rows if row.branches)
+    branches = Table(_Branches(str(row.feature), row.branches) for row in rows if row.branches)
     return [
         f"Splits weighed at node {node} (* marks the best)\n{scores}",
         f"Each branch's weight and impurity\n{branches}" if branches else "",

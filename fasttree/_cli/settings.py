@@ -11,10 +11,16 @@ Task = Literal["classification", "regression"]
 USUAL_MARKERS = frozenset(
     {"", "?", "NA", "N/A", "n/a", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null", "\\N"}
 )
+_SPREADSHEET_ERRORS = frozenset(
+    {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!", "#FIELD!"}
+)
 _EXCLUSIVE_ROLES = (
     ("target", "ignore"),
     ("target", "weight"),
+    ("target", "group"),
     ("weight", "ignore"),
+    ("weight", "group"),
+    ("only", "group"),
     ("only", "ignore"),
     ("categorical", "numeric"),
 )
@@ -36,12 +42,19 @@ class Conventions:
     skip_row: tuple[int, ...] = ()
     keep_row: tuple[int, ...] = ()
     totals: Literal["skip", "keep"] | None = None
-    currencies: Mapping[str, str] = field(default_factory=dict)  # the sign that a model knows, by column
+    # The rest name columns, by `name_key`.
+    coerce: tuple[str, ...] = ()
+    past: tuple[str, ...] = ()
+    future: tuple[str, ...] = ()
+    currencies: Mapping[str, str] = field(default_factory=dict)  # the sign that a model knows
+    column_units: Mapping[str, str] | None = None  # those that a model knows; None at a fit
+    literal: tuple[str, ...] = ()  # whose levels a model learned as they were typed: quotes, errors and case
 
-    @property
-    def missing_markers(self) -> list[str]:
+    def markers(self, is_literal: bool) -> frozenset[str]:
         """Every spelling of a missing value."""
-        return sorted(USUAL_MARKERS.union(self.gap).difference(self.not_gap))
+        return USUAL_MARKERS.union(self.gap, () if is_literal else _SPREADSHEET_ERRORS).difference(
+            self.not_gap
+        )
 
 
 @dataclass(frozen=True)
@@ -56,6 +69,7 @@ class Roles:
     keep: tuple[str, ...] = ()
     only: tuple[str, ...] = ()
     weight: str | None = None
+    group: str | None = None
 
     def spelt(self, find: Callable[[str], str]) -> "Roles":
         """The same roles, with each name as `find` spells it, unless they contradict each other."""
@@ -63,10 +77,15 @@ class Roles:
             role: tuple(map(find, getattr(self, role)))
             for role in ("ignore", "categorical", "numeric", "keep", "only")
         }
-        roles = replace(self, target=find(self.target), weight=self.weight and find(self.weight), **lists)
-        named: dict[str, Any] = lists | {"target": [roles.target], "weight": [roles.weight]}
+        singles: dict[str, Any] = {
+            role: find(name)
+            for role in ("target", "weight", "group")
+            if (name := getattr(self, role)) is not None
+        }
+        roles = replace(self, **singles, **lists)
+        named = lists | {role: [name] for role, name in singles.items()}
         for one, other in _EXCLUSIVE_ROLES:
-            for name in set(named[one]) & set(named[other]):
+            for name in set(named.get(one, ())) & set(named.get(other, ())):
                 raise ValueError(f"{quoted(name)} cannot be both --{one} and --{other}.")
         return roles
 
@@ -83,8 +102,11 @@ class Roles:
 class Recipe:
     """Which tree to grow."""
 
-    algorithm: Literal["cart", "c45", "id3", "forest"]
+    algorithm: Literal["cart", "c45", "id3", "forest", "optimal"]
     trees: int | None
+    no_tune: bool
+    intervals: bool
+    time_limit: float | None
     criterion: str | None
     max_depth: int | None
     max_leaves: int | None
@@ -103,4 +125,4 @@ class Recipe:
     @property
     def categorical_split(self) -> str:
         """How the algorithm splits a column of levels, in the library's words."""
-        return (self.level_search or "auto") if self.algorithm in ("cart", "forest") else "multiway"
+        return "multiway" if self.algorithm in ("c45", "id3") else self.level_search or "auto"

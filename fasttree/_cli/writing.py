@@ -31,8 +31,8 @@ def with_predictions(
     sheet: Sheet, schema: Schema, predictions: Sequence[pl.Series], suffix: str, is_file: bool
 ) -> Iterator[bytes]:
     """The pieces of a document of the kind that one of `SUFFIXES` names."""
-    added = _unused_names([column.name for column in predictions], list(sheet.columns))
-    frame = pl.DataFrame([*sheet.columns.values(), *map(pl.Series.alias, predictions, added)])
+    added = [column.name for column in predictions]
+    frame = pl.DataFrame([*sheet.columns.values(), *predictions])
     if suffix == ".parquet":
         buffer = io.BytesIO()
         frame.write_parquet(buffer)
@@ -91,14 +91,14 @@ def _delimited(frame: pl.DataFrame, headings: list[str], separator: str) -> Iter
         yield buffer.getvalue()
 
 
-def _unused_names(names: list[str], taken: list[str]) -> list[str]:
+def with_unused_names(predictions: Sequence[pl.Series], sheet: Sheet) -> list[pl.Series]:
     """An earlier run's predictions are input like any other, so they stay and ours are numbered."""
-    folded = {name.casefold() for name in taken}
+    names, folded = [column.name for column in predictions], {name.casefold() for name in sheet.columns}
     endings = ("" if number == 1 else f"_{number}" for number in count(1))
     ending = next(end for end in endings if folded.isdisjoint(f"{name}{end}".casefold() for name in names))
     if ending:
         note(f"The file has such a column already, so the predictions are in '{names[0]}{ending}'.")
-    return [name + ending for name in names]
+    return [column.alias(column.name + ending) for column in predictions]
 
 
 def _harmless(column: pl.Series) -> pl.Series:

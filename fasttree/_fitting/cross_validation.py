@@ -1,7 +1,8 @@
 """Choosing alpha by cross-validation: grow once a fold, and score the whole path on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,13 +28,13 @@ ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class OutOfFold:
-    """What the folds' trees, pruned at one alpha, predict for the rows that they held out.
-
-    With a number of folds, each row of positive weight appears once, in order. A splitter may repeat a row.
-    """
+class HeldOut:
+    """A fold's rows, in the tree that was grown without them and pruned as the other folds' losses advise."""
 
     rows: NDArray[np.intp]
+    alpha: float
+    leaves: NDArray[np.intp]  # where each row ends
+    node_values: NodeValues
     predictions: NDArray[Any]  # (rows, outputs): positions in the classes, or numbers
 
 
@@ -42,7 +43,11 @@ class CrossValidation:
     nodes: Nodes  # the chosen tree
     alpha: float
     steps: Steps
-    out_of_fold: OutOfFold
+    held_out: Callable[[], Iterator[HeldOut]]  # which holds much of the folds' trees, so do not keep it
+
+    @property
+    def out_of_fold(self) -> None:
+        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +59,7 @@ class _Trial:
     parent: NDArray[np.int32]
     leaf_from: NDArray[np.intp]
     own_steps: NDArray[np.intp]  # the step of its own path that stands for each of the main one
+    node_values: NodeValues
     predictions: NDArray[Any]
     loss: Loss
 
@@ -98,17 +104,19 @@ def cross_validate(
         nodes = grow_turn(replace(training, weights=fold.weights(weights)), turn)
         scores.add(Path(nodes, training.n_classes, risk, costs), fold.held_out)
     held_out_loss = scores.means()
-    best = step = int(np.argmin(held_out_loss))
-    standard_error = scores.paired_errors(best)
-    if folds:
-        limits = held_out_loss[best] + cv_se * standard_error + ROUNDING * held_out_loss[: best + 1].max()
-        step = int(np.flatnonzero(held_out_loss <= limits)[-1])
+    standard_error = scores.paired_errors(int(np.argmin(held_out_loss)))
+    step = _last_within(held_out_loss, cv_se * standard_error) if folds else 0
 
     chosen = np.arange(len(path.alphas)) == step
     steps: Steps = [path.alphas, path.n_leaves, scores.training_loss(), held_out_loss, standard_error, chosen]
-    return CrossValidation(
-        path.tree(step), path.alphas.item(step), steps, _out_of_fold(scores.trials, step, training)
-    )
+    held_out = partial(scores.held_out, cv_se * standard_error)
+    return CrossValidation(path.tree(step), path.alphas.item(step), steps, held_out)
+
+
+def _last_within(losses: NDArray[np.float64], margins: NDArray[np.float64]) -> int:
+    """The last step, and so the smallest tree, whose loss is within its margin of the least."""
+    best = np.argmin(losses)
+    return int(np.flatnonzero(losses <= losses[best] + margins + ROUNDING * losses[: best + 1].max())[-1])
 
 
 def _check_squares(targets: NDArray[np.float64]) -> None:
@@ -118,15 +126,6 @@ def _check_squares(targets: NDArray[np.float64]) -> None:
             f'y spans {span:.3g}, so float64 cannot hold the squared errors that ccp_alpha="cv" compares. '
             "Scale y."
         )
-
-
-def _out_of_fold(trials: list[_Trial], step: int, training: Training) -> OutOfFold:
-    if not trials:
-        return OutOfFold(np.empty(0, np.intp), training.targets[:0].astype(np.int32))
-    rows = np.concatenate([trial.rows for trial in trials])
-    order = np.argsort(rows, kind="stable")
-    predictions = np.concatenate([trial.predictions[trial.leaves(step)] for trial in trials])
-    return OutOfFold(rows[order], predictions[order])
 
 
 class _Scores:
@@ -161,15 +160,25 @@ class _Scores:
         stops = Predictor(nodes, node_values).apply(take_rows(self.columns, rows))
         predictions = node_values.winner if node_values.has_classes else nodes.value
         loss = Loss(nodes, node_values, self.kind)
-        trial = _Trial(
-            rows, stops, nodes.parent, path.leaf_from, path.step_at(self.middles), predictions, loss
-        )
+        own_steps = path.step_at(self.middles)
+        trial = _Trial(rows, stops, nodes.parent, path.leaf_from, own_steps, node_values, predictions, loss)
         self.trials.append(trial)
-        self.total += trial.totals(
-            sum_losses(loss, stops, self.training.targets[rows], weights, unit=self.unit)[0]
-        )
+        self.total += self._total(trial)
         self.weight += weights.sum()
         self.squared_weight += np.square(weights).sum()
+
+    def _total(self, trial: _Trial) -> NDArray[np.float64]:
+        targets, weights = self.training.targets[trial.rows], self.weights[trial.rows]
+        return trial.totals(sum_losses(trial.loss, trial.stops, targets, weights, unit=self.unit)[0])
+
+    def held_out(self, margins: NDArray[np.float64]) -> Iterator[HeldOut]:
+        """Each fold, at a step that is chosen without its own losses, since those would flatter it."""
+        for trial in self.trials:
+            weight = self.weight - self.weights[trial.rows].sum()
+            losses = np.maximum(self.total - self._total(trial), 0) * self.unit
+            step = _last_within(losses, margins * weight) if len(self.trials) > 1 else 0
+            leaves, alpha = trial.leaves(step), min(self.middles[step], np.finfo(float).max)
+            yield HeldOut(trial.rows, float(alpha), leaves, trial.node_values, trial.predictions[leaves])
 
     def means(self) -> NDArray[np.float64]:
         """The weighted mean loss of each step; NaN where nothing was held out."""

@@ -20,6 +20,7 @@ from common import ROOT
 from python_calamine import CalamineWorkbook
 
 import fasttree
+from fasttree._cli import commands
 
 PENGUINS = pd.read_csv(ROOT / "examples" / "penguins.csv")
 
@@ -41,12 +42,13 @@ def rows_of(text):
 
 
 def test_the_manuals_commands_run(run):
-    manual = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+    pages = ("command-line.md", "reading-files.md")
+    manual = "".join((ROOT / "docs" / page).read_text(encoding="utf-8") for page in pages)
     for line in re.findall(r"^fasttree (.*)", manual, re.MULTILINE):
         run(line)
     assert Path("tree.svg").read_text(encoding="utf-8").rstrip().endswith("</svg>")
     for flag in re.findall(
-        r"--[a-z-]+", "".join(run(f"{name} -h")[0] for name in ("fit", "export", "splits"))
+        r"--[a-z-]+", "".join(run(f"{name} -h")[0] for name in commands.fasttree.commands)
     ):
         assert flag in manual or flag == "--help"
 
@@ -97,10 +99,24 @@ def test_regression_is_scored_against_the_mean(run):
 @pytest.mark.parametrize("algorithm", ["cart", "c45", "id3"])
 def test_the_watermelons_get_a_useful_tree(run, algorithm):
     out, _ = run(f"fit textbook/watermelon2.csv --target 好瓜 --algorithm {algorithm}")
-    assert "too small to cross-validate" in out
-    assert "training rows" in out
+    assert "The table is small" in out
+    assert int(re.search(r"out of fold.*\n.*\ntree .* (\d+) of 17", out)[1]) < 17
     assert "--keep 编号" in out
     assert "[1] 纹理" in out
+
+
+def test_an_optimal_tree_finds_what_a_greedy_one_misses_and_says_if_it_is_proved(run):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(0, 2, (400, 6)), columns=list("abcdef"))
+    table.assign(y=table.a ^ table.b).to_csv("xor.csv", index=False)
+    out, _ = run("fit xor.csv -t y --algorithm optimal --max-depth 2")
+    assert "Proved the best: no tree of depth up to 2" in out
+    assert "400 of 400" in out
+
+    pd.DataFrame(random.normal(size=(2000, 8)), columns=list("abcdefgy")).to_csv("noise.csv", index=False)
+    out, _ = run("fit noise.csv -t y --algorithm optimal --max-depth 6 --time-limit 0.05 --folds 2")
+    assert "Not proved the best in 0.05 s" in out
+    assert float(re.search(r"^tree .* (\S+)$", out, re.MULTILINE)[1]) < 0.02
 
 
 def test_splits_show_the_books_gains(run):
@@ -119,12 +135,11 @@ def test_predict_keeps_the_rows_as_typed(run, model):
     assert "0 unseen levels" in err
 
 
-def test_predict_counts_unseen_levels_and_doubts_case(run):
+def test_predict_counts_unseen_levels_whatever_their_case(run):
     run("fit penguins.csv --target species --only island --out model.json")
     PENGUINS.head(3).assign(island=["Atlantis", "Atlantis", "DREAM"]).to_csv("new.csv", index=False)
-    assert "Row 4, column 'island'" in run("predict model.json new.csv", status=1)[1]
     assert "2 unseen levels" in run("predict model.json new.csv --case keep")[1]
-    assert "'island', in 2 rows: 'Atlantis'" in run("predict model.json new.csv --case merge")[1]
+    assert "'island', in 2 rows: 'Atlantis'" in run("predict model.json new.csv")[1]
 
 
 def test_formulas_stay_text(run):
@@ -218,6 +233,13 @@ def test_a_large_tree_is_cut_short(run):
         ("fit penguins.csv --target species --out ./penguins.csv", 1, "overwritten"),
         ("fit penguins.csv --target species --only sex --ignore SEX", 1, "both --only and --ignore"),
         ("fit penguins.csv --target species --weight body_mass_g", 1, "Row 5, column 'body_mass_g'"),
+        ("fit penguins.csv --target species --group sex", 1, "Row 5, column 'sex'"),
+        ("fit penguins.csv --target species --group SPECIES", 1, "both --target and --group"),
+        ("fit penguins.csv --target species --coerce mas", 1, "no column 'mas'"),
+        ("fit penguins.csv --target species --algorithm forest --intervals", 1, "a target of amounts"),
+        ("fit penguins.csv --target species --no-tune", 1, "--no-tune does not apply"),
+        ("predict model.json penguins.csv --interval 0.9", 1, "--intervals"),
+        ("predict model.json penguins.csv --interval 90", 2, "--interval"),
         ("predict model.json penguins.csv --out model.json", 1, "overwritten"),
         ("predict model.json textbook/dating.csv", 1, "holds the name"),
         ("predict penguins.csv model.json", 1, "penguins.csv"),
@@ -273,6 +295,9 @@ def test_standard_input_and_a_closed_pipe(run):
         ("--help", "numpy|polars"),
         ("show model.json", "polars|sklearn"),
         ("predict model.json penguins.csv", "sklearn"),
+        ("fit penguins.csv -t species --first-split island", "sklearn|scipy|pandas|tqdm"),
+        ("fit penguins.csv -t species --algorithm optimal --max-depth 1", "sklearn|scipy|pandas|tqdm"),
+        ("fit penguins.csv -t year --algorithm forest --trees 5", "sklearn|scipy|pandas|tqdm"),
     ],
 )
 def test_light_commands_spare_heavy_imports(model, command, spared):

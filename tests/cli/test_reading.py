@@ -118,6 +118,8 @@ SAME_TABLE = {
     "clean": CLEAN,
     "semicolons": written(ROWS, delimiter=";"),
     "tabs": written(ROWS, delimiter="\t"),
+    "single quotes": written([[f"'{cell}'" for cell in row] for row in ROWS], delimiter=";"),
+    "end-of-file mark": CLEAN.rstrip() + "\x1a",
     "all quoted": written(ROWS, quoting=csv.QUOTE_ALL),
     "decimal commas": written(ROWS, delimiter=";").replace(".", ",").replace("1234", "1.234"),
     "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
@@ -140,7 +142,7 @@ SAME_TABLE = {
     "decomposed accent": CLEAN.replace("ã", "a\u0303"),
     **{
         f"missing {word}": CLEAN.replace(",,", f",{word},")
-        for word in ("NA", "n/a", "?", "#N/A", "NaN", " NULL ")
+        for word in ("NA", "n/a", "?", "#N/A", "NaN", " NULL ", "#DIV/0!", "#REF!", "#VALUE!")
     },
     "parquet": parquet(pl.DataFrame(dict(zip(ROWS[0], VALUES, strict=True)))),
     "xlsx": workbook(notes=[["paid"]], data=[["Title"], [], ROWS[0], *zip(*VALUES, strict=True)]),
@@ -156,9 +158,17 @@ def test_ordinary_files_read_as_the_clean_one(form):
 @pytest.mark.parametrize("encoding", ["gb18030", "utf-16", "utf-16-le"])
 def test_other_encodings_must_be_named(encoding):
     data = CLEAN.replace("ã", "a").encode(encoding)
-    with pytest.raises(ValueError, match=r"--encoding.*gb18030, cp1252 or utf-16"):
+    with pytest.raises(ValueError, match=r"Line [12] .*is not utf-8 text.*such as cp1252, utf-16, gb18030"):
         read(data)
     assert values(read(data, encoding=encoding))[2][0] == "北京"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("tried", ["utf-8", "gb18030"])
+def test_the_encoding_that_failed_is_not_advised(tried, line_end):
+    with pytest.raises(ValueError, match=f"Line 3 is not {tried} text") as refusal:
+        read(line_end.join(["x,y", "Nice,a", "Orlé,b"]).encode("cp1252"), "y", encoding=tried)
+    assert str(refusal.value).count(tried) == 1
 
 
 @pytest.mark.parametrize(
@@ -206,11 +216,30 @@ def test_dates(text, expected):
                 ["3G", "4G", "5G"],
                 ["$", "$$", "$$$"],
                 ["1", "2 kg", "3"],
-                [f"{number} {'kg' if number % 2 else 'lb'}" for number in range(20)],
+                [f"{110 + 31 * number}xx" for number in range(20)],
+                [f"{1100 + 31 * number}x" for number in range(20)],
+                [f"{number}{'ABC'[number % 3]}" for number in range(1, 20)],
+                [f"{day} {month}" for day in (1, 2) for month in ("Jan", "Feb", "Mar", "Apr", "May")],
+                ["1 Poor", "2 Fair", "3 Good"],
+                ["2WD", "4WD"],
+                ["2 doors", "4 doors", "van"],
+                ["9 am", "10 am", "11 am", "4 pm"],
+                ["1st", "2nd", "3rd", "4th", "5th", "6th"],
                 [f"{8000 + number}-{'ABCDE'[number % 5] * 5}" for number in range(20)],
-                [*(f"remark {letter}" for letter in "abcdefghijklmn"), "Remark A"],
+                [*(f"{letter}7" for letter in "abcdefghijklmn"), "A7"],
             )
         ),
+        (["998 CC", "1,498 cc", "0"], ",", [998, 1498, 0]),
+        (["1 year", "2 years", "10 Years"], ",", [1, 2, 10]),
+        (["12kg", "15kg", "-3kg"], ",", [12, 15, -3]),
+        (["1,5 m²", "20,25 m²"], ";", [1.5, 20.25]),
+        (["USD 12", "13.5 USD"], ",", [12, 13.5]),
+        (["$12/hr", "$9.50/hr"], ",", [12, 9.5]),
+        (["300.5K", "273K"], ",", [300.5, 273]),
+        (["$51.5M", "$850K", "($1.1bn)", "-$2m", "$950"], ",", [51.5e6, 850e3, -1.1e9, -2e6, 950]),
+        (["1,2 M€", "300 k€"], ";", [1.2e6, 300e3]),
+        (["1.2M", "850K", "12"], ",", [1.2e6, 850e3, 12]),
+        (["Yes", "no", "No", "YES", "No", "Yes"], ",", ["Yes", "No", "No", "Yes", "No", "Yes"]),
         (["9007199254740993", "9007199254740992"], ",", ["9007199254740993", "9007199254740992"]),
         (["TRUE", "false", "True", ""], ",", [True, False, True, None]),
         (["none", "-", "Nan", "NA"], ",", ["none", "-", "Nan", None]),
@@ -262,7 +291,19 @@ def test_other_columns_settle_a_doubtful_mark():
     [
         (["1", "2", "lost"], ",", "Row 4.*'lost'.*--gap lost", {"gap": ("lost",)}, [1, 2, None]),
         (["-", "-", "-", "5.5"], ",", "Row 2.*one of 3.*--gap -", {"gap": ("-",)}, [None, None, None, 5.5]),
-        (["1 kg", "2 kg", "3 kg"], ",", "Row 2.*'1 kg'.*--unit kg", {"unit": ("kg",)}, [1, 2, 3]),
+        (["1 kg", "2 kg", "3"], ",", "Row 4.*'3'.* in kg.*--unit kg", {"unit": ("kg",)}, [1, 2, 3]),
+        (["1 kg", "2 kg", "3 lb"], ",", "Row 4.*'3 lb'.* in kg", {"unit": ("kg", "lb")}, [1, 2, 3]),
+        (["1 mW", "2 mW", "3 MW"], ",", "Row 4.*'3 MW'.* in mW", {"coerce": ("x",)}, [1, 2, None]),
+        (["1.5 bhp", "2 bhp", "tbc bhp"], ",", "Row 4.*'tbc bhp'", {"gap": ("tbc bhp",)}, [1.5, 2, None]),
+        (["AA", "Aa", "AA"], ",", "Row 3.*case", {"case": "keep"}, ["AA", "Aa", "AA"]),
+        (
+            ["3/14/66", "3/15/88", "3/16/05", "3/17/2066"],
+            ",",
+            r"Row 2.*1966 \(--past x\) or 2066 \(--future x\)",
+            {"past": ("x",)},
+            [datetime(1966, 3, 14), datetime(1988, 3, 15), datetime(2005, 3, 16), datetime(2066, 3, 17)],
+        ),
+        (["3/14/66"], ",", "--future x", {"future": ("x",)}, [datetime(2066, 3, 14)]),
         (["$1", "€2", "$3"], ",", r"Row 3.*not in \$.*--unit '€'", {"unit": ("$", "€")}, [1, 2, 3]),
         (["2", "1.234"], ";", "Row 3.*--decimal point.*--decimal comma", {"decimal": ","}, [2, 1234]),
         (["2", "1,234"], "\t", "Row 3.*--decimal point.*--decimal comma", {"decimal": ","}, [2, 1.234]),
@@ -294,6 +335,8 @@ def test_doubts_are_named_and_can_be_settled(cells, separator, message, mend, ex
         (["2024-01-31", "soon"], 3),
         (["10²", "5.5"], 2),
         ([*map(str, range(0, 40, 2)), "4O"], 22),
+        ([*["2010", "2011"] * 6, "ask us", "see note", "recent", "import", "4 sale"], 14),
+        ([f"{number} {('KB', 'MB', 'GB')[number % 3]}" for number in range(30)], 2),
         ([*["none"] * 100, *map(str, range(20))], 2),
     ],
 )
@@ -327,6 +370,39 @@ def test_one_option_skips_every_subtotal(rows):
         read(text, "y")
     assert values(read(text, "y", totals="skip"))[-1] == [10, 20, 15, 25]
     assert len(values(read(text, "y", totals="keep"))[-1]) == len(rows.split())
+
+
+@pytest.mark.parametrize("label", ["Widgets, total", "Total sales"])
+def test_a_label_on_every_row_is_a_name(label):
+    rows = [(label, 100 + 13 * row, "", 7 * row % 11) for row in range(12)]
+    assert read(written([("series", "x", "empty", "y"), *rows]), "y").X.height == 12
+
+
+@pytest.mark.parametrize("second", [",Response,Response", "Who?,Do you?,Where?", "number,,compass"])
+def test_a_second_header(second):
+    rows = "".join(f"{900 + 37 * row},{'NY'[row % 2]},{('East', 'West')[row % 2]}\n" for row in range(12))
+    with pytest.raises(ValueError, match=r"Row 2 .* second header.*--skip-row 2"):
+        read(f"x,y,z\n{second}\n{rows}", "y")
+    assert read(f"x,y,z\n{second}\n{rows}", "y", skip_row=(2,)).X.height == 12
+    for case in (",,North", ",,", "5,Maybe,North", ",N,North"):
+        assert read(f"x,y,z,w\n{case},a\n{rows.replace(chr(10), ',a' + chr(10))}", "w").X.height == 13
+
+
+@pytest.mark.parametrize(
+    ("cells", "remark"),
+    [
+        (["998 CC", "1200 CC"], "in CC"),
+        (["$1.5M", "$2K"], "in $, 1K is 1,000"),
+        (["0", "1", "2", "3+"], "text, for cells such as '3+'; --coerce x reads numbers"),
+        (["No", "no", "No"], "case is ignored, so 'no' is 'No'"),
+    ],
+)
+def test_a_decision_gets_a_remark(cells, remark):
+    assert read(column_file(cells), "y").features[0].remark == remark
+
+
+def test_few_whole_amounts_with_a_unit_are_classes_as_typed():
+    assert values(read("x,y\n" + "1,36 months\n1,60 months\n" * 3, "y"))[-1][:2] == ["36 months", "60 months"]
 
 
 def test_a_last_row_of_missing_values_is_no_note():
@@ -460,10 +536,24 @@ def test_identifiers_are_left_out(cells, advice):
     assert not read(text, "y", {"categorical": ("X",)}).left_out
 
 
-@pytest.mark.parametrize("name", ["ringId", "level_0", "rownames", "Row", "...1", "Unnamed: 0_x"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ringId",
+        "level_0",
+        "rownames",
+        "Row",
+        "...1",
+        "Unnamed: 0_x",
+        "EmployeeNumber",
+        "order no.",
+        "ItemCode",
+        "id_client",
+    ],
+)
 def test_a_name_gives_away_whole_numbers_that_identify(name):
     rows = [(row * row, row * row, "a") for row in range(40)]
-    assert list(read(written([("area", name, "y"), *rows]), "y").left_out) == [name]
+    assert list(read(written([("Number of rooms", name, "y"), *rows]), "y").left_out) == [name]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import codecs
 import json
 import re
-import shlex
 from pathlib import Path
 
 import numpy as np
@@ -113,39 +112,6 @@ def test_text_identifiers_are_the_librarys(run, algorithm, recwarn):
     assert ("mislead" in out) == (algorithm != "cart")
 
 
-TROUBLES = {
-    "words": "1.5 lost 2.5 gone 3.5 4.5",
-    "a word first": "kg 1.5 2.5 3.5 4.5 5.5",
-    "dashes": "- - - -- 5.5 12.5",
-    "errors": "1 5 9 #DIV/0! 4 4",
-    "a unit": "1_kg 2_kg 4_kg 2_kg 9_kg 1_kg",
-    "a unit on some": "1.5 2.5 4_kg 2_kg 9.5 1.5",
-    "two currencies": "$1 €2 $3 $3 $8 €2",
-    "a doubtful mark": "1.234 2 3 2 7 9",
-    "two marks": "1.5 2.5 3,5 2.5 1.5 7.5",
-    "a doubtful date": "01/02/2024 01/03/2024 01/03/2024 02/03/2024 01/02/2024 01/03/2024",
-    "a word among dates": "2024-01-31 soon 2024-02-01 2024-02-01 2024-01-31 2024-02-05",
-    "case": "a b A a b b",
-    "a total": "a b a b a Total",
-}
-
-
-@pytest.mark.parametrize("trouble", TROUBLES)
-def test_every_mend_that_is_offered_works(run, trouble):
-    rows = zip(TROUBLES[trouble].split(), (2, 2, 5, 7, 1, 17), "ababab", strict=True)
-    save("data.csv", "x;n;y " + " ".join(f"{x};{n};{y}" for x, n, y in rows))
-    totals = "" if trouble == "a total" else "--totals keep"
-    _, err = run(f"fit data.csv --target y {totals}", status=1)
-    mends = [found[0] for found in re.finditer(r"(?:(?<![\w'])--[a-z-]+ (?:'[^']*'|[\w%-]+) ?)+", err)]
-    assert len(mends) >= 2
-    assert ("--ignore x" in mends) == (trouble != "a total")
-    for mend in mends:
-        assert (
-            "Task: classification"
-            in run(f"fit data.csv --target y {totals} {shlex.join(shlex.split(mend))}")[0]
-        )
-
-
 def test_one_run_reports_every_column_in_doubt(run):
     save("data.csv", "a,b,c,y 1.5,01/02/2024,p,u lost,01/03/2024,P,U 2.5,01/03/2024,p,v")
     lines = run("fit data.csv --target y", status=1)[1].splitlines()
@@ -159,10 +125,14 @@ def test_one_run_reports_every_column_in_doubt(run):
         ("10 12 50 -999", "--gap -999", "-999", {"missing": ["-999"]}),
         ("ZA ZA NA NA", "--not-gap NA", "NA", {"not_missing": ["NA"]}),
         ("1_kg 2_kg 8_kg 9_kg", "--unit kg", "7_kg", {"units": ["kg"]}),
+        ("1_kg 2_kg 8_kg 9_kg", "", "7", {"column_units": {"x": "kg"}}),
+        ("$1 $2 $800 $900", "", "$1.2K", {"currencies": {"x": "$"}}),
+        ("1 2 8 lost", "--coerce X", "gone", {"coerced": ["x"]}),
+        ("1/20/55 1/20/60 1/20/80 1/20/90", "--past x", "1/20/01", {"past": ["x"]}),
         ("5% 8% 30% 40%", "--unit %", "35%", {"units": ["%"], "percentages": ["x"]}),
         ("a a b B", "--case merge", "b", {"case": "merge"}),
         ("$1 $2 $8 $9", "", "$7", {"currencies": {"x": "$"}}),
-        ("1.5 2.5 8.5 9.5", "--decimal point --encoding cp1252", "7,5", None),
+        ("1.5 2.5 8.5 9.5", "--decimal point --encoding cp1252", "7,5", {}),
     ],
 )
 def test_a_model_records_what_its_values_meant(run, cells, options, new, reading):
@@ -171,7 +141,8 @@ def test_a_model_records_what_its_values_meant(run, cells, options, new, reading
         "x,y " + " ".join(map(",".join, zip(cells.split(), ("no", "no", "yes", "yes"), strict=True))),
     )
     run(f"fit data.csv --target y --out m.json {options}")
-    assert json.loads(Path("m.json").read_text()).get("reading") == reading
+    record = json.loads(Path("m.json").read_text(encoding="utf-8"))["reading"]
+    assert {key: record[key] for key in record.keys() - {"version", "checksum"}} == reading
     save("new.csv", f"x;y {new};yes")
     assert "1 of 1\n" in re.search(r"^tree.*\n", run("evaluate m.json new.csv")[0], re.MULTILINE)[0]
     assert predictions(run, "m.json new.csv") == ["yes"]
@@ -282,7 +253,8 @@ def test_whole_weights_are_copies(run, target):
     )
     run(f"fit copies.csv {options} -o c.json")
     weighted, copied = run("evaluate w.json weighted.csv --weight w")[0], run("evaluate c.json copies.csv")[0]
-    assert weighted.partition("\ntree")[2].split() == copied.partition("\ntree")[2].split() != []
+    scores = [out.partition("\ntree")[2].partition("Leaves")[0].split() for out in (weighted, copied)]
+    assert scores[0] == scores[1] != []
 
 
 @pytest.mark.parametrize("algorithm", ["cart", "id3"])
@@ -308,6 +280,25 @@ def test_codes_stay_as_typed_in_a_workbook(run):
     run("predict m.json data.csv --out o.xlsx")
     cells = CalamineWorkbook.from_path("o.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert cells[1:] == [[1.5, "12E3", "1.10", 3, "a", "a"], [2.5, "14", "1.2", 4.5, "b", "b"]]
+
+
+def test_cells_that_were_taken_as_missing_are_counted(run):
+    save("data.csv", "x,town,y 1,a,no 2,#REF!,no #DIV/0!,b,no 8,a,yes #DIV/0!,b,no 9,b,yes NA,a,no")
+    out, _ = run("fit data.csv --target y --out m.json")
+    counted = "Read as missing in 'x', in 2 rows: '#DIV/0!'"
+    assert counted in out and "Read as missing in 'town', in 1 row: '#REF!'" in out
+    assert counted in run("predict m.json data.csv")[1]
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "forest"])
+def test_long_names_are_shortened_in_the_report_alone(run, algorithm):
+    names = [f"How {'much ' * 30}do you {verb} {'it ' * 40}at home?" for verb in ("like", "need")]
+    table = pd.DataFrame({names[0]: [1, 1, 5, 5] * 5, names[1]: [1, 5, 1, 5] * 5, "y": list("aabc") * 5})
+    table.to_csv("data.csv", index=False)
+    out, _ = run(f"fit data.csv --target y --algorithm {algorithm} --out m.json")
+    assert max(map(len, out.splitlines())) < 120
+    assert "at home? (2)" in out
+    assert fasttree.load("m.json").model.schema.names == names
 
 
 def test_a_level_that_no_test_lists_is_not_called_new(run):

@@ -14,6 +14,8 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSpli
 from sklearn.pipeline import make_pipeline
 
 from fasttree import CARTClassifier, CARTRegressor
+from fasttree._fitting.cart import CARTSettings
+from fasttree._fitting.fit import fit
 
 
 def noisy_table(n_rows=150, seed=0):
@@ -72,10 +74,6 @@ def test_the_table_is_what_refitting_gives(model, cv):
         if step.chosen:
             assert step.alpha == chosen.ccp_alpha_
             np.testing.assert_array_equal(chosen.predict(X), whole.predict(X))
-            predicted = np.concatenate([fold.predict(X[test]) for fold, test in folds])
-            order = [at for at in np.argsort(rows, kind="stable") if weights[rows[at]]]
-            np.testing.assert_array_equal(chosen._out_of_fold.rows, rows[order])
-            np.testing.assert_allclose(chosen._out_of_fold.predictions[:, 0], predicted[order])
 
     excess = np.array(by_step, float) - by_step[table.held_out_loss.idxmin()]
     means = np.average(excess, axis=1, weights=weights[rows])
@@ -83,6 +81,32 @@ def test_the_table_is_what_refitting_gives(model, cv):
     assert table.standard_error.tolist() == pytest.approx(errors, abs=1e-8)
     within = table[means <= errors + 1e-12]
     assert table.leaves[table.chosen].tolist() == [within.leaves.min()]
+
+
+def test_each_fold_is_held_out_at_the_alpha_that_the_others_choose():
+    X, y, weights = noisy_table()
+    settings = CARTSettings(for_classes=False, ccp_alpha="cv", cv=KFold(4), cv_se=0, min_samples_leaf=5)
+    found = fit(settings, X, y, weights).cross_validation
+    roots = np.sqrt(found.steps[0])
+    trees = [
+        [
+            CARTRegressor(ccp_alpha=middle, min_samples_leaf=5).fit(X[train], y[train], weights[train])
+            for middle in [*roots[:-1] * roots[1:], 1e300]
+        ]
+        for train, _ in KFold(4).split(X)
+    ]
+    folds = list(found.held_out())
+    losses = [
+        [weights[fold.rows] @ row_losses(tree, X[fold.rows], y[fold.rows]) for tree in own]
+        for fold, own in zip(folds, trees, strict=True)
+    ]
+    for turn, fold in enumerate(folds):
+        others = np.delete(losses, turn, axis=0).sum(axis=0)
+        best = trees[turn][np.flatnonzero(others <= others.min() * (1 + 1e-9))[-1]]
+        assert fold.alpha == pytest.approx(best.ccp_alpha)
+        np.testing.assert_allclose(fold.predictions[:, 0], best.predict(X[fold.rows]))
+    assert len({fold.alpha for fold in folds}) > 1
+    assert np.concatenate([fold.rows for fold in folds]).tolist() == np.flatnonzero(weights).tolist()
 
 
 def test_more_standard_errors_give_a_smaller_tree():
@@ -114,7 +138,6 @@ def test_a_rare_class_with_a_clear_signal_survives(n_common, seed):
 def test_tables_and_classes_smaller_than_the_folds(labels):
     model = CARTClassifier(ccp_alpha="cv").fit(np.arange(len(labels))[:, None], labels)
     assert sum(step.chosen for step in model.pruning_table_) == 1
-    assert model._out_of_fold.rows.tolist() == (list(range(len(labels))) if len(labels) > 1 else [])
 
 
 @pytest.mark.parametrize("weight, scale", [(1e-200, 1), (1e160, 1), (1, 1e100), (1, 1e-100)])
@@ -157,7 +180,6 @@ def test_no_tree_is_scored_on_a_group_that_it_saw(cv):
     assert CARTRegressor(ccp_alpha="cv").fit(X, y).get_n_leaves() > 30
     model = CARTRegressor(ccp_alpha="cv", cv=cv).fit(X, y, groups=pd.Series(groups))
     assert min(step.held_out_loss for step in model.pruning_table_) > 0.8 * y.var()
-    assert model._out_of_fold.rows.tolist() == list(range(len(y)))
 
 
 def test_groups_are_routed_to_the_splitter():

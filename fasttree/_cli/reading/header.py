@@ -4,38 +4,37 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
+from typing import NamedTuple
 
 from fasttree._cli.phrases import listed, quoted, suggestion
 
 SEARCHED_ROWS = 200
+SINGLE_QUOTED = r"^'([^']*)'$"
+Row = Sequence[str]
 is_number = re.compile(r"\s*[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?\s*").fullmatch
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     """A row of names. `source` is the separator, or the worksheet, under which the row reads so."""
 
     source: str
     row: int  # from 1, as a spreadsheet counts; 0 if no row holds the names
-    cells: Sequence[str]
+    cells: Row
 
 
 def tidy_name(cell: str) -> str:
-    """A header cell as a name, on one line and with single spaces."""
-    return " ".join(unicodedata.normalize("NFC", cell).split())
+    """A header cell as a name: on one line, with single spaces, and without single quotes around it."""
+    return re.sub(SINGLE_QUOTED, r"\1", " ".join(unicodedata.normalize("NFC", cell).split()))
 
 
-def reach(cells: Sequence[str]) -> int:
+def reach(cells: Row) -> int:
     """The number of cells up to the last that holds anything."""
     return next((end for end in range(len(cells), 0, -1) if cells[end - 1].strip()), 0)
 
 
-def find_header(
-    tops: Mapping[str, Sequence[Sequence[str]]], wanted: Sequence[str], has_header: bool | None
-) -> Header:
+def find_header(tops: Mapping[str, Sequence[Row]], wanted: Sequence[str], has_header: bool | None) -> Header:
     """Choose among the top rows of each way to read a file.
 
     A title or a note may hold a wanted name too, but it is narrower than the table, or mostly empty. A row
@@ -43,8 +42,7 @@ def find_header(
     """
     keys = set(map(name_key, wanted))
     rows = [Header(source, row, cells) for source, top in tops.items() for row, cells in enumerate(top, 1)]
-    rows = [header for header in rows if reach(header.cells)]
-    if not rows:
+    if not (rows := [header for header in rows if reach(header.cells)]):
         raise ValueError("The file is empty.")
     if has_header is False:
         # The commonest shape is the table's. A tie goes against the comma, which may be a decimal mark.
@@ -73,7 +71,7 @@ def find_header(
     return best
 
 
-def _is_data(header: Header, top: Sequence[Sequence[str]]) -> bool:
+def _is_data(header: Header, top: Sequence[Row]) -> bool:
     """Whether a row has numbers just where its neighbours do. Names may be numbers too, if they rise."""
     shapes = [[bool(is_number(cell)) for cell in row] for row in ([], *top, [])]
     above, shape, below = shapes[header.row - 1 : header.row + 2]
@@ -89,17 +87,14 @@ def column_names(header: Header) -> list[str]:
     """A distinct name for each column up to the last named one."""
     cells = header.cells[: reach(header.cells)]
     names = [tidy_name(cell) or f"column {place}" for place, cell in enumerate(cells, 1)]
-    repeated = [name for name, count in Counter(names).items() if count > 1]
-    if repeated:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise ValueError(f"Row {header.row} names more than one column {listed(repeated)}. Rename them.")
     return names
 
 
 def find_name(wanted: str, names: Collection[str]) -> str:
     """A name as the file spells it, whatever its case and spacing."""
-    if wanted in names:
-        return wanted
-    alike = [name for name in names if name_key(name) == name_key(wanted)]
+    alike = [wanted] if wanted in names else [name for name in names if name_key(name) == name_key(wanted)]
     if len(alike) > 1:
         raise ValueError(f"{quoted(wanted)} could be any of the columns {listed(alike)}. Match its case.")
     if not alike:

@@ -1,16 +1,16 @@
 """Reading a table by a model's schema, which leaves no kind to guess."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
 from fasttree._cli.problems import for_each
-from fasttree._cli.reading.cells import Cells, as_levels, as_text, tidy
+from fasttree._cli.reading.cells import Cells, as_text, tidy
 from fasttree._cli.reading.header import find_name
-from fasttree._cli.reading.kinds import as_date, as_number, read_truths, respell
+from fasttree._cli.reading.kinds import as_date, as_levels, as_number, read_truths, respell
+from fasttree._cli.reading.odd_rows import only_cases
 from fasttree._cli.reading.sheet import Sheet, read_sheet
-from fasttree._cli.reading.totals import without_totals
 from fasttree._cli.reading.training import Weights, rows_that_count
 from fasttree._cli.settings import Conventions
 from fasttree._data.schema import Column, Level
@@ -18,8 +18,7 @@ from fasttree._data.schema import Column, Level
 _ZEROS = r"^(-?[0-9]+)\.0+$"
 
 
-@dataclass(frozen=True)
-class MatchedTable:
+class MatchedTable(NamedTuple):
     """A file's rows, with each of a model's columns in the model's terms."""
 
     sheet: Sheet
@@ -38,8 +37,8 @@ def read_for_model(
     """Read a file's bytes as `columns`. If one is the `target`, the rows that lack it are left out."""
     by_name = {str(column.name): column for column in columns}
     wanted = sorted(by_name, key=lambda name: by_name[name].kind == "ignored")
-    sheet, every = without_totals(read_sheet(data, wanted, conventions))
-    every, weights = rows_that_count(every, target, weight) if target else (every, None)
+    sheet = only_cases(read_sheet(data, wanted, conventions))
+    every, weights = rows_that_count(sheet, target, weight) if target else (sheet.cells, None)
     unseen = {}
 
     def read(name: str) -> pl.Series:
@@ -50,7 +49,7 @@ def read_for_model(
         if column.kind == "ignored":
             return cells.raw
         if column.kind != "category":
-            return (as_number(cells, known_as=name) if column.kind == "number" else as_date(cells)).values
+            return (as_number if column.kind == "number" else as_date)(cells).values
         values, is_known = _read_levels(cells, column.levels)
         if (is_new := ~is_known.fill_null(True)).any():
             unseen[cells.name] = cells.text.filter(is_new)
@@ -69,9 +68,8 @@ def _read_levels(cells: Cells, levels: Sequence[Level]) -> tuple[pl.Series, pl.S
         is_level = typed.is_in(list(set(texts).difference(cells.conventions.gap))).fill_null(False)
         text = cells.text.replace({new: level for new, level in tidied.items() if new != level})
         text = typed.zip_with(is_level, text)
-        values = respell(
-            cells, text.replace(_numbered_alike(text, texts, cells.raw.dtype.is_numeric())), texts
-        )
+        text = text.replace(_numbered_alike(text, texts, cells.raw.dtype.is_numeric()))
+        values = respell(cells, text, texts).values
         return values, values.is_in(texts)
     if isinstance(levels[0], bool):
         values = read_truths(cells)
@@ -79,7 +77,7 @@ def _read_levels(cells: Cells, levels: Sequence[Level]) -> tuple[pl.Series, pl.S
             raise cells.fault(strays, "is neither true nor false, as the model expects. Correct the cell.")
         return values, values.is_in(list(levels))
     # A word among numbered levels is one more unseen level, for which any new number can stand.
-    values, numbers = cells.likely_numbers, [float(level) for level in levels]
+    values, numbers = cells.numbers(), [float(level) for level in levels]
     if (words := values.is_null() & ~cells.missing).any():
         values = values.cast(pl.Float64).set(words, 2 * max(map(abs, numbers)) + 1)
     return as_levels(values), values.cast(pl.Float64).is_in(numbers)

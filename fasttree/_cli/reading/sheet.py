@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from fasttree._cli.phrases import quoted
+from fasttree._cli.reading.cells import Cells
 from fasttree._cli.reading.delimited import SEPARATORS, as_utf8, misfit, read_delimited
 from fasttree._cli.reading.formats import ZIP, read_arff, read_parquet, read_workbook, unpack
 from fasttree._cli.reading.header import Header, column_names, is_number
@@ -32,6 +34,12 @@ class Sheet:
     layout: tuple[str, ...]  # how the file was read, in phrases
     conventions: Conventions
 
+    @cached_property
+    def cells(self) -> dict[str, Cells]:
+        """Every column, by name. None is looked at until it is used, or is to lose its strays."""
+        every = (Cells(raw, self) for raw in self.columns.values())
+        return {one.name: one.coerced() if one.key in self.conventions.coerce else one for one in every}
+
     def without(self, found: Mask, noun: str = "") -> "Sheet":
         """The sheet less the rows that are `found`. Its layout counts them, if they have a `noun`."""
         if not found.any():
@@ -43,43 +51,21 @@ class Sheet:
 
 def read_sheet(data: bytes, wanted: Sequence[str], conventions: Conventions) -> Sheet:
     """Read a file of any format, whose header is the row that holds the `wanted` names."""
-    data = unpack(data)
+    if (data := unpack(data)).startswith(b"PAR1") and b"\0" in data:
+        return _named(read_parquet(data), "Parquet", conventions)
+    short: dict[int, int] = {}
     if data.startswith((ZIP, b"\xd0\xcf\x11\xe0")):
         header, cells = read_workbook(data, wanted, conventions)
-        return _below(header, cells, {}, "workbook", f"sheet {quoted(header.source)}", conventions)
-    if data.startswith(b"PAR1") and b"\0" in data:
-        form, cells = "Parquet", read_parquet(data)
+        form, said = "workbook", f"sheet {quoted(header.source)}"
     elif _ARFF.match(data := as_utf8(data, conventions.encoding)):
-        form, cells = "ARFF", read_arff(data.decode())
+        return _named(read_arff(data.decode()), "ARFF", conventions)
     else:
-        header, cells, short = read_delimited(data, wanted, conventions)
-        separator = header.source
-        return _below(header, cells, short, separator, f"separated by {SEPARATORS[separator]}", conventions)
-    return _named(Header("", 0, cells.columns), cells, form, (form,), conventions)
+        header, cells = read_delimited(data, wanted, conventions, short)
+        form, said = header.source, f"separated by {SEPARATORS[header.source]}"
 
-
-def _named(
-    header: Header, cells: pl.DataFrame, form: str, layout: tuple[str, ...], conventions: Conventions
-) -> Sheet:
-    names = column_names(header)
-    rows = np.arange(cells.height) + header.row + 1
-    skipped = np.isin(rows, conventions.skip_row)
-    for place, column in enumerate(cells.get_columns()[len(names) :], len(names) + 1):
-        if (stray := ~skipped & ~_rows_of([column], len(rows))).any():
-            raise ValueError(
-                f"Row {rows[stray][0]} holds {quoted(column.filter(stray)[0])} in column {place}, which has "
-                f"no name. Name the column, mend the row, or leave it out with --skip-row {rows[stray][0]}."
-            )
-    columns = {name: column.alias(name) for name, column in zip(names, cells, strict=False)}
-    return Sheet(columns, list(header.cells[: len(names)]), rows, form, layout, conventions).without(skipped)
-
-
-def _below(
-    header: Header, cells: pl.DataFrame, short: dict[int, int], form: str, said: str, conventions: Conventions
-) -> Sheet:
-    """The table below a header, without the rows that people put in and around one."""
+    # People put rows in and around a table of text or a worksheet.
     layout = (said, f"header in row {header.row}") if header.row > 1 else (said,)
-    sheet = _named(header, cells, form, layout, conventions)
+    sheet = replace(_named(cells, form, conventions, header), layout=layout)
     sheet = sheet.without(_rows_of(sheet.columns.values(), len(sheet.rows)), "blank row")
     if header.row and len(sheet.columns) > 1:  # files that were joined end to end repeat their header
         repeated = _rows_of(sheet.columns.values(), len(sheet.rows), sheet.headings)
@@ -88,6 +74,20 @@ def _below(
     for row in np.intersect1d(sheet.rows, list(short)).astype(int) if short else ():
         raise misfit(row, short[row], len(sheet.columns))
     return sheet
+
+
+def _named(cells: pl.DataFrame, form: str, conventions: Conventions, header: Header | None = None) -> Sheet:
+    header = header or Header("", 0, cells.columns)
+    names, rows = column_names(header), np.arange(cells.height) + header.row + 1
+    skipped = np.isin(rows, conventions.skip_row)
+    for place, column in enumerate(cells.get_columns()[len(names) :], len(names) + 1):
+        if (stray := ~skipped & ~_rows_of([column], len(rows))).any():
+            raise ValueError(
+                f"Row {rows[stray][0]} holds {quoted(column.filter(stray)[0])} in column {place}, which has "
+                f"no name. Name the column, mend the row, or leave it out with --skip-row {rows[stray][0]}."
+            )
+    columns = {name: column.alias(name) for name, column in zip(names, cells, strict=False)}
+    return Sheet(columns, list(header.cells[: len(names)]), rows, form, (form,), conventions).without(skipped)
 
 
 def _rows_of(columns: Iterable[pl.Series], height: int, texts: Sequence[str] = ()) -> Mask:

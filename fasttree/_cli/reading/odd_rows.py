@@ -1,10 +1,10 @@
-"""Noticing the rows that sum up others, which would pass for more cases."""
+"""Noticing the rows that would pass for more cases: totals, and a second header."""
 
 from collections.abc import Collection
 
 import numpy as np
 
-from fasttree._cli.reading.cells import Cells, cells_of, is_readable
+from fasttree._cli.reading.cells import Cells, is_readable
 from fasttree._cli.reading.sheet import Mask, Sheet
 
 _AVERAGE = r"(?i)^(?:average|avg|mean|平均值?)[:：]?$"
@@ -14,16 +14,19 @@ _LABEL = (
 )
 
 
-def without_totals(sheet: Sheet, ignore: Collection[str] = ()) -> tuple[Sheet, dict[str, Cells]]:
-    """The sheet and its cells, once the user has said what to do with any totals rows."""
-    columns = cells_of(sheet)
+def only_cases(sheet: Sheet, ignore: Collection[str] = ()) -> Sheet:
+    """The sheet, once the user has said what to do with any such rows."""
+    readable = [cells for cells in sheet.cells.values() if is_readable(cells.raw)]
+    # A model that took levels literally may have learned a second header as one more case.
+    if len(sheet.rows) > 4 and not (sheet.conventions.literal or sheet.rows[0] in sheet.conventions.keep_row):
+        _check_first_row(readable, sheet.rows[0])
     if sheet.conventions.totals == "keep" or len(sheet.rows) < 4:
-        return sheet, columns
-    readable = [cells for cells in columns.values() if is_readable(cells.raw)]
+        return sheet
     numeric = [cells for cells in readable if cells.name not in ignore and cells.is_numeric]
     found = np.zeros(len(sheet.rows), dtype=bool)
     labels = {cells: cells.words.filter(cells.words.str.contains(_LABEL)) for cells in readable}
-    labelled = {cells: cells.is_any_of(words).to_numpy() for cells, words in labels.items() if len(words)}
+    matches = {cells: cells.is_any_of(words).to_numpy() for cells, words in labels.items() if len(words)}
+    labelled = {cells: rows for cells, rows in matches.items() if rows.mean() < 0.7}  # or else it is a name
     every = np.any([*labelled.values()], axis=0)
     for cells, marked in labelled.items():
         is_sparse = any((other.missing.to_numpy() == marked).all() for other in readable)
@@ -37,21 +40,30 @@ def without_totals(sheet: Sheet, ignore: Collection[str] = ()) -> tuple[Sheet, d
         found[place] |= sums >= max(least, sum(not cells.missing[place] for cells in numeric) / 2)
 
     found &= ~np.isin(sheet.rows, sheet.conventions.keep_row)
-    if not found.any():
-        return sheet, columns
-    if sheet.conventions.totals is None:
+    if found.any() and sheet.conventions.totals is None:
         row, more = sheet.rows[found][0], f", and so do {found.sum() - 1:,} more" * int(found.sum() > 1)
-        raise ValueError(
-            f"Row {row} looks like a totals row{more}. "
-            "Pass --totals skip to leave out all such rows, or --totals keep if they are data."
-        )
-    sheet = sheet.without(found, "totals row")
-    return sheet, cells_of(sheet)
+        mend = "Pass --totals skip to leave out all such rows, or --totals keep if they are data."
+        raise ValueError(f"Row {row} looks like a totals row{more}. {mend}")
+    return sheet.without(found, "totals row")
+
+
+def _check_first_row(columns: list[Cells], row: int) -> None:
+    """A second header has no number, and stands out in columns that are numbers, few levels or full."""
+    n_words = n_blanks = 0
+    for cells in columns:
+        first, rest = cells.text[0], cells.text[1:]
+        if cells.numbers()[0] is not None or (first and first in rest):
+            return
+        n_words += bool(first) and (cells.is_numeric or 3 * rest.n_unique() <= len(rest))
+        n_blanks += not first and not rest.has_nulls()
+    if n_words and n_words + n_blanks > 1:
+        mend = f"Pass --skip-row {row} to leave it out, or --keep-row {row} if it is data."
+        raise ValueError(f"Row {row} is unlike the rows below it, and looks like a second header. {mend}")
 
 
 def _sums_up(cells: Cells, labelled: Mask, chosen: Mask, is_average: bool) -> bool:
     """Whether the `chosen` labelled rows hold sums, or a mean, of the rows next to them or of all rows."""
-    values = cells.likely_numbers.to_numpy().astype(float)
+    values = cells.numbers().to_numpy().astype(float)
     is_case, group, typed = ~labelled & np.isfinite(values), np.cumsum(labelled), values[labelled]
     sums, counts = np.bincount(group, np.where(is_case, values, 0)), np.bincount(group, is_case)
     n_summed = np.zeros(len(typed))
@@ -62,6 +74,6 @@ def _sums_up(cells: Cells, labelled: Mask, chosen: Mask, is_average: bool) -> bo
 
 
 def _is_sum(cells: Cells, place: int) -> bool:
-    value, above = cells.likely_numbers[place], cells.likely_numbers.head(place).cast(float)
+    value, above = cells.numbers()[place], cells.numbers().head(place).cast(float)
     is_close = value and abs(value - float(above.sum())) <= 1e-4 * abs(value)
     return bool(is_close and (above != 0).sum() >= 3 and (above.abs() < abs(value)).all())
