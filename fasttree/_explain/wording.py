@@ -5,9 +5,11 @@ import re
 
 import numpy as np
 
+from .._data.columns import FEW_LEVELS
 from .._data.schema import Column, Level, Schema
 from .._grow.candidates import Candidate
 from .._model.model import Model
+from .._model.nodes import Shape
 from .._model.precisions import both_precisions, shown_threshold
 from .._model.splits import Cut, Interval, Levels, Values, branch_values
 from .._words import format_number, printable
@@ -164,6 +166,16 @@ def candidate_labels(schema: Schema, candidate: Candidate, one_vs_rest: bool = F
             if isinstance(values, Levels) and len(values.codes) == 1:
                 branches[1 - branch] = Levels(values.codes, negated=True)
                 break
+    elif (
+        len(column.levels) > FEW_LEVELS
+        and candidate.shape == Shape.SUBSET
+        and candidate.missing_branch in (0, 1)
+    ):
+        # Rare levels may go unlisted, with the missing values.
+        rest = branches[1 - candidate.missing_branch]
+        assert isinstance(rest, Levels)
+        if rest.codes and len(candidate.level_code) < len(column.levels):
+            branches[candidate.missing_branch] = Levels(rest.codes, negated=True)
     return tuple(
         values_text(schema, candidate.column, values, "missing" if branch == candidate.missing_branch else "")
         for branch, values in enumerate(branches)

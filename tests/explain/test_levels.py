@@ -54,3 +54,12 @@ def test_the_words_hold_of_rare_and_new_levels(missing):
         if of_model and (missing == "learn" or not any(step.reason for step in of_model)):
             assert passes(conditions[steps[-1].node], row["model"])
     assert n_unlisted > 50
+
+
+def test_a_split_table_words_the_side_of_rare_levels_as_the_tree_does():
+    X, y = rare_names(1500)
+    model = CARTRegressor(max_depth=1).fit(X[["model"]], y)
+    [row] = model.split_table(X[["model"]], y)
+    labels = [branch.label for branch in row.branches]
+    assert labels == [rule.condition for rule in model.tree_.rules()]
+    assert any(re.fullmatch("model not in {.*} or missing", label) for label in labels)

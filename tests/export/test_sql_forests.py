@@ -113,8 +113,9 @@ def test_the_operations_do_not_grow_with_the_trees(dialect):
 )
 def test_a_large_tree_is_walked(database, monkeypatch, kind):
     monkeypatch.setattr("fasttree._export.sql.LARGE_TREE", 2)
-    for tree in trees_of(kind, 2) if database.dialect in ("duckdb", "postgres") else ():
-        assert "fasttree_row" in tree.to_sql("cases", database.dialect)
+    for tree in trees_of(kind, 2)[1:]:
+        is_walked = "fasttree_row" in tree.to_sql("cases", database.dialect)
+        assert is_walked == (database.dialect in ("duckdb", "postgres"))
         assert_equals_predict(database, tree, probing_rows(tree, 60))
 
 
