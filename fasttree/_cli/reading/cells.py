@@ -67,7 +67,7 @@ class Cells:
         """The model's unit, or else that of most amounts, unless --unit has a say in the column."""
         if self.conventions.column_units is not None:
             return self.conventions.column_units.get(self.key, "")
-        if self.words.is_empty() or not self.spellings or set(self.spellings) & set(self.conventions.unit):
+        if not self._shows_units:
             return ""
         n_bare = self.text.unique().str.contains(r"\d").sum() - self.measures.height
         unit = usual_unit(self.measures, n_bare > 0)
@@ -77,6 +77,12 @@ class Cells:
     def spellings(self) -> list[str]:
         """The column's units as they were typed."""
         return sorted(set(pl.concat(self.measures["before", "after"]).str.strip_chars().unique()) - {""})
+
+    @property
+    def _shows_units(self) -> bool:
+        return bool(len(self.words) and self.spellings) and set(self.spellings).isdisjoint(
+            self.conventions.unit
+        )
 
     def numbers(self, mark: str = "") -> pl.Series:
         """Each cell's value under a decimal mark, or null. The likelier mark tells numbers from words."""
@@ -92,7 +98,7 @@ class Cells:
                 rest, dropped = self.text.set(known.is_not_null(), None), self.conventions.unit
                 rest = rest.replace(without_unit(self.measures, self.unit)) if self.unit else rest
                 known = known.fill_null(_by_distinct(rest, lambda text: parse_numbers(text, mark, dropped)))
-            if self.conventions.column_units is None and self.unit not in ("", MAGNITUDES):
+            if self.unit not in ("", MAGNITUDES) and self._shows_units:
                 # A bare number among kilograms, unless it is 0, may be in any unit.
                 known = known.set(~self.is_any_of(self.measures["cell"]) & known.ne_missing(0), None)
             self._numbers[mark] = known

@@ -16,7 +16,7 @@ import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, CellError
 
 from fasttree._cli.phrases import listed, quoted, suggestion
-from fasttree._cli.reading.header import SEARCHED_ROWS, Header, find_header, name_key
+from fasttree._cli.reading.header import SEARCHED_ROWS, Header, Row, find_header, name_key
 from fasttree._cli.settings import Conventions
 from fasttree._cli.streams import muted_stderr
 from fasttree._words import printable
@@ -78,19 +78,14 @@ def read_arff(text: str) -> pl.DataFrame:
         raise ValueError(f"The ARFF file cannot be read. {printable(str(error))}") from None
 
 
-def read_workbook(
-    data: bytes, wanted: Sequence[str], conventions: Conventions
-) -> tuple[Header, pl.DataFrame]:
+def read_workbook(data: bytes, wanted: Row, conventions: Conventions) -> tuple[Header, pl.DataFrame]:
     """The header, on whichever worksheet holds it, and every row below it."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        titles = book.sheet_names
-        if conventions.sheet is not None:
-            if conventions.sheet not in titles:
-                advice = suggestion(conventions.sheet, titles)
-                raise ValueError(f"The workbook has no sheet {quoted(conventions.sheet)}. {advice}")
-            titles = [conventions.sheet]
-        grids = {title: _grid(book, title) for title in titles}
+        titles, chosen = book.sheet_names, conventions.sheet
+        if chosen is not None and chosen not in titles:
+            raise ValueError(f"The workbook has no sheet {quoted(chosen)}. {suggestion(chosen, titles)}")
+        grids = {title: _grid(book, title) for title in titles if chosen in (None, title)}
     except (CalamineError, OverflowError) as error:
         raise ValueError(f"The file is not a workbook that can be read ({error}). Save it as xlsx.") from None
 
