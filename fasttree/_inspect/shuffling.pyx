@@ -4,6 +4,8 @@ A row takes the set's values from another row of its block, its *donor*. The row
 order, so the donor is simply the row so many places further on. Each row goes down a tree once, and each
 step on its way is also tried with the donors' values. Only where one of those leads elsewhere does a
 *detour* begin. Detours wait in a queue and take their steps in turn, so that their loads overlap.
+
+In a column of few values, several shuffles often give a row the same one. Only the first of those is followed.
 """
 
 import numpy as np
@@ -12,8 +14,8 @@ cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
-from libc.stdint cimport int32_t, uint8_t, uint32_t
-from libc.string cimport memset
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memcpy, memset
 
 from .._data.dense cimport DenseColumns, cell
 from .._model.node_values cimport NodeValues
@@ -25,7 +27,7 @@ cdef enum:
     SHUFFLE_BITS = 3
     MAX_SHUFFLES = 1 << SHUFFLE_BITS  # in one call
     QUEUE = 256  # detours; they stay in the first cache
-    BURST = 2  # steps between two looks for detours that have ended
+    BURST = 3  # steps between two looks for detours that have ended
 
 SHUFFLES_AT_ONCE = MAX_SHUFFLES
 
@@ -37,9 +39,8 @@ cdef struct Departure:
 
 cdef struct Detour:
     uint32_t at
-    int32_t column_set
+    int32_t key
     uint32_t own, donor  # where the two rows begin in the block
-    int32_t row, shuffle
 
 
 def copy_block(DenseColumns table, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns):
@@ -67,6 +68,7 @@ cdef class Shuffles:
     cdef double[:, ::1] rises
     cdef Arrival[::1] arrivals  # of each row as it is, in the tree at hand
     cdef uint8_t[::1] departed  # for each set, a bit for each shuffle in which the row has left its way
+    cdef uint8_t[:, ::1] repeated  # the same for each row, where an earlier shuffle gave it the same values
     cdef Departure* departures
     cdef Detour* queue
     cdef Detour* ended
@@ -78,6 +80,7 @@ cdef class Shuffles:
             raise ValueError("There are too many shuffles, or too many cells, for one block.")
         self.rises = np.zeros((len(block), n_sets))
         self.arrivals, self.departed = np.empty(len(block), np.uint64), np.zeros(n_sets, np.uint8)
+        self.repeated = np.zeros((len(block), n_sets), np.uint8)
         cdef Py_ssize_t most_a_row = n_sets * self.n_shuffles + 1
         self.departures = <Departure*>PyMem_Malloc(most_a_row * sizeof(Departure))
         self.queue = <Detour*>PyMem_Malloc(2 * (QUEUE + most_a_row) * sizeof(Detour))
@@ -100,7 +103,7 @@ cdef class Shuffles:
         cdef Py_ssize_t shifts[MAX_SHUFFLES]
         cdef uint32_t donors[MAX_SHUFFLES]
         for k in range(self.n_shuffles):
-            shifts[k] = 1 + (first_shift + self.first_shuffle + k) % (n_rows - 1)
+            shifts[k] = shift_of(first_shift + self.first_shuffle + k, n_rows)
         for i in range(n_rows):
             for k in range(self.n_shuffles):
                 place = i + shifts[k]
@@ -112,6 +115,10 @@ cdef class Shuffles:
             follow_detours(self, tree, layout)
 
 
+cdef inline Py_ssize_t shift_of(Py_ssize_t shuffle, Py_ssize_t n_rows) noexcept nogil:
+    return 1 + shuffle % (n_rows - 1)
+
+
 cdef void find_detours(Shuffles self, Steps layout, int32_t row, const uint32_t* donors) noexcept nogil:
     cdef const Step* steps = layout.steps
     cdef const int32_t* missing_leap = layout.missing_leap
@@ -119,21 +126,22 @@ cdef void find_detours(Shuffles self, Steps layout, int32_t row, const uint32_t*
     cdef const double* cells = &self.block[0, 0]
     cdef const double* column
     cdef uint8_t* departed = &self.departed[0]
+    cdef const uint8_t* repeated = &self.repeated[row, 0]
     cdef Departure* departures = self.departures
     cdef Py_ssize_t i, k, n = 0, n_shuffles = self.n_shuffles
     cdef uint32_t own = row * self.block.shape[1], before, now, is_new
-    cdef int32_t at = 0, following, other, column_set
+    cdef int32_t at = 0, following, other, column_set, key
     while not is_end(steps, at):
         column, column_set = cells + steps[at].slot, set_of_slot[steps[at].slot]
         following = advance(steps, missing_leap, at, column[own])
-        before = now = departed[column_set]
+        before = now = departed[column_set] | repeated[column_set]
         for k in range(n_shuffles):  # with no branch, since a donor may lead either way
             other = advance(steps, missing_leap, at, column[donors[k]])
             is_new = (other != following) & ~(before >> k)
             departures[n] = Departure(other, column_set << SHUFFLE_BITS | k)
             n += is_new
             now |= is_new << k
-        departed[column_set] = now
+        departed[column_set] = now & ~repeated[column_set]
         at = following
     self.arrivals[row] = arrival_at(steps, at)
 
@@ -141,13 +149,13 @@ cdef void find_detours(Shuffles self, Steps layout, int32_t row, const uint32_t*
         for column_set in range(self.n_sets):
             for k in range(n_shuffles):
                 departures[n] = Departure(at, column_set << SHUFFLE_BITS | k)
-                n += ~(departed[column_set] >> k) & 1
+                n += ~((departed[column_set] | repeated[column_set]) >> k) & 1
 
     cdef Detour* queued = self.queue + self.n_queued
     for i in range(n):
-        column_set, k = departures[i].key >> SHUFFLE_BITS, departures[i].key & (MAX_SHUFFLES - 1)
-        departed[column_set] = 0
-        queued[i] = Detour(departures[i].at, column_set, own, donors[k], row, k)
+        key = departures[i].key
+        departed[key >> SHUFFLE_BITS] = 0
+        queued[i] = Detour(departures[i].at, key, own, donors[key & (MAX_SHUFFLES - 1)])
     self.n_queued += n
 
 
@@ -159,19 +167,18 @@ cdef void follow_detours(Shuffles self, Py_ssize_t tree, Steps layout) noexcept 
     cdef const double* cells = &self.block[0, 0]
     cdef Detour* queue = self.queue
     cdef Detour* ended = self.ended
-    cdef Detour detour
     cdef Py_ssize_t i, _, slot, n = self.n_queued, n_moving = 0, n_ended = 0
     cdef uint32_t row, is_shuffled, has_ended
     for _ in range(BURST):
         for i in range(n):
             slot = steps[queue[i].at].slot
-            is_shuffled = set_of_slot[slot] == queue[i].column_set
+            is_shuffled = set_of_slot[slot] == queue[i].key >> SHUFFLE_BITS
             row = (&queue[i].own)[is_shuffled]  # or the donor, which lies next to it; `if` would be a branch
             queue[i].at = advance(steps, missing_leap, queue[i].at, cells[row + slot])
     for i in range(n):
-        detour = queue[i]
-        queue[n_moving] = ended[n_ended] = detour
-        has_ended = is_end(steps, detour.at)
+        has_ended = is_end(steps, queue[i].at)
+        memcpy(ended + n_ended, queue + i, sizeof(Detour))
+        memcpy(queue + n_moving, ended + n_ended, sizeof(Detour))
         n_moving += 1 - has_ended
         n_ended += has_ended
     self.n_queued = n_moving
@@ -206,9 +213,9 @@ cdef class OutOfBagShuffles(Shuffles):
         cdef Py_ssize_t i, row
         cdef const double* target
         for i in range(n):
-            row = ended[i].row
+            row = ended[i].own // <uint32_t>self.block.shape[1]
             target = &self.targets[row, 0]
-            self.rises[row, ended[i].column_set] += (
+            self.rises[row, ended[i].key >> SHUFFLE_BITS] += (
                 (<Loss>self.losses[tree]).of_node(outcome_of(arrival_at(steps, ended[i].at)), target)
                 - (<Loss>self.losses[tree]).of_node(outcome_of(self.arrivals[row]), target)
             )
@@ -223,6 +230,7 @@ cdef class HeldOutShuffles(Shuffles):
     cdef double[:, ::1] sums  # of the trees' values, for each row as it is
     cdef double[:, :, ::1] changes  # in that sum: by row, by set, and then by shuffle and class or output
     cdef uint8_t[:, ::1] has_changes  # in a wide table, most of a row's sets have none
+    cdef uint8_t[:, :, ::1] copies  # how many shuffles each stands for, beside itself
     # For a row that divides, which it can only in a lone tree:
     cdef Walk walk
     cdef double[::1] mixed_row, blend
@@ -238,16 +246,35 @@ cdef class HeldOutShuffles(Shuffles):
         self.sums = np.zeros((n_rows, self.width))
         self.changes = np.zeros((n_rows, self.n_sets, self.n_shuffles * self.width))
         self.has_changes = np.zeros((n_rows, self.n_sets), np.uint8)
+        self.copies = np.zeros((n_rows, self.n_sets, self.n_shuffles), np.uint8)
+        cdef const int64_t[::1] n_slots = np.bincount(self.set_of_slot).astype(np.int64)
         self.walk, self.blend = Walk(steps[0]), np.empty(self.width)
         self.mixed_row = mixed = np.empty(self.block.shape[1])
         self.mixed_cells = mixed.ctypes.data + np.arange(0, mixed.nbytes, mixed.itemsize, np.uintp)
         with nogil:
+            for row in range(n_rows):
+                self.find_repeats(row, &n_slots[0])
             for tree in range(n_trees):
                 self.shuffle(tree, <Steps>layouts[tree], &rows[0], n_rows, 0)
                 self.add_own_values(<NodeValues>self.node_values[tree])
             for row in range(n_rows):
                 self.score(row, first, n_trees)
         return np.asarray(self.rises)
+
+    cdef void find_repeats(self, Py_ssize_t row, const int64_t* n_slots) noexcept nogil:
+        """Only in the sets that have one slot. The row's own value leads nowhere else, so it is passed over."""
+        cdef Py_ssize_t slot, column_set, k, earlier, n_rows = self.block.shape[0]
+        cdef const double* donors[MAX_SHUFFLES]
+        for k in range(self.n_shuffles):
+            donors[k] = &self.block[(row + shift_of(self.first_shuffle + k, n_rows)) % n_rows, 0]
+        for slot in range(self.block.shape[1]):
+            column_set = self.set_of_slot[slot]
+            for k in range(1, self.n_shuffles if n_slots[column_set] == 1 else 0):
+                for earlier in range(k if donors[k][slot] != self.block[row, slot] else 0):
+                    if donors[earlier][slot] == donors[k][slot]:
+                        self.repeated[row, column_set] |= 1 << k
+                        self.copies[row, column_set, earlier] += 1
+                        break
 
     cdef void add_own_values(self, NodeValues values) noexcept nogil:
         cdef Py_ssize_t row
@@ -269,9 +296,9 @@ cdef class HeldOutShuffles(Shuffles):
         cdef Arrival own, other
         cdef double* change
         for i in range(n):
-            row, column_set = ended[i].row, ended[i].column_set
+            row, column_set = ended[i].own // <uint32_t>self.block.shape[1], ended[i].key >> SHUFFLE_BITS
             own, other = self.arrivals[row], arrival_at(steps, ended[i].at)
-            change = &self.changes[row, column_set, ended[i].shuffle * self.width]
+            change = &self.changes[row, column_set, (ended[i].key & (MAX_SHUFFLES - 1)) * self.width]
             self.has_changes[row, column_set] = True
             if (outcome_of(own) | outcome_of(other)) < 0:
                 self.add_blend(row, column_set, ended[i].donor, 1, change)
@@ -315,7 +342,7 @@ cdef class HeldOutShuffles(Shuffles):
                 for shuffle in range(self.n_shuffles):
                     for k in range(self.width):
                         change = self.changes[row, column_set, shuffle * self.width + k] * share
-                        rise += change * (2 * error[k] + change)
+                        rise += change * (2 * error[k] + change) * (1 + self.copies[row, column_set, shuffle])
                 self.rises[row, column_set] = rise / values.n_outputs
 
 
