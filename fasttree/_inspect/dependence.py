@@ -22,6 +22,7 @@ from .tasks import run_in_order
 # A task is a block of rows and a few trees. The more rows, the more of them share each visit to a node.
 BLOCK_ROWS = 1 << 15
 BLOCK_CELLS = 1 << 23
+BLOCK_STEPS = 1 << 29  # a divided row may enter every node, and Ctrl-C is noticed only between blocks
 TASK_ROWS = 1 << 14  # rows times trees
 
 
@@ -69,7 +70,8 @@ def mean_predictions(
     read = model.tested or [position]
     slot_of_column = np.zeros(len(model.schema.columns), np.int32)
     slot_of_column[read] = np.arange(len(read))
-    block_rows = min(n_rows, BLOCK_ROWS, max(1, BLOCK_CELLS // len(read)))
+    steps_a_row = len(model.nodes) if model.trees[0].divides_rows else 1
+    block_rows = max(1, min(n_rows, BLOCK_ROWS, BLOCK_CELLS // len(read), BLOCK_STEPS // steps_a_row))
     n_trees = max(1, TASK_ROWS // block_rows, len(read) // 16)  # enough to pay for laying out the columns
     tasks = list(product(range(0, n_rows, block_rows), range(0, len(model.trees), n_trees)))
 

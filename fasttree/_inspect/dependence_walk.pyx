@@ -22,6 +22,9 @@ from .._model.nodes import FRACTIONAL, Shape
 
 cdef int fractional = FRACTIONAL, cut = Shape.CUT, multiway = Shape.MULTIWAY
 
+cdef enum:
+    LEVELS_A_MEMBER = 4  # up to here, a table of a test's levels is quicker than a search for each member
+
 
 cdef struct Range:
     int32_t first, end
@@ -59,6 +62,7 @@ cdef class DependenceWalk:
     cdef const uint8_t[::1] flipped
     cdef const double[::1] threshold, branch_share
     cdef int32_t[::1] ends
+    cdef int8_t[::1] is_turned  # by code, while a test is tried: whether it parts from the missing values
 
     def __init__(self, DenseColumns table, slot_of_column, weights, column, values, width):
         self.table, self.slot_of_column, self.column, self.values = table, slot_of_column, column, values
@@ -86,6 +90,7 @@ cdef class DependenceWalk:
         if nodes.divides_rows:
             self.branch_share = nodes.branch_share
         self.ends = np.empty(nodes.level_branch.max(initial=1) + 3, np.int32)
+        self.is_turned = np.zeros(nodes.level_code.max(initial=0) + 2, np.int8)
         cdef Part part = Part(unit, 0, 0, Range(0, self.table.n_rows), Range(0, self.values.shape[0]))
         with nogil:
             self.push(part)
@@ -153,24 +158,36 @@ cdef class DependenceWalk:
         self, Part part, const ColumnView* view, int32_t* order, Range members
     ) noexcept nogil:
         """Put the members that take the first branch first, and tell where they end."""
-        cdef int32_t i, member, middle = members.first, n_second = 0, goes_second
-        cdef int32_t undecided = self.missing_branch[part.node]
-        cdef int32_t* second = &self.spare[0]
+        cdef int32_t i, n = members.end - members.first, undecided = self.missing_branch[part.node]
+        cdef int32_t* own = order + members.first
+        cdef int32_t* place = &self.place[0]
+        cdef int8_t* is_turned = &self.is_turned[0]
         cdef ColumnView column = view[0]
-        cdef double x, threshold = self.threshold[part.test]
-        cdef bint is_plain_cut = self.shape[part.test] == cut and not self.flipped[part.test]
-        for i in range(members.first, members.end):
-            member = order[i]
-            x = cell(&column, member)
-            if is_plain_cut:
-                goes_second = (x > threshold) | (x != x) & undecided
-            else:
-                goes_second = self.branch(part.test, x, undecided, undecided)
-            order[middle] = second[n_second] = member
-            middle += 1 - goes_second
-            n_second += goes_second
-        memcpy(order + middle, second, n_second * sizeof(int32_t))
-        return middle
+        cdef int64_t entry, first = self.level_start[part.test], end = self.level_start[part.test + 1]
+        cdef double x, threshold = self.threshold[part.test], beyond = self.is_turned.shape[0] - 1
+        if first == end and not self.flipped[part.test]:
+            for i in range(n):
+                x = cell(&column, own[i])
+                place[i] = (x > threshold) | (x != x) & undecided
+        elif 0 < end - first < LEVELS_A_MEMBER * n:
+            for entry in range(first, end):
+                is_turned[self.level_code[entry]] = self.level_branch[entry] ^ undecided
+            for i in range(n):
+                x = cell(&column, own[i])
+                place[i] = is_turned[<Py_ssize_t>(x if x < beyond else beyond)] ^ undecided
+            for entry in range(first, end):
+                is_turned[self.level_code[entry]] = 0
+        else:
+            for i in range(n):
+                place[i] = self.branch(part.test, cell(&column, own[i]), undecided, undecided)
+
+        cdef int32_t* second = &self.spare[0]
+        cdef Py_ssize_t n_second = 0
+        for i in range(n):
+            own[i - n_second] = second[n_second] = own[i]
+            n_second += place[i]
+        memcpy(own + n - n_second, second, n_second * sizeof(int32_t))
+        return members.end - n_second
 
     cdef inline int32_t branch(
         self, int64_t test, double x, int32_t if_missing, int32_t if_unlisted

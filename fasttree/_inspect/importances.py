@@ -118,6 +118,9 @@ class _Study:
         self.names, set_of_column = column_sets(model.schema, together)
         self.tested_sets, set_of_slot = np.unique(set_of_column[self.read], return_inverse=True)
         self.set_of_slot = set_of_slot.astype(np.int32)
+        self.steps_a_shuffle = sum(steps.depth + 1 for steps in self.steps)
+        if model.trees[0].divides_rows:  # a row may then enter every node, once for each set
+            self.steps_a_shuffle = len(model.nodes) * len(self.tested_sets)
 
     def blocks(self, random_state: Any, cells_a_row: int, fewest_rows: int) -> list[NDArray[np.intp]]:
         """The rows that have weight, in random order."""
@@ -126,7 +129,7 @@ class _Study:
         rows = np.random.default_rng(random_state).permutation(np.flatnonzero(self.weights))
         if len(rows) < 2:
             raise ValueError("A column can only be shuffled among two or more rows that have weight.")
-        steps_a_row = sum(steps.depth + 1 for steps in self.steps) * min(self.n_repeats, SHUFFLES_AT_ONCE)
+        steps_a_row = self.steps_a_shuffle * min(self.n_repeats, SHUFFLES_AT_ONCE)
         most_rows = min(
             MOST_ROWS,
             BLOCK_CELLS // (cells_a_row + len(self.read)),
