@@ -1,6 +1,6 @@
 """The time of importances, dependence and intervals, on one thread, with forests of 100 trees.
 
-fasttree reads the raw table, and the peers its codes. Each inspects a forest of its own. scikit-learn predicts
+fasttree reads the raw table, and the peers its codes. Each inspects its own forest. scikit-learn predicts
 every row again for each shuffle and for each value, so it makes only a few of those, and its time is scaled
 up. Its scorer is our loss, without the checks that its own scorers make on every call.
 """
@@ -52,7 +52,9 @@ def their_importances(model, X, y):
 
 def their_dependence(model, X, at, n_values):
     values = {at: np.quantile(X[:, at], np.linspace(0.05, 0.95, THEIR_VALUES))}
-    seconds = best_of(lambda: inspection.partial_dependence(model, X, [at], custom_values=values, method="brute"))
+    seconds = best_of(
+        lambda: inspection.partial_dependence(model, X, [at], custom_values=values, method="brute")
+    )
     return seconds * n_values / THEIR_VALUES
 
 
@@ -70,7 +72,9 @@ def inspection_times(name, scale):
     def dependence():
         return ours.partial_dependence(test.raw, column, n_jobs=1)
 
-    column = max((row.feature for row in importances()), key=lambda one: min(test.raw[one].nunique(), N_VALUES))
+    column = max(
+        (row.feature for row in importances()), key=lambda one: min(test.raw[one].nunique(), N_VALUES)
+    )
     at, n_values = test.raw.columns.get_loc(column), len(dependence())
     return {
         "permutation importances": (best_of(importances), their_importances(theirs, test.codes, test.y)),

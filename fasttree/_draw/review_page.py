@@ -139,8 +139,7 @@ def _importance_tables(found: Review, spread: float) -> str:
         Importance(row.feature, row.importance / spread / spread, row.standard_error / spread / spread)
         for row in found.importances
     ]
-    reach = [row.importance + 2 * row.standard_error for row in table]
-    axis = Axis(0, max([*filter(np.isfinite, reach), 0]) or 1, 0, 100)
+    axis = Axis(0, max(0, *(row.importance + 2 * row.standard_error for row in table)) or 1, 0, 100)
     head = "<tr><th>Column</th><th></th><th>Importance</th><th>Standard error</th></tr>"
     rows = [_importance_row(row, axis) for row in table]
     html = _table(head, rows[:_MOST_UNFOLDED])

@@ -5,7 +5,7 @@ from typing import Any
 
 from .._explain.outcomes import Outcomes
 from .._explain.outline import ANY_OTHER_LEVEL, Branch, Outline
-from .._explain.wording import column_name, interval_text, level_text
+from .._explain.wording import LevelRange, column_name, interval_text, level_text, range_text
 from .._model.model import Model
 from .._model.nodes import Shape
 from .._model.splits import Interval, Levels, Split
@@ -120,6 +120,9 @@ class Scene:
         column = self.outline.schema.columns[branch.condition.column]
         if isinstance(values, Interval):
             lines = [interval_text("", column, values).strip().removeprefix("is ").replace("<=", "≤")]
+        elif isinstance(values, LevelRange):
+            ends = range_text("", column, values).strip().replace("<=", "≤").replace(">=", "≥")
+            lines = [clip(ends, 2 * _MOST_CELLS)]
         else:
             levels = [clip(level_text(column.levels[code])) for code in sorted(values.codes)]
             if values.negated:

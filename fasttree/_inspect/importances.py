@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ BLOCK_STEPS = 1 << 27
 FEWEST_BLOCKS, UNSHARED_ROWS = 4, 512
 FEWEST_DONORS = 32
 OUT_OF_BAG_DONORS = 128  # rows of a block, of which a tree leaves out only some
+LARGEST_TARGET = 1e140
 
 Floats = NDArray[np.float64]
 Block = tuple[Floats, Floats, NDArray[np.int32], int]  # its cells, its targets, each slot's set, and the sets
@@ -113,6 +115,7 @@ class _Study:
             raise ValueError(f"n_repeats must be a whole number, at least 1, not {n_repeats!r}.")
         self.columns, self.targets, self.n_repeats = by_rows(columns), targets, int(n_repeats)
         self.weights = np.ones(len(targets)) if weights is None else weights / (weights.max() or 1)
+        self.unit = 1.0 if model.classes else _unit_of_loss(model, targets)
         self.steps = tuple(member.steps for member in predictions_of(model).members)
         self.read = np.array(self.steps[0].columns, np.intp)
         self.names, set_of_column = column_sets(model.schema, together)
@@ -153,27 +156,42 @@ class _Study:
             for first in range(0, self.n_repeats, SHUFFLES_AT_ONCE)
         ]
 
+        has_stopped = Event()
+
         def of_block(number: int) -> tuple[NDArray[np.intp], Floats, Floats]:
             rows = blocks[number]
             cells = copy_block(table, rows, self.read) if is_dense else table[rows].astype(float).toarray()
             block = cells, self.targets[rows], self.set_of_slot, len(self.tested_sets)
             sums, counts = np.zeros((len(rows), len(self.tested_sets))), np.zeros(len(rows))
             for shuffles in rounds:
+                if has_stopped.is_set():
+                    break
                 more, count = rises(rows, block, shuffles)
                 sums += more
                 counts += count
-            return rows, sums / unit / np.maximum(counts, 1)[:, None], self.weights[rows] * (counts > 0)
+            return rows, sums / self.unit / np.maximum(counts, 1)[:, None], self.weights[rows] * (counts > 0)
 
-        # The spread of squared errors is a fourth power of the targets, which could overflow.
-        unit = np.square(self.targets.max() - self.targets.min()) or 1.0
         means = _Means(len(self.tested_sets), groups)
-        run_in_order(of_block, lambda result: means.add(*result), len(blocks), n_jobs, progress)
+        run_in_order(
+            of_block, lambda result: means.add(*result), len(blocks), n_jobs, progress, has_stopped.set
+        )
         importances, errors = np.zeros((2, len(self.names)))
-        importances[self.tested_sets], errors[self.tested_sets] = np.multiply(means.with_errors(), unit)
+        importances[self.tested_sets], errors[self.tested_sets] = np.multiply(means.with_errors(), self.unit)
         return Table(
             Importance(self.names[at], importances.item(at), errors.item(at))
             for at in np.argsort(-importances, kind="stable").tolist()
         )
+
+
+def _unit_of_loss(model: Model, targets: Floats) -> float:
+    """The spread of squared errors is a fourth power of the targets, which could overflow without a unit."""
+    size = float(max(abs(targets).max(), abs(model.trees[0].value).max())) or 1.0
+    if not 1 / LARGEST_TARGET <= size <= LARGEST_TARGET:
+        raise ValueError(
+            f"An importance is a squared error, which float64 cannot hold for targets of about {size:.0e}. "
+            f"Fit on y in another unit, between {1 / LARGEST_TARGET:g} and {LARGEST_TARGET:g}."
+        )
+    return size * size
 
 
 class _Means:

@@ -5,7 +5,7 @@ order, so the donor is simply the row so many places further on. Each row goes d
 step on its way is also tried with the donors' values. Only where one of those leads elsewhere does a
 *detour* begin. Detours wait in a queue and take their steps in turn, so that their loads overlap.
 
-In a column of few values, several shuffles often give a row the same one. Only the first of those is followed.
+In a column of few values, several shuffles often give a row the same one. Only the first is followed.
 """
 
 import numpy as np
@@ -262,7 +262,7 @@ cdef class HeldOutShuffles(Shuffles):
         return np.asarray(self.rises)
 
     cdef void find_repeats(self, Py_ssize_t row, const int64_t* n_slots) noexcept nogil:
-        """Only in the sets that have one slot. The row's own value leads nowhere else, so it is passed over."""
+        """Only in sets of one slot. The row's own value leads nowhere else, so it is passed over."""
         cdef Py_ssize_t slot, column_set, k, earlier, n_rows = self.block.shape[0]
         cdef const double* donors[MAX_SHUFFLES]
         for k in range(self.n_shuffles):

@@ -16,8 +16,12 @@ def run_in_order(
     n_tasks: int,
     n_jobs: int | None,
     progress: Progress = None,
+    stop: Callable[[], object] = lambda: None,
 ) -> None:
-    """Threads call `work` with each task's number. `take` gets the results one at a time, by number."""
+    """Threads call `work` with each task's number. `take` gets the results one at a time, by number.
+
+    After an error or Ctrl-C, `stop` is called to end the tasks under way.
+    """
     ready: dict[int, Result] = {}
     lock, n_taken = Lock(), 0
 
@@ -32,4 +36,4 @@ def run_in_order(
             if progress:
                 progress(n_taken / n_tasks)
 
-    for_each_block(run, n_tasks, 1, n_jobs)
+    for_each_block(run, n_tasks, 1, n_jobs, stop)

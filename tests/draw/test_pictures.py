@@ -197,3 +197,10 @@ def test_several_outputs_are_drawn_but_have_no_page():
     assert "[2, 30]" in tree.to_dot()
     with pytest.raises(ValueError, match="to_html"):
         tree.to_html()
+
+
+def test_a_branch_of_ordered_levels_shows_their_range():
+    X = pd.DataFrame({"size": pd.Categorical(list("abcd"), ordered=True)})
+    svg = CARTClassifier().fit(X, [0, 0, 1, 1]).tree_.to_svg()
+    assert ">≤ b<" in svg
+    assert ">≥ c<" in svg

@@ -140,3 +140,31 @@ def test_refusals(twins, options, reason):
     X, y, forest = twins
     with pytest.raises((TypeError, ValueError), match=reason):
         forest.permutation_importances(X, y, **options)
+
+
+def test_very_large_targets_are_measured_or_refused(twins):
+    X, y, _ = twins
+    small, large, huge = (
+        fasttree.CARTRegressor(max_depth=3).fit(X, y * s).tree_ for s in (1, 2.0**400, 1e300)
+    )
+    expected = pd.DataFrame(small.permutation_importances(X, y)).set_index("feature") * 2.0**800
+    assert_allclose(
+        pd.DataFrame(large.permutation_importances(X, y * 2.0**400)).set_index("feature"), expected
+    )
+    with pytest.raises(ValueError, match="another unit"):
+        huge.permutation_importances(X, y * 1e300)
+
+
+def test_columns_of_noise_get_little_where_impurity_gives_them_much():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({f"{n} levels": rng.integers(n, size=2000).astype(str) for n in (2, 12, 13, 500)})
+    X = X.assign(numbers=rng.random(2000), signal=rng.integers(2, size=2000))
+    y = X["signal"] + rng.normal(size=2000) / 2
+    model = fasttree.RandomForestRegressor(30, random_state=0).fit(X[:1000], y[:1000])
+    assert model.feature_importances_[4] > 0.2 * model.feature_importances_[5]
+    for first, *others in (
+        model.oob_importances(X[:1000], y[:1000]),
+        model.forest_.permutation_importances(X[1000:], y[1000:]),
+    ):
+        assert first.feature == "signal"
+        assert others[0].importance < 0.05 * first.importance
