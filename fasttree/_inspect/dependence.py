@@ -73,6 +73,7 @@ def mean_predictions(
     steps_a_row = len(model.nodes) if model.trees[0].divides_rows else 1
     block_rows = max(1, min(n_rows, BLOCK_ROWS, BLOCK_CELLS // len(read), BLOCK_STEPS // steps_a_row))
     n_trees = max(1, TASK_ROWS // block_rows, len(read) // 16)  # enough to pay for laying out the columns
+    members = predictions_of(model).members
     tasks = list(product(range(0, n_rows, block_rows), range(0, len(model.trees), n_trees)))
 
     def sum_of_task(number: int) -> NDArray[np.float64]:
@@ -80,7 +81,7 @@ def mean_predictions(
         rows = slice(first_row, first_row + block_rows)
         table = DenseColumns(_by_columns(columns, rows, read))
         walk = DependenceWalk(table, slot_of_column, shares[rows], position, values, model.width)
-        for member in model.members[first_tree : first_tree + n_trees]:
+        for member in members[first_tree : first_tree + n_trees]:
             walk.add_tree(member.nodes, member.node_values, unit)
         return walk.totals()
 

@@ -29,6 +29,9 @@ cdef enum:
     QUEUE = 256  # detours; they stay in the first cache
     BURST = 3  # steps between two looks for detours that have ended
 
+cdef enum:
+    OWN, DONOR
+
 SHUFFLES_AT_ONCE = MAX_SHUFFLES
 
 
@@ -40,7 +43,7 @@ cdef struct Departure:
 cdef struct Detour:
     uint32_t at
     int32_t key
-    uint32_t own, donor  # where the two rows begin in the block
+    uint32_t rows[2]  # where the row itself, and its donor, begin in the block
 
 
 def copy_block(DenseColumns table, const Py_ssize_t[::1] rows, const Py_ssize_t[::1] columns):
@@ -68,7 +71,7 @@ cdef class Shuffles:
     cdef double[:, ::1] rises
     cdef Arrival[::1] arrivals  # of each row as it is, in the tree at hand
     cdef uint8_t[::1] departed  # for each set, a bit for each shuffle in which the row has left its way
-    cdef uint8_t[:, ::1] repeated  # the same for each row, where an earlier shuffle gave it the same values
+    cdef uint8_t[:, ::1] repeated  # such bits by row and set, where an earlier shuffle gave the same value
     cdef Departure* departures
     cdef Detour* queue
     cdef Detour* ended
@@ -119,6 +122,10 @@ cdef inline Py_ssize_t shift_of(Py_ssize_t shuffle, Py_ssize_t n_rows) noexcept 
     return 1 + shuffle % (n_rows - 1)
 
 
+cdef inline Py_ssize_t row_of(Shuffles self, const Detour* detour) noexcept nogil:
+    return detour.rows[OWN] // <uint32_t>self.block.shape[1]
+
+
 cdef void find_detours(Shuffles self, Steps layout, int32_t row, const uint32_t* donors) noexcept nogil:
     cdef const Step* steps = layout.steps
     cdef const int32_t* missing_leap = layout.missing_leap
@@ -155,7 +162,8 @@ cdef void find_detours(Shuffles self, Steps layout, int32_t row, const uint32_t*
     for i in range(n):
         key = departures[i].key
         departed[key >> SHUFFLE_BITS] = 0
-        queued[i] = Detour(departures[i].at, key, own, donors[key & (MAX_SHUFFLES - 1)])
+        queued[i].at, queued[i].key = departures[i].at, key
+        queued[i].rows[OWN], queued[i].rows[DONOR] = own, donors[key & (MAX_SHUFFLES - 1)]
     self.n_queued += n
 
 
@@ -173,7 +181,7 @@ cdef void follow_detours(Shuffles self, Py_ssize_t tree, Steps layout) noexcept 
         for i in range(n):
             slot = steps[queue[i].at].slot
             is_shuffled = set_of_slot[slot] == queue[i].key >> SHUFFLE_BITS
-            row = (&queue[i].own)[is_shuffled]  # or the donor, which lies next to it; `if` would be a branch
+            row = queue[i].rows[is_shuffled]
             queue[i].at = advance(steps, missing_leap, queue[i].at, cells[row + slot])
     for i in range(n):
         has_ended = is_end(steps, queue[i].at)
@@ -213,7 +221,7 @@ cdef class OutOfBagShuffles(Shuffles):
         cdef Py_ssize_t i, row
         cdef const double* target
         for i in range(n):
-            row = ended[i].own // <uint32_t>self.block.shape[1]
+            row = row_of(self, ended + i)
             target = &self.targets[row, 0]
             self.rises[row, ended[i].key >> SHUFFLE_BITS] += (
                 (<Loss>self.losses[tree]).of_node(outcome_of(arrival_at(steps, ended[i].at)), target)
@@ -296,12 +304,12 @@ cdef class HeldOutShuffles(Shuffles):
         cdef Arrival own, other
         cdef double* change
         for i in range(n):
-            row, column_set = ended[i].own // <uint32_t>self.block.shape[1], ended[i].key >> SHUFFLE_BITS
+            row, column_set = row_of(self, ended + i), ended[i].key >> SHUFFLE_BITS
             own, other = self.arrivals[row], arrival_at(steps, ended[i].at)
             change = &self.changes[row, column_set, (ended[i].key & (MAX_SHUFFLES - 1)) * self.width]
             self.has_changes[row, column_set] = True
             if (outcome_of(own) | outcome_of(other)) < 0:
-                self.add_blend(row, column_set, ended[i].donor, 1, change)
+                self.add_blend(row, column_set, ended[i].rows[DONOR], 1, change)
                 self.add_blend(row, -1, 0, -1, change)
             elif number:
                 change[0] += number[outcome_of(other)] - number[outcome_of(own)]
