@@ -51,7 +51,7 @@ def _of_shares(model: Model, outcomes: Outcomes, shares: Floats, amount: Floats,
     overall = np.bincount(nodes.count_class[at_root], shares[at_root], len(model.classes[0]))
     hits = outcomes.shares_of(measured, shares) * amount
     hits = np.where(np.isclose(hits, np.rint(hits), rtol=1e-7, atol=0), np.rint(hits), hits)
-    return _of_hits(outcomes, hits, amount, overall[measured], units)
+    return _of_hits(outcomes, np.minimum(hits, amount), amount, overall[measured], units)
 
 
 def _recorded_units(model: Model, outcomes: Outcomes) -> tuple[Any, Any]:
