@@ -26,10 +26,10 @@ from .cluster import Cluster, connect, pack
 from .columns import ColumnLearner
 from .description import Description, describe_part, merge_descriptions
 from .kernels import Floats, Kernels
-from .levels import Grower
 from .partitions import as_row_blocks, map_rows
 from .parts import Reading, read_part
 from .shards import Encoding
+from .top import Grower
 
 SAMPLE_ROWS, SAMPLE_CELLS = 4096, 1 << 20
 SHARD_BYTES = 1 << 25  # smaller partitions are joined up to this size, so that a pass has few tasks

@@ -48,7 +48,7 @@ def sum_nodes(focus: Focus, needs_bins: bool, shard: Shard) -> Sums:
     for node, ids in enumerate(members):
         if not len(ids):
             continue
-        targets, weights = shard.rows.labels(ids)
+        targets, weights = shard.rows.targets_and_weights(ids)
         extremes[node] = targets.min(), targets.max()
         if not focus.kernels.n_classes:
             centres[node] = np.average(targets, weights=weights).clip(*extremes[node])
@@ -95,7 +95,7 @@ def refine_bins(focus: Focus, inquiries: list[Inquiry], shard: Shard) -> Refinem
     for inquiry, ids in zip(inquiries, members, strict=True):
         n_parts = inquiry.questions["n_parts"].sum()
         parts, extremes = np.zeros((n_parts, focus.kernels.width)), np.tile(NO_EXTREMES, (n_parts, 1))
-        accumulator.take_up(ids, *shard.rows.labels(ids), inquiry.centre)
+        accumulator.take_up(ids, *shard.rows.targets_and_weights(ids), inquiry.centre)
         refinements.append(
             Refinement(parts, extremes, accumulator.look_into(inquiry.questions, parts, extremes))
         )

@@ -30,12 +30,13 @@ class Rows(Sized):
     targets: NDArray[np.float64]
     weights: NDArray[np.float64] | None
 
-    def labels(self, rows: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
-        """The targets and weights of some rows."""
+    def targets_and_weights(
+        self, rows: NDArray[Any]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
         return self.targets.take(rows), None if self.weights is None else self.weights.take(rows)
 
     def take(self, rows: NDArray[Any]) -> "Rows":
-        return Rows(take_rows(self.columns, rows), *self.labels(rows))
+        return Rows(take_rows(self.columns, rows), *self.targets_and_weights(rows))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _aligned_rows, (self.columns, self.targets, self.weights)

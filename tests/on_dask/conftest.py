@@ -27,7 +27,7 @@ def client(cluster):
 
 @pytest.fixture
 def small_budget():
-    """About 300 rows, so that a few levels are grown on the driver before the workers finish the tree."""
+    """About 300 rows, so that a few depths are grown on the driver before the workers finish the tree."""
     import dask
 
     with dask.config.set({"fasttree.budget": 16_000, "dataframe.convert-string": False}):

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("small_budget")
 @pytest.fixture
 def small_replies(monkeypatch):
     """Too small for the rows of the open bins, which must then be narrowed."""
-    monkeypatch.setattr("fasttree._dask.levels.REPLY_BYTES", 12_000)
+    monkeypatch.setattr("fasttree._dask.top.REPLY_BYTES", 12_000)
 
 
 CASES = {

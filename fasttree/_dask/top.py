@@ -1,4 +1,4 @@
-"""Growing the top of the tree level by level, on the driver."""
+"""Growing the top of the tree one depth at a time, on the driver."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
@@ -68,11 +68,11 @@ class Grower:
             if not large:
                 break
             depth = min(node.depth for node in large)
-            level = dict.fromkeys(node for node in large if node.depth == depth)
-            with self.cluster.step(f"depth {depth}", len(level)):
-                self._split_level(list(level), is_last=depth == max_depth)
-            waiting = [node for node in waiting if node not in level]
-            waiting += [child for node in level for child in node.children]
+            shallowest = dict.fromkeys(node for node in large if node.depth == depth)
+            with self.cluster.step(f"depth {depth}", len(shallowest)):
+                self._split_depth(list(shallowest), is_last=depth == max_depth)
+            waiting = [node for node in waiting if node not in shallowest]
+            waiting += [child for node in shallowest for child in node.children]
             if progress:
                 progress(self._estimate_progress(depth + 1, waiting, budget_rows))
         if waiting:
@@ -80,10 +80,10 @@ class Grower:
                 self._finish(waiting, budget_rows)
         return self.kernels.units.true_nodes(assemble(self.root)[0])
 
-    def _split_level(self, nodes: list[TopNode], is_last: bool) -> None:
+    def _split_depth(self, nodes: list[TopNode], is_last: bool) -> None:
         node_bytes = 8 * self.kernels.width * (FIRST_BIN + (0 if is_last else len(self.bins)))
-        for batch in pack([node_bytes] * len(nodes), REPLY_BYTES):
-            self._split(nodes[batch], is_last)
+        for some in pack([node_bytes] * len(nodes), REPLY_BYTES):
+            self._split(nodes[some], is_last)
 
     def _split(self, nodes: list[TopNode], is_last: bool) -> None:
         finders = {node: self.kernels.split_finder() for node in nodes}
@@ -140,6 +140,6 @@ class Grower:
         return TopNode(n_rows, depth, replace(self.placeholder, rows=np.array([float(n_rows)])))
 
     def _estimate_progress(self, n_done: int, waiting: list[TopNode], budget_rows: int) -> float:
-        """Each level is taken to halve the largest node, and finishing to cost as much as two levels."""
+        """Each depth is taken to halve the largest node, and finishing to cost as much as two depths."""
         n_left = np.log2(max([1, *(node.n_rows / max(budget_rows, 1) for node in waiting)]))
         return n_done / (min(n_done + n_left, self.kernels.policy.max_depth or np.inf) + 2)
