@@ -8,6 +8,7 @@ from multiprocessing import get_context
 from threading import Event, Thread
 from time import perf_counter
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -18,12 +19,13 @@ from distributed import Client, LocalCluster, wait
 from tables import Recipe, load, synthetic
 from timing import Rival, each, timed
 
-from fasttree import CARTClassifier, CARTRegressor
+from fasttree import CARTClassifier, CARTRegressor, RandomForestClassifier
 
 DEPTH = 8
 WORKER_BYTES = 500_000_000
 FILE_ROWS = 250_000
 PARQUET_ROWS = 36_000_000
+FOREST_WORK = {"scored": {"oob_score": True}, "tuned": {"max_features": "oob", "min_samples_split": "oob"}}
 
 
 @contextmanager
@@ -93,6 +95,35 @@ def test_dask_in_memory(race, scale, task):
         rivals = [Rival("LightGBM", lightgbm, "LightGBM")]
         title = f"CART {task}, depth {DEPTH} ({recipe.rows:,} × {recipe.columns})"
         race(title, lambda: fit_with_steps(model, X, y), rivals, {"LightGBM": 2}, describe, rounds=3)
+
+
+@each("work", FOREST_WORK)
+def test_dask_forest(race, scale, work):
+    """The table is over a worker's room, so each tree's sample comes from all the partitions."""
+    recipe = Recipe(1_000_000).scaled(scale)
+    table, options = load(recipe), {"n_estimators": 50, "max_samples": recipe.rows // 20, "random_state": 0}
+    budget = {"fasttree.budget": table.X.nbytes // 4}
+    with two_workers("4GB"), dask.config.set(budget):
+        X, y = (
+            da.from_array(values, (recipe.rows // 8, -1)[: values.ndim]).persist()
+            for values in (table.X, table.y)
+        )
+        plain, model = (
+            RandomForestClassifier(**options),
+            RandomForestClassifier(**options, **FOREST_WORK[work]),
+        )
+        RandomForestClassifier(**options | {"n_estimators": 2}).fit(X, y)  # the workers import fasttree
+
+        def describe(fitted):
+            return {"score": fitted.score(table.X_test, table.y_test), "leaves": fitted.forest_.n_leaves}
+
+        def of_plain_fit():
+            seconds, fitted = timed(lambda: plain.fit(X, y))
+            return {"seconds": seconds} | describe(fitted)
+
+        title = f"50 trees on a twentieth of {recipe.rows:,} × {recipe.columns}, {work}"
+        rivals = [Rival("a plain fit", of_plain_fit)]
+        race(title, lambda: model.fit(X, y), rivals, {"a plain fit": None}, describe, rounds=1)
 
 
 def write_parquet(folder, n_files):

@@ -13,6 +13,7 @@ import io
 import shutil
 import warnings
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
@@ -31,7 +32,8 @@ from sklearn.model_selection import train_test_split
 import fasttree
 
 MOST_ROWS, MOST_CELLS, MOST_TEST_ROWS = 5000, 1_000_000, 5000
-N_SPLITS = 2
+N_SPLITS, N_SMALL_SAMPLES = 2, 200
+NOISE = "Pure noise"
 TUNED = {"max_features": "oob", "min_samples_split": "oob"}
 LEAST_GAIN, MOST_LOSS, MOST_COST = 0.025, 0.02, 1.5  # of tuning, against our defaults
 
@@ -133,15 +135,21 @@ def measure(name, score_peer):
     }
 
 
-def flattery_on_noise(n_rows, n_tables=40):
-    """The mean R² out of bag, less that on new rows, where a choice has only noise to fit."""
+def flattery(name, n_rows, options):
+    """The mean of `oob_score_` less R² on new rows, over many small samples; and its standard error."""
     gaps = []
-    for seed in range(n_tables):
+    for seed in range(N_SMALL_SAMPLES):
         rng = np.random.default_rng(seed)
-        X, y = rng.normal(size=(n_rows + 2000, 9)), rng.normal(size=n_rows + 2000)
-        model = forest(fasttree, 0, oob_score=True, **TUNED).fit(X[:n_rows], y[:n_rows])
-        gaps.append(model.oob_score_ - model.score(X[n_rows:], y[n_rows:]))
-    return np.mean(gaps), np.std(gaps, ddof=1) / np.sqrt(n_tables)
+        X, y = (
+            (pd.DataFrame(rng.normal(size=(2000, 9))), pd.Series(rng.normal(size=2000)))
+            if name == NOISE
+            else load(name)
+        )
+        train, test = np.split(rng.permutation(len(y))[:2000], [n_rows])
+        model = forest(fasttree, 0, oob_score=True, **options).set_params(random_state=seed)
+        model.fit(X.iloc[train], y.iloc[train])
+        gaps.append(model.oob_score_ - model.score(X.iloc[test], y.iloc[test]))
+    return f"{np.mean(gaps):.3f} ± {np.std(gaps, ddof=1) / np.sqrt(len(gaps)):.3f}"
 
 
 def people(**options):
@@ -176,11 +184,13 @@ def main(names, cache):
     print(
         f"(aim: {-MOST_LOSS}), for {means['Time of tuned ÷ defaults']:.2f} plain fits (aim: {MOST_COST}).\n"
     )
-    for n_rows in (100, 1000):
-        gap, error = flattery_on_noise(n_rows)
+    print("| Out of bag less held out | Rows | Tuned | Defaults |\n|---|--:|--:|--:|")
+    for name, n_rows in product([NOISE, "MathAchieve", "Chem97"], [50, 150, 500]):
         print(
-            f"- On {n_rows:,} rows of noise, a tuned oob_score_ is {gap:.4f} ± {error:.4f} above new rows'."
+            f"| {name} | {n_rows} | {flattery(name, n_rows, TUNED)} | {flattery(name, n_rows, {})} |",
+            flush=True,
         )
+    print()
     for title, options in {"Defaults": {}, "Tuned": TUNED}.items():
         print(
             "- {}, noise by person: R² is {:.3f} out of bag, and {:.3f} with groups.".format(
