@@ -9,6 +9,7 @@ from .._grow.problem import Training
 from .._model.model import Model
 from .._model.node_values import NodeValues
 from .._predict.predictor import Predictor, by_rows, take_rows
+from .._predict.steps import Steps
 from .._threads import for_each_block
 from .out_of_bag import target_unit
 from .tree_errors import add_errors
@@ -36,10 +37,12 @@ def sum_errors(
     )
     columns, unit, trees = by_rows(training.columns), target_unit(trial), trial.trees
     predictors: list[Any] = [None] * len(trees)
+    first = Steps(trees[0], tested=trial.tested)
 
     def lay_out(block: slice) -> None:
         predictors[block] = [
-            Predictor(nodes, NodeValues(nodes, training.n_classes)) for nodes in trees[block]
+            Predictor(nodes, NodeValues(nodes, training.n_classes), Steps(nodes, first))
+            for nodes in trees[block]
         ]
 
     block_rows = max(1, min(_BLOCK_ROWS, _BLOCK_NUMBERS // (len(sizes) * trial.width)))

@@ -110,7 +110,7 @@ class Estimator(MultiOutputMixin, BaseEstimator):
         Raises
         ------
         ValueError
-            If scikit-learn cannot hold the model, as with a test on categories. It names the column.
+            If scikit-learn cannot hold the model, as with a test on dates. It names the column.
         """
         from .._sklearn.convert import to_sklearn
 

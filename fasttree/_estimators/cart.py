@@ -20,7 +20,6 @@ class CARTEstimator(TreeEstimator):
     max_features: Any
     _pruning_steps: Steps | None = None
     _pruning_table: PruningTable | None = None
-    _out_of_fold: Any = None  # the command line scores the tree by it
 
     # Groups that are meant for a search around this estimator are no reason to refuse it.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
@@ -63,13 +62,12 @@ class CARTEstimator(TreeEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
-        state.pop("_out_of_fold", None)
         state.pop("_pruning_table", None)
         return state if self._pruning_steps is None else state | {"_pruning_steps": thin(self._pruning_steps)}
 
     def _forget_fit(self) -> None:
         super()._forget_fit()
-        for name in ("_pruning_steps", "_pruning_table", "_out_of_fold"):
+        for name in ("_pruning_steps", "_pruning_table"):
             self.__dict__.pop(name, None)
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
@@ -99,5 +97,5 @@ class CARTEstimator(TreeEstimator):
             "max_features_": count_features(self.max_features, len(result.model.schema.columns)),
         }
         if (folds := result.cross_validation) is not None:
-            found.update(_pruning_steps=folds.steps, _out_of_fold=folds.out_of_fold)
+            found["_pruning_steps"] = folds.steps
         return found

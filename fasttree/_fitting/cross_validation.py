@@ -45,10 +45,6 @@ class CrossValidation:
     steps: Steps
     held_out: Callable[[], Iterator[HeldOut]]  # which holds much of the folds' trees, so do not keep it
 
-    @property
-    def out_of_fold(self) -> None:
-        return None
-
 
 @dataclass(frozen=True, eq=False)
 class _Trial:

@@ -88,7 +88,7 @@ def swapped(rows):
         (NOISE, np.asfortranarray(NOISE), True),
         (NOISE.astype(np.float32), NOISE.astype(np.float32).astype(float), True),
         (pd.DataFrame(NOISE), pd.DataFrame(NOISE)[[2, 0, 1]], True),
-        (sparse.csr_array(NOISE), sparse.csc_array(NOISE), True),
+        (NOISE.clip(0), sparse.csc_array(NOISE.clip(0)), True),
         (NOISE, swapped(NOISE), False),
         (NOISE, NOISE[:, ::-1], False),
         (sparse.csr_array(NOISE), sparse.csr_array(swapped(NOISE)), False),
