@@ -112,9 +112,7 @@ def _class_cases(
 ) -> dict[int, str]:
     """A CASE for the share of each of these classes that the tree has. A branch without it needs no tests."""
     node_values = sparse_node_values(tree)
-    held = [
-        set() if way and not way.stops else set(value) for way, value in zip(ways, node_values, strict=True)
-    ]
+    held = [set() if way else set(value) for way, value in zip(ways, node_values, strict=True)]
     for node, parent in reversed(list(enumerate(tree.nodes.parent.tolist()))[1:]):
         held[parent] |= held[node]
 

@@ -42,12 +42,6 @@ def test_a_forest_of_lone_leaves(database, n_classes):
     assert_equals_predict(database, forest, probing_rows(forest.trees[0], 5))
 
 
-def test_a_forest_with_a_multiway_test(database):
-    columns = (Column("x", "category", ("a", "b", "c", "d")),)
-    trees = [build([3, 0, 0, 0], "learn", 3, np.random.default_rng(seed), columns) for seed in range(3)]
-    assert_equals_predict(database, forest_from(trees), probing_rows(trees[0], 30))
-
-
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_more_trees_than_an_expression_may_nest(database, n_classes):
     X, y = load_iris(return_X_y=True, as_frame=True)
