@@ -65,6 +65,10 @@ def extended(earlier: list[Bags], new: Bags) -> list[Bags]:
     return [*earlier, new]
 
 
+def seeds_of(records: list[Bags]) -> list[int]:
+    return [seed for bags in records for seed in bags["seeds"]]
+
+
 def to_pickle(records: list[Bags]) -> list[Bags]:
     """Without anything for each row. A class weight for each row would give away every label."""
     return [

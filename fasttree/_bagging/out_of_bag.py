@@ -70,7 +70,7 @@ def score(tallies: Sequence[Tally], metric: Metric) -> float:
         warnings.warn(
             f"Every tree drew {n_rows - n_scored:,} of the {n_rows:,} rows, so those have NaN "
             "for an out-of-bag prediction, and oob_score_ leaves them out. Grow more trees.",
-            stacklevel=6,
+            stacklevel=7,
         )
     if not (parts := [part.figures for part in tallies if part.figures]):
         return np.nan

@@ -10,7 +10,8 @@ from .._bagging import bags
 from .._bagging.out_of_bag import in_sklearn_shape
 from .._bagging.tuning import Tuning, TuningRow
 from .._fitting.fit import fit
-from .._fitting.forest import ForestResult, ForestSettings
+from .._fitting.forest import ForestSettings
+from .._fitting.forest_steps import ForestResult
 from .._parameters import own_defaults
 from .._table import Table
 from ..tree import Forest
@@ -142,8 +143,7 @@ class ForestEstimator(Estimator):
         """Each tree as a fitted CART estimator, which predicts positions in `classes_`. It cannot change."""
         model = self._fitted.model
         if self._estimators is None:
-            seeds = [seed for record in self._bags for seed in record["seeds"]]
-            self._estimators = make_members(self.estimator_, model, seeds)
+            self._estimators = make_members(self.estimator_, model, bags.seeds_of(self._bags))
         return self._estimators
 
     @property

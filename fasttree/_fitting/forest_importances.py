@@ -13,7 +13,8 @@ from .._progress import progress_bar
 from .._table import Table
 from .._threads import thread_count
 from .fit import read_problem
-from .forest import ForestResult, ForestSettings
+from .forest import ForestSettings
+from .forest_steps import ForestResult, what_samples_need
 
 
 def oob_importances(
@@ -48,7 +49,7 @@ def oob_importances(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*looks like an identifier")  # the fit has said so
         problem = read_problem(settings, X, y, sample_weight, groups)
-    by_row = settings.by_row(problem)
+    by_row = what_samples_need(problem)
     if kept and groups is None:
         by_row["groups"] = kept["groups"]
     table = describe_rows(problem.training, by_row, n_threads)
