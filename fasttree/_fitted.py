@@ -148,7 +148,7 @@ class Fitted:
         *,
         together: Any = None,
         n_repeats: int = 5,
-        random_state: int | None = 0,
+        random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> "Table[Importance]":
@@ -164,7 +164,7 @@ class Fitted:
             Sets of columns to shuffle as one. Each takes the place of its columns in the table.
         n_repeats : int
             The number of shuffles of each column.
-        random_state : int or None
+        random_state : int, NumPy generator or None
             The seed of the shuffles.
         n_jobs : int, optional
             The number of threads, which changes no result; by default, every available core.

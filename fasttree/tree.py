@@ -261,7 +261,7 @@ class Forest(Fitted):
 
         Parameters
         ----------
-        X : as in `predict`, or one row as a dict
+        X : as in `predict`, or one row as a dict or a pandas row
         q : number from 0 to 1, or list of them
         n_jobs : int, optional
             As in `predict`.
@@ -269,7 +269,7 @@ class Forest(Fitted):
         Returns
         -------
         ndarray of shape (rows, quantiles)
-            A lone number for `q`, or a dict for X, leaves its dimension out. Each is a training target.
+            A lone number for `q`, or one row for X, leaves its dimension out. Each is a training target.
 
         Examples
         --------
@@ -297,7 +297,7 @@ class Forest(Fitted):
 
         Returns
         -------
-        ndarray of shape (rows, 2), or (2,) for a dict
+        ndarray of shape (rows, 2), or (2,) for one row
             The lower and the upper end, both included.
         """
         from ._inspect.quantiles import interval_of
@@ -331,10 +331,10 @@ class Forest(Fitted):
         return self._review_page((X, y, sample_weight), positive, title, n_jobs, verbose)
 
     def _predict_range(self, quantiles: "Quantiles", X: Any, n_jobs: int | None) -> NDArray[np.float64]:
-        if isinstance(X, Mapping):
-            return quantiles(self.model, self._predictions.encode_one(X))[0]
         if is_dask(X):
             return self._lazily(quantiles, X)
+        if isinstance(X, Mapping) or (hasattr(X, "keys") and np.ndim(X) == 1):
+            return quantiles(self.model, self._predictions.encode_one(X))[0]
         return quantiles(self.model, self._predictions.encode(X), n_jobs)
 
 

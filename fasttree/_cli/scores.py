@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fasttree._cli.phrases import grid, quoted, shortened, size
 from fasttree._data.costs import Costs
 from fasttree._fitted import Fitted
-from fasttree._inspect.scores import _area_under_curve as area_under_curve
+from fasttree._inspect.scores import area_under_curve
 from fasttree._model.model import Model
 from fasttree._predict.predictions import winners
 from fasttree._table import Table

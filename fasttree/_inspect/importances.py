@@ -127,9 +127,7 @@ class _Study:
 
     def blocks(self, random_state: Any, cells_a_row: int, fewest_rows: int) -> list[NDArray[np.intp]]:
         """The rows that have weight, in random order."""
-        if not (random_state is None or (is_whole(random_state) and random_state >= 0)):
-            raise ValueError(f"random_state must be None or a whole number from 0, not {random_state!r}.")
-        rows = np.random.default_rng(random_state).permutation(np.flatnonzero(self.weights))
+        rows = _generator(random_state).permutation(np.flatnonzero(self.weights))
         if len(rows) < 2:
             raise ValueError("A column can only be shuffled among two or more rows that have weight.")
         steps_a_row = self.steps_a_shuffle * min(self.n_repeats, SHUFFLES_AT_ONCE)
@@ -181,6 +179,16 @@ class _Study:
             Importance(self.names[at], importances.item(at), errors.item(at))
             for at in np.argsort(-importances, kind="stable").tolist()
         )
+
+
+def _generator(random_state: Any) -> Any:
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        return random_state
+    if random_state is None or (is_whole(random_state) and random_state >= 0):
+        return np.random.default_rng(random_state)
+    raise ValueError(
+        f"random_state must be None, a whole number from 0, or a NumPy generator, not {random_state!r}."
+    )
 
 
 def _unit_of_loss(model: Model, targets: Floats) -> float:

@@ -84,14 +84,12 @@ def score_classes(
         by_class(guesses, slice(None)),
         by_class(codes, codes == guesses),
         float(shares @ losses),
-        _area_under_curve(chances, shares * (codes == 1), shares * (codes == 0))
-        if len(labels) == 2
-        else None,
+        area_under_curve(chances, shares * (codes == 1), shares * (codes == 0)) if len(labels) == 2 else None,
         None if costs is None else float(shares @ np.where(is_known, costs[codes, guesses], 1)),
     )
 
 
-def _area_under_curve(chances: NDArray[np.float64], positive: Weights, negative: Weights) -> float | None:
+def area_under_curve(chances: NDArray[np.float64], positive: Weights, negative: Weights) -> float | None:
     """The chance that a positive row is ranked above a negative one. A tie counts half."""
     if not (positive.any() and negative.any()):
         return None

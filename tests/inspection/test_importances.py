@@ -100,6 +100,7 @@ def test_threads_and_the_form_of_the_input_change_nothing(twins, monkeypatch, ca
     assert forest.permutation_importances(sparse.csc_array(X), y) == table
     assert forest.permutation_importances(X.to_numpy(), y) == table
     assert forest.permutation_importances(X, y, random_state=1) != table
+    assert forest.permutation_importances(X, y, random_state=np.random.default_rng(0)) == table
 
 
 @pytest.mark.parametrize("n_classes", [0, 3])

@@ -164,7 +164,7 @@ def test_one_row_and_one_quantile():
     for at in (0, 3):  # the second lacks nearly every value
         row = X.iloc[at].to_dict()
         assert_array_equal(model.predict_interval(row), model.predict_interval(X)[at])
-        assert model.predict_quantiles(row, 0.5) == model.predict_quantiles(X, 0.5)[at]
+        assert model.predict_quantiles(X.iloc[at], 0.5) == model.predict_quantiles(X, 0.5)[at]
     assert model.predict_quantiles(X, 0.5).shape == (len(X),)
     with pytest.raises(ValueError, match="lacks columns"):
         model.predict_interval({"island": "Dream"})

@@ -1,16 +1,21 @@
 """What format version 5 brought: a forest's kept targets, and its costs."""
 
 import json
+import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from common import penguins
+from numpy.testing import assert_allclose
 
 import fasttree
 from fasttree._storage.checks import DamagedModel
 from fasttree._storage.kept_arrays import KEPT_ARRAYS
 
+MODELS = Path(__file__).parents[1] / "data" / "models"
 INFINITY = {"float": "inf"}
 
 
@@ -29,6 +34,22 @@ def kept():
     return fasttree.RandomForestRegressor(3, max_depth=2, keep_targets=True, random_state=0).fit(
         *penguins(False)
     )
+
+
+@pytest.mark.parametrize("suffix", ["json", "npz", "pickle"])
+def test_the_forests_of_version_5_open(suffix):
+    X = pd.read_csv(MODELS.parent / "estimators" / "table.csv").drop(columns=["amount", "label"])[::4]
+    expected = json.loads((MODELS / "version5_predictions.json").read_bytes())
+    kept, costly = (
+        pickle.loads(path.read_bytes()) if suffix == "pickle" else fasttree.load(path)
+        for path in (MODELS / f"version5_{name}.{suffix}" for name in ("kept_targets", "costs"))
+    )
+    assert_allclose(kept.predict(X), expected["mean"])
+    assert_allclose(kept.predict_quantiles(X, [0.1, 0.5, 0.9]), expected["quantiles"])
+    assert_allclose(kept.predict_interval(X, 0.6), expected["intervals"])
+    assert_allclose(costly.predict_proba(X), expected["probabilities"])
+    assert costly.predict(X).tolist() == expected["labels"]
+    assert getattr(costly, "forest_", costly).model.class_weights[0].tolist() == [1, 2]
 
 
 def test_only_a_forest_that_needs_version_5_has_it(kept, path):
