@@ -69,7 +69,7 @@ class Search:
 
     @property
     def _counts(self) -> list[int]:
-        """The numbers of columns to try, rising: the square root, half and all, and a step between if wide."""
+        """The numbers of columns to try: the square root, half and all, and a step between if wide."""
         n_columns = len(self.blank.schema.columns)
         fewest, half = isqrt(n_columns), n_columns // 2 or 1
         between = isqrt(fewest * half) if n_columns >= _WIDE else half
