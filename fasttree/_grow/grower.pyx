@@ -13,7 +13,6 @@ run          a few neighbouring bins, bounded as one
 refinement   a binned column with bins that are not ruled out
 part         one of the equal ranges into which a bin is narrowed
 row set      some of the rows of a small subtree, as the bits of one word
-ideal cut    the best cut of a node's targets themselves, which no column can beat
 peak         the highest estimate of a gain, among a column's cuts or a block's
 entry        a row's place in a column's sorted order
 """
@@ -44,77 +43,88 @@ from .._model.criteria import CRITERIA
 from .._model.nodes import Nodes
 from .._model.sharing import constant
 from .problem import PATHS
+from .strategy import open_paths
 
 cnp.import_array()
 
 include "core/memory.pxi"
 include "core/random.pxi"
-include "table/reading.pxi"
 include "core/plan.pxi"
 include "core/records.pxi"
 include "core/node.pxi"
 include "core/workspace.pxi"
 include "core/tasks.pxi"
 
-include "columns/sorting.pxi"
-include "columns/ranking.pxi"
-include "columns/binning.pxi"
-include "columns/node_ranks.pxi"
-include "columns/lists.pxi"
-include "columns/filtering.pxi"
-include "columns/orderings.pxi"
-include "columns/cut_sets.pxi"
+include "table/reading.pxi"
+include "table/sorting.pxi"
+include "table/ranking.pxi"
+include "table/binning.pxi"
+include "table/node_ranks.pxi"
+include "table/coded_table.pxi"
 
-include "statistics/sums.pxi"
-include "statistics/criteria.pxi"
-include "statistics/packing.pxi"
-include "statistics/medians.pxi"
-include "statistics/histogram.pxi"
-include "statistics/packed_sums.pxi"
-include "statistics/set_sums.pxi"
-include "statistics/initialising.pxi"
+include "targets/sums.pxi"
+include "targets/criteria.pxi"
+include "targets/packing.pxi"
 
-include "search/scan.pxi"
-include "search/estimates.pxi"
-include "search/packed_estimates.pxi"
+include "paths/sorted/lists.pxi"
+include "paths/sorted/filtering.pxi"
+include "paths/sorted/orderings.pxi"
+include "targets/medians.pxi"
 
-include "search/cuts/proposals.pxi"
-include "search/cuts/sweeps.pxi"
-include "search/cuts/plain_cuts.pxi"
-include "search/cuts/sorted_cuts.pxi"
-include "search/cuts/binned_cuts.pxi"
-include "search/cuts/packed_cuts.pxi"
-include "search/cuts/drawn_cuts.pxi"
-include "search/cuts/prefilter.pxi"
-include "search/cuts/bounds.pxi"
-include "search/cuts/narrowing.pxi"
-include "search/cuts/refining.pxi"
+include "decide/scan.pxi"
+include "decide/ties.pxi"
+include "decide/limits.pxi"
+include "decide/scoring.pxi"
+include "decide/missing.pxi"
+include "decide/ceilings.pxi"
+include "targets/estimates.pxi"
 
-include "search/categories/groups.pxi"
-include "search/categories/shrinkage.pxi"
-include "search/categories/subsets.pxi"
-include "search/categories/levels.pxi"
+include "levels/groups.pxi"
+include "levels/rare_levels.pxi"
+include "levels/shrinkage.pxi"
+include "levels/subsets.pxi"
+include "levels/component.pxi"
+include "levels/levels.pxi"
+include "decide/gain_ratio.pxi"
 
-include "search/gain_ratio.pxi"
-include "search/categories/level_counts.pxi"
-include "search/sorted_columns.pxi"
-include "search/packed_columns.pxi"
-include "search/ranked_columns.pxi"
-include "search/random_cuts.pxi"
-include "search/small_nodes.pxi"
-include "search/ideal_cuts.pxi"
-include "search/small_random_cuts.pxi"
+include "paths/sorted/proposals.pxi"
+include "paths/sorted/sweeps.pxi"
+include "paths/sorted/plain_cuts.pxi"
+include "paths/sorted/sorted_cuts.pxi"
+include "paths/sorted/prefilter.pxi"
+include "paths/sorted/sorted_columns.pxi"
+
+include "paths/histogram/histogram.pxi"
+include "paths/histogram/binned_cuts.pxi"
+include "paths/histogram/ranked_columns.pxi"
+
+include "paths/bounded/bounds.pxi"
+include "paths/bounded/narrowing.pxi"
+include "paths/bounded/refining.pxi"
+
+include "paths/packed/packed_sums.pxi"
+include "paths/packed/packed_cuts.pxi"
+include "paths/packed/packed_columns.pxi"
+
+include "paths/random/drawn_cuts.pxi"
+include "paths/random/random_cuts.pxi"
+
 include "search/choosing.pxi"
 
-include "split/routing.pxi"
-include "split/surrogates.pxi"
-include "split/partition.pxi"
-include "split/small_subtrees.pxi"
+include "tree/initialising.pxi"
+include "tree/routing.pxi"
+include "tree/surrogates.pxi"
+include "tree/partition.pxi"
+
+include "paths/small/cut_sets.pxi"
+include "paths/small/set_sums.pxi"
+include "paths/small/small_nodes.pxi"
+include "paths/small/small_random_cuts.pxi"
+include "paths/small/small_subtrees.pxi"
 
 include "drivers/error_pruning.pxi"
 include "drivers/observed_thresholds.pxi"
 include "drivers/candidates.pxi"
-include "drivers/coded_table.pxi"
 include "drivers/samples.pxi"
 include "drivers/job.pxi"
 include "drivers/flattening.pxi"

@@ -8,19 +8,8 @@ from numpy.typing import NDArray
 
 from .._data.encoded import Columns
 
-# The ways to search a column. docs/algorithms.md describes them; all give the same tree.
-PATHS = (
-    "sorted",
-    "node bins",
-    "histogram",
-    "bounded",
-    "narrowed",
-    "packed",
-    "row sets",
-    "ideal cuts",
-    "level counts",
-    "plain",
-)
+# The ways to search a column. docs/exact-search.md describes them; all give the same tree.
+PATHS = ("plain", "sorted", "histogram", "bounded", "packed", "small", "random")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +59,7 @@ class Policy:
     subtree_raising: bool = False
 
     # For tests. Neither changes the tree.
-    path: str | None = None  # one of `PATHS`, to take wherever it is valid
+    path: str | None = None  # one of `PATHS`, to take wherever it is valid, with the faster ones off
     shares_all_work: bool = False  # whether threads take even work that is too small to pay for them
 
     @property

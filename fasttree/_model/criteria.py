@@ -1,4 +1,4 @@
-"""The one table of criteria. Their formulas are in `_grow/statistics/criteria.pxi`."""
+"""The one table of criteria. Their formulas are in `_grow/targets/criteria.pxi`."""
 
 from dataclasses import dataclass
 from typing import Any

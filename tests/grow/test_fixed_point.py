@@ -46,13 +46,13 @@ def test_a_lead_far_below_a_quantum_decides_between_cuts(nudge, threshold):
 
 @pytest.mark.parametrize("options", [{}, {"max_features": 3}, {"random_cuts": True}], ids=str)
 @pytest.mark.parametrize("outlier", [1e4, 1e9, 1e15, 1e140])
-@pytest.mark.parametrize(("path", "n_rows"), [("packed", 3000), ("row sets", 60)])
+@pytest.mark.parametrize(("path", "n_rows"), [("packed", 3000), ("small", 60)])
 def test_nodes_below_an_outlier_are_searched_in_their_own_precision(path, n_rows, outlier, options):
     rng = np.random.default_rng(0)
     columns, targets = rng.integers(9, size=(n_rows, 5)), rng.normal(size=n_rows)
     columns[0], targets[0] = 9, outlier
     training, policy = table(columns, targets), replace(POLICY, **options)
-    assert_same_tree(grow_by(path, training, policy), grow_by("node bins", training, policy))
+    assert_same_tree(grow_by(path, training, policy), grow_by("plain", training, policy))
 
 
 @pytest.mark.parametrize("distance", [1e4, 1e6, 1e8])
@@ -60,7 +60,7 @@ def test_tied_mirror_images_far_from_the_top_nodes_centre_go_to_the_first_column
     for rng in map(np.random.default_rng, range(10)):
         targets = rng.normal(size=40) + distance * rng.integers(2, size=40)
         training = replace(table(rng.normal(size=(40, 12)), targets), weights=rng.integers(1, 4, 40) * 1.0)
-        assert_same_tree(grow_by("row sets", training, POLICY), grow_by("sorted", training, POLICY))
+        assert_same_tree(grow_by("small", training, POLICY), grow_by("plain", training, POLICY))
 
 
 def test_a_small_subtree_splits_targets_too_close_to_pack():
@@ -68,6 +68,6 @@ def test_a_small_subtree_splits_targets_too_close_to_pack():
     columns, targets = rng.integers(9, size=(50, 4)), rng.normal(size=50) * 1e-120
     columns[0], targets[0] = 9, 1
     training = table(columns, targets)
-    nodes = grow_by("row sets", training, POLICY)
+    nodes = grow_by("small", training, POLICY)
     assert len(nodes) > 90
-    assert_same_tree(nodes, grow_by("sorted", training, POLICY))
+    assert_same_tree(nodes, grow_by("plain", training, POLICY))

@@ -58,20 +58,20 @@ def test_paths_row_order_and_threads_change_nothing(name, path):
         trace = Trace()
         forced = replace(policy, path=path, shares_all_work=True)
         nodes = grow(shuffled(rng, training), forced, n_threads=2, trace=trace)
-        assert_same_tree(nodes, grow(training, replace(policy, path="sorted")))
+        assert_same_tree(nodes, grow(training, replace(policy, path="plain")))
         assert trace.n_threads == 2
         paths, n_shared = paths | trace.paths, n_shared + bool(trace.n_shared)
     assert path in paths
     assert n_shared > 12
 
 
-def test_the_sorted_path_takes_no_other():
+def test_the_plain_path_takes_no_other():
     """Every other path is compared with it."""
     for name in ALL_POLICIES:
         trace = Trace()
         for _, training, policy in small_cases(name, count=5):
-            grow(training, replace(policy, path="sorted"), trace=trace)
-        assert trace.paths == {"sorted"}
+            grow(training, replace(policy, path="plain"), trace=trace)
+        assert trace.paths == {"plain"}
 
 
 @pytest.mark.parametrize("name", CART)
@@ -156,11 +156,11 @@ def test_large_odd_tables_give_one_tree_on_every_path(name, table, limits):
     weights = rng.lognormal(size=20_000) if table.get("weights") else None
     training = odd_table(rng, ALL_POLICIES[name], **table | {"weights": weights})
     policy = replace(fit_to(ALL_POLICIES[name], training), **limits)
-    expected = grow_by("sorted", training, policy)
+    expected = grow_by("plain", training, policy)
     assert len(expected.parent) > 10
     may_pack = weights is None and "n_outputs" not in table and policy.max_depth is None
     for path in paths_for(policy)[1:]:
-        if may_pack or path not in ("packed", "row sets", "ideal cuts"):
+        if may_pack or path not in ("packed", "small"):
             assert_same_tree(grow_by(path, training, policy), expected)
     assert_same_tree(grow_by("sorted", training, policy, n_threads=2), expected)
     assert_same_tree(grow_by(None, shuffled(rng, training), policy, n_threads=2), expected)
@@ -176,65 +176,45 @@ def test_large_odd_tables_give_one_tree_on_every_path(name, table, limits):
     ],
 )
 @pytest.mark.parametrize("is_noise", [False, True], ids=["signal", "noise"])
-def test_nodes_large_enough_to_narrow_and_to_share_give_the_sorted_tree(name, table, limits, is_noise):
+def test_nodes_large_enough_to_narrow_and_to_share_give_the_plain_tree(name, table, limits, is_noise):
     rng = np.random.default_rng(0)
     weights = rng.lognormal(size=300_000) if "missing" in table else None
     training = odd_table(rng, POLICIES[name], 300_000, weights=weights, **table)
     if is_noise:
         rng.shuffle(training.targets)
     policy = replace(POLICIES[name], max_depth=5, **limits)
-    expected = grow_by("sorted", training, policy)
+    expected = grow_by("plain", training, policy)
     assert len(expected.parent) > 10
     for n_threads in (1, 3):
         trace = Trace()
         assert_same_tree(grow(training, policy, n_threads, trace=trace), expected)
-        assert "narrowed" in trace.paths
+        assert "bounded" in trace.paths
         assert bool(trace.n_shared) == (n_threads > 1)
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_rows_of_next_to_no_weight_give_the_sorted_tree(seed):
+def test_rows_of_next_to_no_weight_give_the_plain_tree(seed):
     """Subtraction would leave more dust in a bin than such rows weigh."""
     rng = np.random.default_rng(seed)
     policy = replace(POLICIES["cart-squared_error-subset-learn"], min_rows_leaf=5)
     training = odd_table(rng, policy, 3000, n_classes=1000, weights=rng.choice([1, 1, 1e-30], 3000))
     training.ordered[:] = False
-    expected = grow_by("sorted", training, policy)
+    expected = grow_by("plain", training, policy)
     for path in ("histogram", "bounded"):
         assert_same_tree(grow_by(path, training, policy), expected)
 
 
 @pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-subset-learn", "id3-entropy"])
-def test_a_category_with_hundreds_of_levels_gives_the_sorted_tree(name):
+def test_a_category_with_hundreds_of_levels_gives_the_plain_tree(name):
     rng = np.random.default_rng(0)
     training = odd_table(rng, POLICIES[name], missing=0.1)
     training.columns[:, 11] += 40 * rng.integers(15, size=len(training.targets))
     training.n_levels[11], training.ordered[11] = 700, False
     policy = replace(POLICIES[name], max_depth=4)
-    expected = grow_by("sorted", training, policy)
+    expected = grow_by("plain", training, policy)
     assert 11 in expected.column
-    for path in ("node bins", "histogram", "narrowed", None):
+    for path in ("histogram", "bounded", None):
         assert_same_tree(grow_by(path, training, policy), expected)
-
-
-@pytest.mark.parametrize("name", ["id3-entropy", "c45-textbook", "c45-release8"])
-@pytest.mark.parametrize("n_classes", [2, 3, 30])
-@pytest.mark.parametrize("most_levels", [16, 400], ids=["one byte", "two bytes"])
-@pytest.mark.parametrize("missing", [0, 0.002])
-def test_level_counts_of_many_columns_give_the_sorted_tree(name, n_classes, most_levels, missing):
-    rng = np.random.default_rng(0)
-    n_levels = np.int32([most_levels, 17, 0, *rng.integers(2, 8, size=67)])
-    columns = rng.integers(np.where(n_levels, n_levels, 9), size=(1500, 70)) * 1.0
-    signal = columns[:, [5, 40, 69]].sum(axis=1, keepdims=True)
-    targets = (signal + rng.integers(2, size=signal.shape)) % n_classes
-    columns[rng.random(columns.shape) < missing] = np.nan
-    training = Training(columns, n_levels, np.zeros(70, bool), targets, (n_classes,))
-    policy = fit_to(ALL_POLICIES[name], training)
-    expected, trace = grow_by("sorted", training, policy), Trace()
-    assert_same_tree(grow_by("level counts", training, policy), expected)
-    assert_same_tree(grow(training, policy, trace=trace), expected)
-    if not missing:  # or else the small nodes hold divided rows
-        assert ("packed" if (name, n_classes) == ("id3-entropy", 2) else "level counts") in trace.paths
 
 
 @pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-subset-learn"])
@@ -256,7 +236,7 @@ def test_rarer_options_give_one_tree_on_every_path(name, options, is_bootstrap):
         rng, POLICIES[name], 6000, n_classes=2 if "monotonic" in options else 5, missing=0.05, weights=weights
     )
     policy = replace(POLICIES[name], **options)
-    expected = grow_by("sorted", training, policy)
+    expected = grow_by("plain", training, policy)
     for path in paths_for(policy)[1:]:
         assert_same_tree(grow_by(path, training, policy), expected)
     assert_same_tree(
@@ -283,20 +263,20 @@ def test_one_seed_gives_one_tree_of_sparse_and_of_dense_columns(name, options, n
     assert_same_tree(grow(training, policy), stored)
 
 
-@pytest.mark.parametrize("name", [name for name in CART if "row sets" in paths_for(POLICIES[name])])
+@pytest.mark.parametrize("name", [name for name in CART if "small" in paths_for(POLICIES[name])])
 @pytest.mark.parametrize("max_features", [None, 3])
 def test_packing_changes_no_random_cut(name, max_features):
     rng = np.random.default_rng(0)
     weights = rng.poisson(size=4000) * 1.0 if max_features else None
     training = odd_table(rng, POLICIES[name], 4000, n_classes=6, missing=0.02, weights=weights)
     policy = replace(POLICIES[name], random_cuts=True, max_features=max_features, random_ties=True)
-    assert_same_tree(grow_by("packed", training, policy), grow_by("node bins", training, policy))
+    assert_same_tree(grow_by("packed", training, policy), grow_by("plain", training, policy))
 
 
 @pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-one_vs_rest-learn"])
 @pytest.mark.parametrize("max_features", [None, 2, 10])
 @pytest.mark.parametrize("n_classes", [2, 7])
-def test_small_subtrees_of_numbers_and_two_levels_are_the_sorted_ones(name, max_features, n_classes):
+def test_small_subtrees_of_numbers_and_two_levels_are_the_plain_ones(name, max_features, n_classes):
     """No column here needs the full search, unless a missing value has a say in its split."""
     rng = np.random.default_rng(0)
     weights = rng.poisson(size=2000) * 1.0 if max_features else None
@@ -304,13 +284,13 @@ def test_small_subtrees_of_numbers_and_two_levels_are_the_sorted_ones(name, max_
     training.columns[:, 10:] %= 2
     training.n_levels[10:] = 2
     policy = replace(POLICIES[name], max_features=max_features, random_ties=True)
-    assert_same_tree(grow_by("row sets", training, policy), grow_by("sorted", training, policy))
+    assert_same_tree(grow_by("small", training, policy), grow_by("plain", training, policy))
 
 
 @pytest.mark.parametrize("n_targets", [4, 10**9], ids=["tied", "distinct"])
 @pytest.mark.parametrize("jitter", [0, 1e-14, 1e-9])
 @pytest.mark.parametrize("most_copies", [1, 6])
-def test_ideal_cuts_among_many_columns_are_the_sorted_ones(n_targets, jitter, most_copies):
+def test_small_subtrees_among_many_columns_are_the_plain_ones(n_targets, jitter, most_copies):
     rng = np.random.default_rng(0)
     columns = rng.normal(size=(1000, 30)).round(1)
     columns[:, :3][rng.random((1000, 3)) < 0.05] = np.nan
@@ -318,7 +298,7 @@ def test_ideal_cuts_among_many_columns_are_the_sorted_ones(n_targets, jitter, mo
     weights = rng.integers(most_copies, size=1000) + 1.0
     training = Training(columns, np.zeros(30, np.int32), np.zeros(30, bool), targets, (), weights)
     policy = replace(POLICIES["cart-squared_error-subset-learn"], random_ties=True)
-    assert_same_tree(grow_by("ideal cuts", training, policy), grow_by("sorted", training, policy))
+    assert_same_tree(grow_by("small", training, policy), grow_by("plain", training, policy))
 
 
 @pytest.mark.parametrize("options", [{}, {"min_rows_leaf": 2}, {"random_cuts": True}], ids=str)
@@ -328,7 +308,7 @@ def test_small_nodes_whose_drawn_columns_are_constant_fall_back_as_sorted_ones_d
     training = Training(columns, np.zeros(9, np.int32), np.zeros(9, bool), targets, ())
     policy = replace(POLICIES["cart-squared_error-subset-learn"], max_features=2, **options)
     stored = replace(training, columns=sparse.csc_array(columns))
-    path = "packed" if policy.random_cuts else "row sets"
+    path = "packed" if policy.random_cuts else "small"
     assert_same_tree(grow_by(path, training, policy), grow_by("sorted", stored, policy))
 
 
@@ -336,14 +316,14 @@ def test_small_nodes_whose_drawn_columns_are_constant_fall_back_as_sorted_ones_d
 @pytest.mark.parametrize("step", [1, 0.37], ids=["whole", "hashed"])
 @pytest.mark.parametrize("has_missing", [False, True])
 @pytest.mark.parametrize("name", ["cart-gini-subset-learn", "c45-release8"])
-def test_columns_that_just_fit_a_byte_give_the_sorted_tree(name, has_missing, step, n_values):
+def test_columns_that_just_fit_a_byte_give_the_plain_tree(name, has_missing, step, n_values):
     rng = np.random.default_rng(0)
     columns = rng.integers(n_values, size=(4000, 2)) * float(step)
     targets = (columns.sum(axis=1, keepdims=True) / step + rng.normal(size=(4000, 1)) * 40) // 150 % 2
     columns[:40, 0] = np.nan if has_missing else 0
     training = Training(columns, np.zeros(2, np.int32), np.zeros(2, bool), targets, (2,))
     policy = fit_to(ALL_POLICIES[name], training)
-    assert_same_tree(grow(training, policy), grow_by("sorted", training, policy))
+    assert_same_tree(grow(training, policy), grow_by("plain", training, policy))
 
 
 def test_a_long_column_of_few_fractions_is_ranked():

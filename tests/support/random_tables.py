@@ -28,27 +28,17 @@ RELEASE8 = Policy(
 
 
 def paths_for(policy):
-    """The paths that docs/algorithms.md says can search a dense table with whole weights under a policy."""
-    traits, by_gain = CRITERIA[policy.criterion], policy.choice == "gain" and not policy.random_cuts
-    has_packed_sums = traits.is_quadratic or (traits.for_classes and traits.is_below_chi_squared)
-    suits_small_subtrees = (policy.missing, policy.monotonic is None, policy.max_leaves) == (
-        "learn",
-        True,
-        None,
-    )
-    has_row_sets = policy.choice == "gain" and has_packed_sums and suits_small_subtrees
-    is_plain = by_gain and not policy.max_features and policy.min_rows_leaf == 1
+    """The paths that docs/exact-search.md says can search a dense table under a policy."""
+    traits, by_gain = CRITERIA[policy.criterion], policy.choice == "gain"
+    packs = by_gain and policy.criterion in ("gini", "entropy", "squared_error")
     is_valid = {
-        "sorted": not policy.random_cuts or traits.uses_medians,
-        "node bins": not traits.uses_medians,
         "plain": True,
-        "histogram": not (traits.uses_medians or policy.random_cuts or policy.max_features),
-        "bounded": by_gain and traits.bounds_bins,
-        "narrowed": by_gain and traits.bounds_bins,
-        "packed": policy.choice == "gain" and has_packed_sums,
-        "row sets": has_row_sets,
-        "ideal cuts": has_row_sets and is_plain and not traits.for_classes,
-        "level counts": policy.categories == "multiway" and policy.criterion == "entropy",
+        "sorted": True,
+        "histogram": not (traits.uses_medians or policy.random_cuts),
+        "bounded": by_gain and traits.bounds_bins and not policy.random_cuts,
+        "packed": packs,
+        "small": packs and policy.missing == "learn" and policy.monotonic is None and not policy.max_leaves,
+        "random": policy.random_cuts and not traits.uses_medians,
     }
     return [path for path in PATHS if is_valid[path]]
 

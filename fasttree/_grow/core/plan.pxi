@@ -24,16 +24,13 @@ cdef enum Choice:
 
 
 cdef enum Path:  # the ways to search a column, as bits in the order of `PATHS`
-    SORTED = 1
-    NODE_BINS = 2
+    PLAIN = 1
+    SORTED = 2
     HISTOGRAM = 4
     BOUNDED = 8
-    NARROWED = 16
-    PACKED = 32
-    ROW_SETS = 64
-    IDEAL_CUTS = 128
-    LEVEL_COUNTS = 256
-    PLAIN = 512
+    PACKED = 16
+    SMALL = 32
+    RANDOM = 64
 
 
 cdef double CASE_TOLERANCE = 1e-6  # Release 8 takes weights and gains this close as equal
@@ -78,8 +75,8 @@ cdef struct Plan:
     double declared_classes
     double many_levels  # Release 8 leaves a column of this many levels out of the average gain
 
-    int forced_path  # which is then taken wherever it is valid; or 0
-    bint packs  # whether sums may be packed, where a node's weights allow
+    int paths  # those that are open
+    bint is_forced  # whether they are taken even where they do not pay
     Py_ssize_t subtree_rows  # the most rows of the top of a small subtree; 0 where there may be none
     Py_ssize_t work_worth_sharing
 

@@ -32,7 +32,6 @@ cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Only t
     Buffer shrinkage
     Buffer subset_costs, regrouped  # subsets
     Buffer groups, group_stats, group_counts, group_order, sides, prefix_estimates  # levels
-    Buffer level_counts
     Buffer packed_cuts, node_places, node_bins  # ranked_columns
     Buffer packed  # packing
     Buffer packed_places, packed_sums, packed_codes, packed_gains, unpacked  # packed_columns

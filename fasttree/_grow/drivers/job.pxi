@@ -54,18 +54,13 @@ cdef class Job(ArrayKeeper):
         if plan.choice == RELEASE8:
             self.read_cases(policy)
 
-        plan.forced_path = 0 if policy.path is None else 1 << PATHS.index(policy.path)
+        for path in open_paths(policy, plan.n_classes, plan.n_outputs):
+            plan.paths |= 1 << PATHS.index(path)
+        if not (plan.has_whole_weights and plan.table.views != NULL):
+            plan.paths &= ~(PACKED | SMALL)
+        plan.is_forced = policy.path is not None
         plan.work_worth_sharing = 0 if policy.shares_all_work else WORK_WORTH_SHARING
-        plan.packs = (
-            (plan.criterion.is_quadratic or plan.n_classes and plan.criterion.is_below_chi_squared)
-            and plan.n_outputs == 1 and plan.choice == GAIN and plan.has_whole_weights
-            and plan.table.views != NULL and plan.forced_path in (0, PACKED, ROW_SETS, IDEAL_CUTS)
-        )
-        if (
-            plan.packs and plan.missing == LEARNED and plan.categories != BY_LEVEL and plan.monotonic == NULL
-            and plan.forced_path != PACKED and policy.max_leaves is None
-        ):
-            plan.subtree_rows = count_subtree_rows(plan)
+        plan.subtree_rows = count_subtree_rows(plan) if plan.paths & SMALL else 0
 
     cdef int read_table(self, CodedTable table, policy) except -1:
         cdef Plan* plan = &self.plan

@@ -34,7 +34,7 @@ cdef inline int search_columns(Scan* scan) except -1 nogil:
         return 0
     if suits_random_cuts(plan):
         return search_random_cuts(scan)
-    node.histogram.is_wanted = suits_histogram(node, node.rows.n, node.depth) and not counts_all_columns(scan)
+    node.histogram.is_wanted = suits_histogram(node, node.rows.n, node.depth)
     if node.histogram.is_wanted and node.histogram.bins == NULL:
         make_histogram(scan.space, node)
     node.n_columns = search_ranked_columns(scan, node.columns, node.n_columns)
@@ -152,9 +152,3 @@ cdef inline int choose(Workspace* space, Node* node, Scan* scan) except -1 nogil
     if draws_columns(plan) and scan.best.column < 0:
         search_until_found(scan)
     return 0
-
-
-cdef inline bint gains_enough(const Scan* scan) noexcept nogil:
-    cdef const Plan* plan = scan.node.plan
-    cdef double least = max(plan.min_gain * scan.node.stats[WEIGHT], plan.min_decrease * plan.total_weight)
-    return plan.choice != GAIN or least <= 0 or not scan.best.gain + scan.tolerance < least * plan.n_outputs

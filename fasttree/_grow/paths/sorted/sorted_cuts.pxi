@@ -1,38 +1,5 @@
 # The best cut of a numeric column, from its sorted list.
 
-# It tries a column's cuts, with the missing values on one side.
-ctypedef int (*Pass)(Scan*, const void*) except -1 nogil
-
-
-cdef inline int try_missing_sides(Scan* scan, Pass try_cuts, const void* column) except -1 nogil:
-    cdef double best_gain = scan.best_gain
-    cdef Candidate missing_right
-    try_cuts(scan, column)
-    if scan.missing_side == MISSING:
-        return 0
-
-    # With the missing values on the left, a tie wins only by a lower threshold.
-    missing_right = scan.best
-    cdef bint has_won = missing_right.column == scan.column and scan.detail != EVERY_CUT
-    if has_won:
-        scan.best_gain = max(best_gain, missing_right.gain - scan.slack)
-    copy(scan.other_left, scan.node.split.left, scan.node.width)
-    scan.missing_side = 0
-    try_cuts(scan, column)
-    if has_won and not wins(&scan.best, &missing_right, scan.best.rows_below < missing_right.rows_below):
-        scan.best, scan.best_gain = missing_right, missing_right.gain + missing_right.margin
-        copy(scan.node.split.left, scan.other_left, scan.node.width)
-    return 0
-
-
-cdef inline int try_known_against_missing(Scan* scan) except -1 nogil:
-    if scan.missing_side != 1:
-        return 0
-    combine(scan.left, scan.total, -1, scan.missing, scan.node.width)
-    scan.bin, scan.drawn = -1, NAN
-    return try_cut(scan, at_value(INFINITY), at_value(INFINITY))
-
-
 cdef int try_sparse_cuts(Scan* scan, const Ordering* ordering) except -1 nogil:
     """The negative values, the zeros as one lump, and the positive values."""
     cdef const Node* node = scan.node

@@ -87,7 +87,7 @@ cdef int search_batch(Scan* scan, Batch* batch) except -1 nogil:
         sum_batch(node, batch[0], 2, terms)
     else:
         sum_batch(node, batch[0], 1, terms)
-    scan.space.paths |= NODE_BINS
+    scan.space.paths |= HISTOGRAM
     for i in range(batch.n):
         search_bins(scan, batch.columns[i], batch.bins[i], batch.ranks[i])
     batch.n = 0
@@ -98,7 +98,7 @@ cdef inline bint suits_bins(const Node* node, Py_ssize_t n_bins) noexcept nogil:
     cdef const Plan* plan = node.plan
     if plan.criterion.uses_medians:
         return False
-    return n_bins * node.width <= SLOTS_A_ROW * node.rows.n or plan.forced_path
+    return n_bins * node.width <= SLOTS_A_ROW * node.rows.n or plan.is_forced
 
 
 cdef inline bint queue_column(Scan* scan, Batch* batch, Py_ssize_t column) except -1 nogil:
@@ -137,17 +137,15 @@ cdef Py_ssize_t search_ranked_columns(Scan* scan, int32_t* columns, Py_ssize_t n
     cdef Batch batch
     cdef Py_ssize_t column, i
     cdef PackedCuts* shortlist
-    cdef bint counts = can_count_levels(scan), varies
+    cdef bint varies
     batch.n = 0
-    if counts:
-        search_level_counts(scan, columns, n)
     if scan.packs and node.plan.table.n_sums:
         shortlist = <PackedCuts*>reserve(&scan.space.scratch.packed_cuts, n * sizeof(PackedCuts))
         for i in range(search_packed_columns(scan, columns, n, shortlist)):
             queue_column(scan, &batch, shortlist[i].column)
     for i in range(n):
         column = columns[i]
-        if column < 0 or not is_ranked(&node.plan.table, column) or counts and is_counted(node, column):
+        if column < 0 or not is_ranked(&node.plan.table, column):
             continue
         if scan.packs and can_pack_column(node, column) or not could_win(scan, column, INFINITY):
             continue

@@ -215,28 +215,14 @@ cdef inline bint take_in_hand(Subtree* tree, RowSet rows) except -1 nogil:
     return is_within_limits(node)
 
 
-cdef inline bint take_ideal_cut(Subtree* tree, const Choices* choices, RowSet* right) except -1 nogil:
-    cdef SmallCut cut
-    if not (
-        tree.seeks_ideal_cuts and not choices.n_columns and has_squares_to_pack(tree.scan.node)
-        and find_ideal_cut(tree, choices.cuts, &cut) and is_plain(tree, cut.column)
-    ):
-        return False
-    take_cut(tree, &cut, right)
-    tree.scan.space.paths |= IDEAL_CUTS
-    return True
-
-
 cdef int grow_below(Subtree* tree, const Choices* inherited, bint is_last) except -1 nogil:
     """Split the node in hand, and then its children. The smaller goes first, so that few lists are kept."""
     cdef Node* node = tree.scan.node
     cdef Choices choices = inherited[0]
     cdef RowSet rows = tree.rows, right = 0
-    cdef bint borrows = take_ideal_cut(tree, &choices, &right)  # its parent's list
-    if not borrows:
-        if choices.cuts.end > choices.cuts.first:
-            inherit_cuts(tree, &choices.cuts, is_last)
-        find_small_split(tree, &choices, &right)
+    if choices.cuts.end > choices.cuts.first:
+        inherit_cuts(tree, &choices.cuts, is_last)
+    find_small_split(tree, &choices, &right)
     if not right:
         return 0
     cdef Record* record = node.record
@@ -248,7 +234,7 @@ cdef int grow_below(Subtree* tree, const Choices* inherited, bint is_last) excep
         node.record, node.depth, node.centre[0] = &record.children[branch], depth, centre
         if take_in_hand(tree, right if branch else rows ^ right):
             node.seed, node.constant_columns = branch_seed(seed, branch), constant_columns
-            grow_below(tree, &choices, turn and (is_last or not borrows))
+            grow_below(tree, &choices, turn)
         branch ^= 1
     record.saw_missing = record.missing_branch != MISSING
     if not record.saw_missing:
@@ -300,16 +286,13 @@ cdef int grow_small_subtree(Workspace* space) except -1 nogil:
     tree.scan.space, tree.scan.node, tree.scan.min_weight = space, node, node.plan.min_weight_leaf
     number_rows_by_bits(tree)
     start_set_sums(space, node, tree.bits, &tree.sums)
-    tree.seeks_ideal_cuts = has_ideal_cuts(node.plan)
-    if tree.seeks_ideal_cuts:
-        order_targets(tree)
     if not draws_columns(node.plan):
         choices.n_columns = node.n_columns
         memcpy(choices.columns, node.columns, node.n_columns * sizeof(int32_t))
     forget_cut_sets(space)
     if node.lists.segments != NULL:
         take_cuts_from_lists(tree)
-    space.paths |= ROW_SETS
+    space.paths |= SMALL
     grow_below(tree, &choices, True)
     node.record = top
     close_node(space, &space.current)

@@ -2,8 +2,6 @@
 #
 # A *deviation* is a group's sum less its weight times the mean, in each class or output.
 
-include "rare_levels.pxi"
-
 # Among a tree's many small nodes, chance alone often parts the levels by a standard error or two.
 cdef double CHANCE_ERRORS = 3
 

@@ -26,7 +26,8 @@ cdef inline bint has_squares_to_pack(const Node* node) noexcept nogil:
 cdef inline bint can_pack(const Node* node) noexcept nogil:
     cdef const Plan* plan = node.plan
     if not (
-        plan.packs and has_whole_weights(node) and (node.rows.weights == NULL or plan.min_rows_leaf == 1)
+        plan.paths & PACKED and has_whole_weights(node)
+        and (node.rows.weights == NULL or plan.min_rows_leaf == 1)
     ):
         return False
     if node.width == 4:

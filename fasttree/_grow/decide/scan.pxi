@@ -1,4 +1,4 @@
-# A scan: the state of a search through one node's columns, and the one place where a split is scored.
+# A scan: the state of a search through one node's columns.
 
 cdef double REFUSED = -INFINITY
 
@@ -126,21 +126,6 @@ cdef inline void forget_best(Scan* scan) noexcept nogil:
     scan.best_gain, scan.best.column = -DBL_MAX, -1
 
 
-cdef inline double gain_to_beat(const Scan* scan, Py_ssize_t column) noexcept nogil:
-    """Columns may be searched in any order: one that comes before the best so far needs only to tie."""
-    cdef const Candidate* best = &scan.best
-    cdef const int32_t* priority = scan.node.plan.priority
-    if best.column < 0:
-        return scan.lower_bound
-    return max(
-        scan.lower_bound, best.gain + best.margin * (1 - 2 * (priority[column] < priority[best.column]))
-    )
-
-
-cdef inline bint could_win(const Scan* scan, Py_ssize_t column, double ceiling) noexcept nogil:
-    return min(ceiling, scan.perfect) > gain_to_beat(scan, column)
-
-
 cdef inline const double* terms_of(Scan* scan) except NULL nogil:
     cdef Py_ssize_t n = scan.node.rows.n
     if scan.terms == NULL:
@@ -169,131 +154,6 @@ cdef inline void start_binned_column(Scan* scan, Py_ssize_t column, const double
     else:
         clear(scan.missing, scan.node.width)
     start_column(scan, column)
-
-
-cdef inline void start_left(Scan* scan, double* stats) noexcept nogil:
-    """The left side before any known value has joined it."""
-    if scan.missing_side == 0:
-        copy(stats, scan.missing, scan.node.width)
-    else:
-        clear(stats, scan.node.width)
-
-
-cdef inline bint is_large_enough(const Scan* scan, double rows, double weight) noexcept nogil:
-    return rows >= scan.node.plan.min_rows_leaf and (scan.min_weight <= 0 or weight >= scan.min_weight)
-
-
-cdef inline bint fits_limits(const Scan* scan, double rows, double weight) noexcept nogil:
-    """Whether a left side of this size leaves both sides large enough."""
-    return is_large_enough(scan, min(rows, scan.total[ROWS] - rows), min(weight, scan.total[WEIGHT] - weight))
-
-
-cdef inline bint follows_trend(const Scan* scan, double left, double right) noexcept nogil:
-    cdef double margin = 1e-14 * (fabs(left) + fabs(right))
-    return (
-        (right - left) * scan.trend >= -margin
-        and min(left, right) >= scan.node.lowest - margin
-        and max(left, right) <= scan.node.highest + margin
-    )
-
-
-cdef bint has_positive_targets(const Node* node, const double* stats) noexcept nogil:
-    """Poisson cannot predict zero."""
-    cdef Py_ssize_t output
-    for output in range(node.plan.n_outputs):
-        if stats[SPREAD + 2 * output] < 0.5:
-            return False
-    return True
-
-
-cdef double score_absolute(Scan* scan, double* costs) except? -1 nogil:
-    cdef double medians[2]
-    cdef Py_ssize_t output
-    cdef int side
-    costs[0] = costs[1] = medians[0] = medians[1] = 0
-    for side in range(2):
-        for output in range(scan.node.plan.n_outputs):
-            costs[side] += absolute_cost(scan.space, scan.node, output, scan.row_sides, side, &medians[side])
-    if scan.trend and not follows_trend(scan, medians[0], medians[1]):
-        return REFUSED
-    return -costs[0] - costs[1] - scan.base
-
-
-cdef inline double score(Scan* scan) except? -1 nogil:
-    """The gain of parting `scan.left` from the rest, or REFUSED."""
-    cdef const Node* node = scan.node
-    cdef double costs[2]
-    if not scan.has_right:
-        combine(scan.right, scan.total, -1, scan.left, node.width)
-    if not fits_limits(scan, scan.left[ROWS], scan.left[WEIGHT]):
-        return REFUSED
-    if node.plan.criterion.uses_medians:
-        return score_absolute(scan, costs)
-    if scan.trend and not follows_trend(scan, mean_of(node, scan.left, 0), mean_of(node, scan.right, 0)):
-        return REFUSED
-    if node.plan.criterion.needs_positive_means and not (
-        has_positive_targets(node, scan.left) and has_positive_targets(node, scan.right)
-    ):
-        return REFUSED
-    cdef double right_proxy = proxy(node, scan.right)
-    scan.doubt = 0
-    if node.plan.criterion.formula == STD:
-        scan.doubt = root_error(node, scan.left) + root_error(node, scan.right)
-    if node.rows.weights != NULL and not (node.plan.n_classes or scan.has_right) and scan.right[WEIGHT] > 0:
-        # The right side is found by subtraction, so the lighter it is, the fewer digits it has.
-        scan.doubt += fabs(right_proxy) * min(1e-15 * node.stats[WEIGHT] / scan.right[WEIGHT], 1.0)
-    cdef double gain = proxy(node, scan.left) + right_proxy - scan.base
-    if scan.doubt and scan.best.column >= 0 and (
-        node.plan.priority[scan.column] < node.plan.priority[scan.best.column]
-    ):
-        return gain + scan.doubt  # it would win a tie
-    return gain - scan.doubt
-
-
-cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
-    """Make the split just scored the best so far. The caller adds where it cuts."""
-    cdef Candidate* best = &scan.best
-    best.gain, best.column, best.shape = gain, scan.column, shape
-    best.missing_side, best.bin, best.drawn = scan.missing_side, scan.bin, scan.drawn
-    best.rows_below = <Py_ssize_t>(scan.left[ROWS] - (scan.missing[ROWS] if scan.missing_side == 0 else 0))
-    best.weights[0], best.weights[1] = scan.left[WEIGHT], scan.right[WEIGHT]
-    best.known_weight = scan.node.stats[WEIGHT] - scan.missing[WEIGHT]
-    best.n_levels, best.penalty, best.shrinkage, best.allowed = 0, scan.penalty, 0, True
-    copy(scan.node.split.left, scan.left, scan.node.width)
-    best.margin = scan.tolerance + 2 * scan.doubt
-    if scan.detail != EVERY_CUT:
-        scan.best_gain = gain + best.margin
-    if scan.detail == SEARCH or shape == MULTIWAY:
-        return 0
-    if scan.node.plan.criterion.uses_medians:
-        score_absolute(scan, best.costs)
-    elif scan.node.plan.criterion.needs_positive_means:  # the deviances are added when it is described
-        best.costs[0], best.costs[1] = -proxy(scan.node, scan.left), -proxy(scan.node, scan.right)
-    else:
-        best.costs[0], best.costs[1] = cost(scan.node, scan.left), cost(scan.node, scan.right)
-    return 0
-
-
-cdef inline bint wins(const Candidate* candidate, const Candidate* rival, bint comes_first) noexcept nogil:
-    if comes_first:
-        return candidate.gain + candidate.margin >= rival.gain
-    return candidate.gain > rival.gain + rival.margin
-
-
-cdef inline int list_if_asked(Scan* scan) except -1 nogil:
-    if scan.detail == EVERY_CUT:
-        (<Candidate*>append(&scan.space.scratch.cuts, sizeof(Candidate)))[0] = scan.best
-    return 0
-
-
-cdef inline int try_cut(Scan* scan, Neighbour below, Neighbour above) except -1 nogil:
-    cdef double gain = score(scan)
-    if gain > scan.best_gain:
-        scan.first_gain = min(scan.first_gain, gain)
-        accept(scan, gain, CUT)
-        scan.best.below, scan.best.above = below, above
-        list_if_asked(scan)
-    return 0
 
 
 cdef inline Neighbour at_row(Entry entry) noexcept nogil:

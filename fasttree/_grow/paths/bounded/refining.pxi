@@ -114,7 +114,7 @@ cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
     else:
         drop_parts(scan.node)
     cdef double affordable = 0.15 + 0.85 / min(plan.max_depth - node.depth, 10 if keeps_lists(node) else 1)
-    if not plan.forced_path and n_values > affordable * count_binned_cells(node):
+    if not plan.is_forced and n_values > affordable * count_binned_cells(node):
         return False
     scan.space.paths |= BOUNDED
     scan.lower_bound = lower_bound

@@ -2,10 +2,6 @@
 #
 # They subtract exactly, so a node keeps them for its children.
 
-cdef enum:
-    BATCH = 4  # columns that are summed row by row, so that no add waits for the last one to the same code
-
-
 cdef inline bint has_few_codes(const Node* node, Py_ssize_t column, Py_ssize_t n_rows) noexcept nogil:
     """Whether walking past the column's empty codes is cheaper than closing them up."""
     cdef const Plan* plan = node.plan

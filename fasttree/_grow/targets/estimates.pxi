@@ -19,11 +19,6 @@ cdef inline const Packing* packing_of(Scan* scan) except NULL nogil:
     return &scan.packing
 
 
-cdef inline double least_side(const Scan* scan) noexcept nogil:
-    """In whole weights."""
-    return max(ceil(scan.min_weight), scan.node.plan.min_rows_leaf)
-
-
 cdef inline PackedEstimator make_packed_estimator(const Scan* scan, const double* total) noexcept nogil:
     """For the node's own statistics, or for `scan.total`."""
     cdef const Node* node = scan.node

@@ -196,19 +196,6 @@ cdef bint initialise_values(Workspace* space, Node* node) except -1 nogil:
     return n_constant == n_outputs
 
 
-cdef inline bint is_within_limits(const Node* node) noexcept nogil:
-    """Whether the limits on depth and size let a node be split."""
-    cdef const Plan* plan = node.plan
-    cdef const Record* record = node.record
-    return not (
-        node.depth >= plan.max_depth
-        or record.rows < plan.min_rows_split
-        or node.rows.n < 2 * plan.min_rows_leaf
-        or record.weight < 2 * plan.min_weight_leaf
-        or record.weight < 2 * plan.min_cases - CASE_TOLERANCE
-    )
-
-
 cdef bint is_uneven(const Node* node) noexcept nogil:
     """Whether heavy rows of nearly one target leave the cost to rows that rounding would lose beside them."""
     cdef const Plan* plan = node.plan
@@ -238,7 +225,7 @@ cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except
         initialise_classes(space, node, has_stats) if plan.n_classes else initialise_values(space, node)
     )
     cdef Py_ssize_t row
-    node.is_plain = not is_pure and node.width < 26 and (plan.forced_path == PLAIN or is_uneven(node))
+    node.is_plain = not is_pure and node.width < 26 and (not plan.paths & SORTED or is_uneven(node))
     if node.is_plain and plan.n_classes:
         record.impurity = cost(node, node.stats) / (record.weight * plan.n_outputs)
     if plan.monotonic != NULL:

@@ -19,8 +19,6 @@ cdef struct Subtree:
     int32_t ids[SET_ROWS]
     double targets[SET_ROWS]
     double weights[SET_ROWS]
-    bint seeks_ideal_cuts
-    RowSet no_greater[SET_ROWS]  # for that: the rows whose targets are at most each one's
     Py_ssize_t number  # of the subtrees that this thread has grown
     SetSums sums
 

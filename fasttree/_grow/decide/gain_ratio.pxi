@@ -30,36 +30,24 @@ cdef int try_cuts_with_penalty(
     return 0
 
 
-cdef inline double least_cases(const Plan* plan) noexcept nogil:
-    """A branch with more weight than this is large."""
-    return plan.min_cases - CASE_TOLERANCE
-
-
-cdef inline void rate_branches(
-    const Scan* scan, Candidate* candidate, double branch_terms, Py_ssize_t n_large
-) noexcept nogil:
-    """Find the split information, in bits times weight, and whether Release 8 allows the split."""
-    cdef double total = scan.node.stats[WEIGHT]
-    candidate.split_info = weight_log_weight(scan.node, total) - branch_terms
-    if candidate.missing_side == MISSING:
-        candidate.split_info -= weight_log_weight(scan.node, total - candidate.known_weight)
-    candidate.in_average = candidate.reaches_average = False
-    if scan.node.plan.choice == RELEASE8:
-        if candidate.shape == MULTIWAY:
-            candidate.allowed = n_large >= 2
-        else:
-            candidate.allowed = candidate.gain - candidate.penalty >= scan.tolerance
-
-
 cdef void rate_candidate(const Scan* scan, Candidate* candidate) noexcept nogil:
-    cdef double branch_terms = 0, weight
+    """Find the split information, in bits times weight, and whether Release 8 allows the split."""
+    cdef const Node* node = scan.node
+    cdef double total = node.stats[WEIGHT], branch_terms = 0, weight
     cdef Py_ssize_t n_large = 0, i
     cdef bint is_multiway = candidate.shape == MULTIWAY
     for i in range(candidate.n_levels if is_multiway else 2):
         weight = kept_levels(scan, candidate)[i].weight if is_multiway else candidate.weights[i]
-        branch_terms += weight_log_weight(scan.node, weight)
-        n_large += weight > least_cases(scan.node.plan)
-    rate_branches(scan, candidate, branch_terms, n_large)
+        branch_terms += weight_log_weight(node, weight)
+        n_large += weight > node.plan.min_cases - CASE_TOLERANCE
+    candidate.split_info = weight_log_weight(node, total) - branch_terms
+    if candidate.missing_side == MISSING:
+        candidate.split_info -= weight_log_weight(node, total - candidate.known_weight)
+    candidate.in_average = candidate.reaches_average = False
+    if node.plan.choice == RELEASE8:
+        candidate.allowed = (
+            n_large >= 2 if is_multiway else candidate.gain - candidate.penalty >= scan.tolerance
+        )
 
 
 cdef inline Candidate* new_candidate(Scan* scan) except NULL nogil:

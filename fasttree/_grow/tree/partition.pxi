@@ -181,10 +181,6 @@ cdef inline int keep_trend(RecordArena* arena, Node* left, Node* right, int tren
     return clip_prediction(arena, right)
 
 
-cdef inline int heavier_branch(double left, double right) noexcept nogil:
-    return right >= left * (1 - 1e-12)
-
-
 cdef inline int pass_histogram_on(
     Workspace* space, Node* larger, Node* smaller, bint subtracts
 ) except -1 nogil:

@@ -1,7 +1,5 @@
 # The best split of a category: a branch for each level, or the subsets that are worth trying.
 
-include "component.pxi"
-
 cdef enum:
     EXHAUSTIVE_LEVELS = 12
     ORDERINGS_TRIED = 8

@@ -10,7 +10,7 @@ cdef inline bint suits_histogram(const Node* node, Py_ssize_t n_rows, Py_ssize_t
     """Whether a node like this one, of that size, has enough rows a bin."""
     cdef const Plan* plan = node.plan
     cdef const Table* table = &plan.table
-    if not node.histogram.is_wanted or depth >= plan.max_depth or plan.forced_path:
+    if not node.histogram.is_wanted or depth >= plan.max_depth or plan.is_forced:
         return node.histogram.is_wanted and depth < plan.max_depth
     cdef double rows_a_slot = 2 if can_pack(node) else 0.3
     if table.has_binned_columns:  # sorting pays off over the levels that remain

@@ -13,6 +13,7 @@ cdef enum:
 
 cdef enum:
     FEW_TERMS = 8  # their rounding errors are within any tolerance
+    BATCH = 4  # columns that are summed row by row, so that no add waits for the last one to the same code
 
 
 cpdef inline Py_ssize_t width_of(Py_ssize_t n_classes, Py_ssize_t n_outputs) noexcept nogil:

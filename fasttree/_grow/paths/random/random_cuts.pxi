@@ -5,7 +5,7 @@ cdef enum:
 
 
 cdef inline bint suits_random_cuts(const Plan* plan) noexcept nogil:
-    return plan.random_cuts and not plan.criterion.uses_medians
+    return plan.paths & RANDOM
 
 
 cdef inline int score_packed_cuts(Scan* scan, RandomCut* cuts, Py_ssize_t n) except -1 nogil:
@@ -90,7 +90,7 @@ cdef int search_random_cuts(Scan* scan) except -1 nogil:
         if node.width == 4 and (node.packed_sums != NULL or keeps_packed_sums(node)):
             sums = packed_sums_of(scan, node.columns, n)
         lefts = <Word*>zeroed(&scratch.drawn_sums, scan.packing.n_words * room * sizeof(Word))
-    scan.space.paths |= PACKED if scan.packs else NODE_BINS
+    scan.space.paths |= RANDOM | PACKED * scan.packs
     for i in range(n):
         column = node.columns[i]
         if node.plan.n_levels[column]:

@@ -13,13 +13,13 @@ cdef enum:
 
 
 cdef inline double rows_a_part(const Node* node, Py_ssize_t n_values) noexcept nogil:
-    if node.plan.forced_path == NARROWED:
+    if node.plan.is_forced:
         return 1
     return max(min(n_values / <double>CACHED_PARTS, sqrt(<double>node.rows.n) / 4), ROWS_A_SLOT * node.width)
 
 
 cdef inline bint is_worth_narrowing(const Node* node, Py_ssize_t n_values) noexcept nogil:
-    return node.plan.forced_path == NARROWED or (
+    return node.plan.is_forced or (
         n_values >= FEWEST_VALUES_TO_NARROW
         and node.rows.n >= MAX_BINS * FEWEST_PARTS * ROWS_A_SLOT * node.width
     )
@@ -165,7 +165,6 @@ cdef double narrow(
     cdef bint is_for_child = 4 * n_values > count_binned_cells(node) and not draws_columns(node.plan)
     cdef Py_ssize_t first_bin, i
     cdef double best = lower_bound
-    space.paths |= NARROWED
     if node.histogram.partings == NULL:
         if is_for_child:
             n_values = plan_refinements(space, node, NULL, 0)

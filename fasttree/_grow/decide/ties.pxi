@@ -1,0 +1,21 @@
+# Which of two splits wins: the higher gain or, within the tolerance, the one that comes first.
+
+cdef inline double gain_to_beat(const Scan* scan, Py_ssize_t column) noexcept nogil:
+    """Columns may be searched in any order: one that comes before the best so far needs only to tie."""
+    cdef const Candidate* best = &scan.best
+    cdef const int32_t* priority = scan.node.plan.priority
+    if best.column < 0:
+        return scan.lower_bound
+    return max(
+        scan.lower_bound, best.gain + best.margin * (1 - 2 * (priority[column] < priority[best.column]))
+    )
+
+
+cdef inline bint could_win(const Scan* scan, Py_ssize_t column, double ceiling) noexcept nogil:
+    return min(ceiling, scan.perfect) > gain_to_beat(scan, column)
+
+
+cdef inline bint wins(const Candidate* candidate, const Candidate* rival, bint comes_first) noexcept nogil:
+    if comes_first:
+        return candidate.gain + candidate.margin >= rival.gain
+    return candidate.gain > rival.gain + rival.margin

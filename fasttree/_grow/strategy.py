@@ -1,0 +1,92 @@
+"""Which paths a fit may take, and how its table is coded for them. `strategy.pxi` decides at each node."""
+
+from typing import NamedTuple
+
+from .._model.criteria import CRITERIA
+from .problem import Policy, Training
+
+MOST_RANKS = 16384  # a hash table of more would leave the cache
+FEWEST_ROWS_TO_BIN = 2560  # with fewer, the root of a deep tree would go without its histogram
+_FEWEST_ROWS_TO_RANK = 128  # with fewer, trying costs more than ranks could save
+_CACHED_CELLS = 1 << 20  # so few need no layout by rows
+
+# What a forced path leaves open beside itself: the paths that it needs, or falls back on.
+_NEEDS = {
+    "plain": set(),
+    "sorted": {"sorted"},
+    "histogram": {"sorted"},
+    "bounded": {"sorted", "histogram"},
+    "random": {"sorted", "histogram"},
+    "packed": {"sorted", "histogram", "random"},
+    "small": {"sorted", "histogram", "random", "packed"},
+}
+
+
+def open_paths(policy: Policy, n_classes: int, n_outputs: int) -> set[str]:
+    """`n_classes` is over all the outputs."""
+    criterion, by_gain = CRITERIA[policy.criterion], policy.choice == "gain"
+    packs = by_gain and n_outputs == 1 and (criterion.is_quadratic or policy.criterion == "entropy")
+    is_valid = {
+        "plain": True,
+        "sorted": True,
+        "histogram": not criterion.uses_medians,
+        # Bounds rule cuts out, but C4.5 wants each column's best.
+        "bounded": by_gain and criterion.bounds_bins and not policy.random_cuts,
+        "packed": packs,
+        "small": packs
+        and policy.is_finished_in_pairs
+        and policy.missing == "learn"
+        and policy.monotonic is None,
+        "random": policy.random_cuts and not criterion.uses_medians,
+    }
+    paths = {path for path in is_valid if is_valid[path]}
+    return paths & {"plain", policy.path, *_NEEDS[policy.path]} if policy.path else paths
+
+
+class Coding(NamedTuple):
+    """How to code a dense table."""
+
+    most_ranks: int  # the values that a column of numbers may have, to be ranked; -1 ranks no category either
+    ranks_last_few: bool  # whether a few columns that have more are ranked too, to spare the sorted lists
+    bins_others: bool
+    most_bins: int  # of a ranked column in a histogram, which a node must clear whether it fills it or not
+    widens: bool  # whether all codes have one size, so that any few columns can be summed together
+    is_by_row: bool
+
+
+def choose_coding(training: Training, policy: Policy, n_rows: int, is_shared: bool) -> Coding:
+    """`is_shared` says that many trees will read it."""
+    n_columns = len(training.n_levels)
+    paths = open_paths(policy, sum(training.n_classes), training.targets.shape[1])
+    draws = (policy.max_features or n_columns) < n_columns
+    keeps_order = policy.missing == "surrogate"  # every node needs every column in order
+
+    if policy.path:
+        most_ranks = -1 if policy.path in ("plain", "sorted", "bounded") else MOST_RANKS
+    elif keeps_order:
+        most_ranks = -1
+    elif is_shared and (draws or policy.random_cuts):
+        most_ranks = MOST_RANKS
+    else:  # where most values are distinct, sorted lists are faster, but they must keep every column
+        most_ranks = min(MOST_RANKS, n_rows // 2) if n_rows >= _FEWEST_ROWS_TO_RANK else 0
+
+    weights = training.weights
+    is_packed = (
+        "packed" in paths
+        and (sum(training.n_classes) <= 32 if policy.criterion != "entropy" else training.n_classes == (2,))
+        and n_rows < 1 << 16
+        and (weights is None or (policy.min_rows_leaf == 1 and not (weights[:64] % 1).any()))
+    )
+    most_bins = 1 << 16 if policy.path == "histogram" else 0 if policy.path else max(257, n_rows // 64)
+    if draws or policy.random_cuts or is_packed or "histogram" not in paths:
+        most_bins = 0
+    return Coding(
+        most_ranks,
+        ranks_last_few=0 <= most_ranks < MOST_RANKS and policy.max_depth is None,
+        bins_others="bounded" in paths
+        and (bool(policy.path) or (not keeps_order and n_rows >= FEWEST_ROWS_TO_BIN)),
+        most_bins=most_bins,
+        widens=draws and not policy.random_cuts,
+        is_by_row=(n_rows * n_columns > _CACHED_CELLS and (not draws or n_columns <= 64))
+        or (is_shared and policy.random_cuts),
+    )
