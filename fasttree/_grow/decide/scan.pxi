@@ -69,8 +69,7 @@ cdef struct Scan:
     double base  # their proxy
     double doubt  # the rounding error of the last score, beyond the usual; the score is that much too low
     double* left
-    double* right
-    bint has_right  # whether the search gives that too, or else the score finds it by subtraction
+    double* right  # the plain path sums it; for the others, the score finds it by subtraction
     double* start  # the rows left of the stretch of list in hand
     double* spare  # three sets wide
     double* other_left  # of the best cut, while the missing values try their other side
@@ -100,7 +99,7 @@ cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* sc
     scan.space, scan.node, scan.detail, scan.lost = space, node, detail, scan.missing + 9 * width
     scan.lists_candidates, scan.terms, scan.lower_bound, scan.perfect = False, NULL, -DBL_MAX, node_cost(node)
     scan.other_left, scan.has_labels = scan.missing + 10 * width, False
-    scan.whole, scan.has_right = node.stats, False
+    scan.whole = node.stats
     if node.plan.criterion.needs_positive_means:
         scan.whole = <double*>memcpy(scan.missing + 11 * width, node.stats, width * sizeof(double))
         count_positive_targets(node, scan.whole)

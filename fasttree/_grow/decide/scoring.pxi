@@ -17,7 +17,7 @@ cdef inline double score(Scan* scan) except? -1 nogil:
     """The gain of parting `scan.left` from the rest, or REFUSED."""
     cdef const Node* node = scan.node
     cdef double costs[2]
-    if not scan.has_right:
+    if not node.is_plain or node.plan.criterion.uses_medians:
         combine(scan.right, scan.total, -1, scan.left, node.width)
     if not fits_limits(scan, scan.left[ROWS], scan.left[WEIGHT]):
         return REFUSED
@@ -33,7 +33,7 @@ cdef inline double score(Scan* scan) except? -1 nogil:
     scan.doubt = 0
     if node.plan.criterion.formula == STD:
         scan.doubt = root_error(node, scan.left) + root_error(node, scan.right)
-    if node.rows.weights != NULL and not (node.plan.n_classes or scan.has_right) and scan.right[WEIGHT] > 0:
+    if node.rows.weights != NULL and not (node.plan.n_classes or node.is_plain) and scan.right[WEIGHT] > 0:
         # The right side is found by subtraction, so the lighter it is, the fewer digits it has.
         scan.doubt += fabs(right_proxy) * min(1e-15 * node.stats[WEIGHT] / scan.right[WEIGHT], 1.0)
     cdef double gain = proxy(node, scan.left) + right_proxy - scan.base

@@ -48,7 +48,7 @@ cdef inline bint is_wide(const Node* node) noexcept nogil:
     cdef Formula formula = node.plan.criterion.formula
     return (
         node.width - CLASSES >= WIDE_CLASSES and node.plan.categories != BY_LEVEL
-        and (formula == GINI or formula == ENTROPY)
+        and (formula == GINI or formula == ENTROPY) and not node.is_plain
     )
 
 

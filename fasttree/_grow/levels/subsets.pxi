@@ -121,6 +121,18 @@ cdef inline void mark_missing(Grouping* grouping) noexcept nogil:
     mark_side(grouping.scan, missing.entries, <Py_ssize_t>missing.rows, grouping.scan.missing_side)
 
 
+cdef void sum_both_sides(Grouping* grouping) noexcept nogil:
+    """Afresh, for the plain path: a heavy level that has moved out would leave its rounding behind."""
+    cdef Scan* scan = grouping.scan
+    cdef Py_ssize_t width = scan.node.width, i
+    clear(scan.left, width)
+    clear(scan.right, width)
+    for i in range(grouping.n):
+        add(scan.right if grouping.sides[i] else scan.left, stats_of(grouping, &grouping.groups[i]), width)
+    if scan.missing_side != MISSING:
+        add(scan.right if scan.missing_side else scan.left, scan.missing, width)
+
+
 cdef inline int try_subset(Grouping* grouping, const double* costs) except -1 nogil:
     """Score the groups as they stand, with the missing values on the right and then on the left.
 
@@ -131,7 +143,9 @@ cdef inline int try_subset(Grouping* grouping, const double* costs) except -1 no
     for side in range(1, -1 if scan.missing_side != MISSING else 0, -1):
         if scan.missing_side != MISSING:
             scan.missing_side = side
-        if not grouping.is_wide:
+        if scan.node.is_plain:
+            sum_both_sides(grouping)
+        elif not grouping.is_wide:
             combine(scan.left, scan.start, 1 - side, scan.missing, scan.node.width)
         elif side == 0:
             move_counts(grouping, &grouping.groups[grouping.n], 1)
@@ -143,7 +157,9 @@ cdef inline int try_subset(Grouping* grouping, const double* costs) except -1 no
 
 cdef inline bint needs_costs(const Grouping* grouping) noexcept nogil:
     """Absolute error would take time for every row to score each subset."""
-    return grouping.scan.node.plan.criterion.uses_medians and not grouping.scan.trend
+    return grouping.scan.node.plan.criterion.uses_medians and not (
+        grouping.scan.trend or grouping.scan.node.is_plain
+    )
 
 
 cdef const double* prefix_costs(Grouping* grouping, const Entry* order) except NULL nogil:

@@ -225,7 +225,7 @@ cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except
         initialise_classes(space, node, has_stats) if plan.n_classes else initialise_values(space, node)
     )
     cdef Py_ssize_t row
-    node.is_plain = not is_pure and node.width < 26 and (not plan.paths & SORTED or is_uneven(node))
+    node.is_plain = not is_pure and (not plan.paths & SORTED or is_uneven(node))
     if node.is_plain and plan.n_classes:
         record.impurity = cost(node, node.stats) / (record.weight * plan.n_outputs)
     if plan.monotonic != NULL:

@@ -22,7 +22,6 @@ cdef int try_every_cut(Scan* scan, const void* column) except -1 nogil:
     add_precisely(node, left, entries + n, ordering.n_missing * (scan.missing_side == 0))
     copy(total, left, 2 * width)
     add_precisely(node, total, entries, n + ordering.n_missing * (scan.missing_side == 1))
-    scan.has_right = True
     for place in range(n - (scan.missing_side != 1)):
         add_precisely(node, left, entries + place, 1)
         if place < n - 1 and not can_cut(entries, place):
@@ -36,5 +35,5 @@ cdef int try_every_cut(Scan* scan, const void* column) except -1 nogil:
             scan.drawn = NAN
             try_cut(scan, at_value(INFINITY), at_value(INFINITY))
         check_interrupts(scan.space, 4 * width)
-    scan.has_right, scan.drawn = False, drawn
+    scan.drawn = drawn
     return 0
