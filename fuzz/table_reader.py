@@ -27,6 +27,7 @@ SEEDS = [
     "y|n|c|d|\na|$1,200|007|1/13/2024 3:04 PM|\nb|5 kg|7|20240131|\n",
     "y   n   c\n0  a  1.5   b\n1  b  $-    a\n\nSource: a note\n",
     "y,n\na,1\na,2\na Total,3\nb,4\nb Total,4\nGrand Total,7\n",
+    "y,n,c,d\n,kg,Response,\n'a',1.5 kg,No,3/14/55\nb,2 Kg,no,3/15/88\na,$1.2M,110xx,\nb,#REF!,4G,\na,3 lb,A,\n",
     "@relation r\n@attribute y {a,b}\n@attribute n real\n@attribute d date\n@data\na,1,?\n{0 b}\n",
 ]
 COLUMNS = [Column("n", "number"), Column("c", "category", ("a", "b")), Column("d", "date")]
@@ -63,7 +64,9 @@ def read(data):
     with suppress(ValueError):
         read_training(data, Roles("1", weight="2"), Conventions(header=False, totals="skip"))
     with suppress(ValueError):
-        read_for_model(data, COLUMNS, Conventions())
+        read_training(data, Roles("y", group="c"), Conventions(coerce=("n", "d"), past=("d",)))
+    with suppress(ValueError):
+        read_for_model(data, COLUMNS, Conventions(column_units={"n": "kg"}))
 
 
 if __name__ == "__main__":

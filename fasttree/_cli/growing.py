@@ -150,7 +150,7 @@ def _defaults(table: TrainingTable, recipe: Recipe) -> tuple[dict[str, Any], str
     if recipe.algorithm != "cart" or recipe.no_prune:
         return {}, ""
     if n_rows >= FEWEST_ROWS_TO_PRUNE:
-        folds = min(recipe.folds, n_rows if table.groups is None else table.groups.n_unique())
+        folds = min(recipe.n_folds, n_rows if table.groups is None else table.groups.n_unique())
         pruning = f"pruned by {folds}-fold cross-validation"
         return {"ccp_alpha": "cv", "cv": folds, "random_state": recipe.seed}, pruning
     if table.task == "regression" and not recipe.min_leaf and n_rows >= 3 * _SMALL_REGRESSION_LEAF:

@@ -22,7 +22,6 @@ from fasttree.tree import face_of
 
 # On fewer rows or groups than this, a forest's tuning measurably flatters its score out of bag.
 _FEWEST_TO_SCORE_TUNED = 300
-_MOST_FORESTS_TO_SCORE = 5
 
 _Part = tuple[Any, Predicted]  # a fold's rows, and what is predicted for them
 
@@ -72,11 +71,9 @@ def _from_new_trees(
         held_out = grown.result.cross_validation.held_out()
         folds = [(Fold(fold.rows), replace(settings, ccp_alpha=fold.alpha)) for fold in held_out]
     else:
-        n_folds = recipe.folds
         if grown.model.is_forest:
-            n_folds = min(n_folds, _MOST_FORESTS_TO_SCORE)
             settings = replace(settings, oob_score=False, keep_targets=False)
-        dealt = make_folds(problem.training, weights, n_folds, problem.groups, recipe.seed or 0)
+        dealt = make_folds(problem.training, weights, recipe.n_folds, problem.groups, recipe.seed or 0)
         if recipe.algorithm == "optimal":  # all the folds together may search as long as the fit did
             settings = replace(settings, time_limit=settings.time_limit / (len(dealt) or 1))
         folds = [(fold, settings) for fold in dealt]

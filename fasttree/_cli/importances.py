@@ -13,6 +13,7 @@ from fasttree._cli.reading.training import TrainingTable
 from fasttree._fitting.forest_importances import oob_importances
 from fasttree._model.model import Model
 from fasttree._table import Table
+from fasttree._words import format_number
 
 _BAR_LENGTH = 30
 
@@ -28,8 +29,7 @@ class _Share:
 class _Rise:
     column: str
     rise: float
-    sign: str
-    error: float
+    error: str
     bar: str
 
 
@@ -57,7 +57,7 @@ def describe(model: Model) -> str:
         title = f"the rise in the trees' {loss} out of bag when a column is shuffled, and its standard error"
         total = sum(max(rise, 0) for _, rise, _ in measured) or 1
         rows = [
-            _Rise(names[name], rise, "±", float(f"{error:.2g}"), _bar(rise / total))
+            _Rise(names[name], rise, "± " + format_number(float(f"{error:.2g}")), _bar(rise / total))
             for name, rise, error in sorted(measured, key=lambda row: -row[1])
             if name in used
         ]

@@ -68,8 +68,8 @@ def _repeated(flag: str, metavar: str, help: str, kind: Any = str) -> Callable[[
     return click.option(flag, metavar=metavar, type=kind, multiple=True, help=f"{help} Repeatable.")
 
 
-def _count(flag: str, help: str, least: int = 1, default: int | None = None) -> Callable[[Command], Command]:
-    return click.option(flag, metavar="N", type=click.IntRange(least), default=default, help=help)
+def _count(flag: str, help: str, least: int = 1) -> Callable[[Command], Command]:
+    return click.option(flag, metavar="N", type=click.IntRange(least), help=help)
 
 
 def _choice(flag: str, choices: str, help: str, **more: Any) -> Callable[[Command], Command]:
@@ -136,7 +136,7 @@ tree_options = _group(
         type=click.Choice(["auto", "subset", "one_vs_rest"], case_sensitive=False),
         help="subset is the plain search, even of many levels (cart, forest).",
     ),
-    _count("--folds", "Folds of cross-validation; 10 by default.", least=2, default=10),
+    _count("--folds", "Folds of cross-validation; 10 by default, or 5 (forest, optimal).", least=2),
     _count("--seed", "Deals the rows into folds, or seeds a forest.", least=0),
     _count("--jobs", "Threads to grow on; all cores by default."),
 )

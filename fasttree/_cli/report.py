@@ -89,7 +89,9 @@ def left_out(table: TrainingTable) -> str:
 
 def lost_cells(sheet: Sheet, names: Iterable[str]) -> Iterator[str]:
     """A line for each column in which cells that say something, such as #DIV/0!, were taken as missing."""
-    for name in names:
+    for name in (
+        name for name in names if sheet.cells[name].missing.sum() > sheet.columns[name].null_count()
+    ):
         typed = as_text(sheet.columns[name].filter(sheet.cells[name].missing)).drop_nulls().str.strip_chars()
         if len(lost := typed.filter(~typed.is_in(list(USUAL_MARKERS)))):
             found = listed(lost.unique(maintain_order=True), 4)
@@ -124,7 +126,7 @@ def tree(grown: Grown, positive: Any) -> str:
 def _proof(result: Any, settings: Any) -> str:
     rivals = f"tree of depth up to {settings.max_depth}"
     rivals += f" and up to {settings.max_leaf_nodes} leaves" if settings.max_leaf_nodes else ""
-    rivals += f", with {settings.min_samples_leaf} rows in each leaf," * (settings.min_samples_leaf > 1)
+    rivals += f", with at least {settings.min_samples_leaf} rows a leaf," * (settings.min_samples_leaf > 1)
     if result.is_optimal:
         return f"Proved the best: no {rivals} fits these rows better."
     return (

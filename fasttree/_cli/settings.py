@@ -118,9 +118,14 @@ class Recipe:
     cost: tuple[str, ...]
     first_split: str | None
     level_search: str | None
-    folds: int
+    folds: int | None
     seed: int | None
     jobs: int | None
+
+    @property
+    def n_folds(self) -> int:
+        """By default, fewer for the algorithms that take long over each."""
+        return self.folds or (5 if self.algorithm in ("forest", "optimal") else 10)
 
     @property
     def categorical_split(self) -> str:

@@ -295,6 +295,7 @@ def test_other_columns_settle_a_doubtful_mark():
         (["1 kg", "2 kg", "3 lb"], ",", "Row 4.*'3 lb'.* in kg", {"unit": ("kg", "lb")}, [1, 2, 3]),
         (["1 mW", "2 mW", "3 MW"], ",", "Row 4.*'3 MW'.* in mW", {"coerce": ("x",)}, [1, 2, None]),
         (["1.5 bhp", "2 bhp", "tbc bhp"], ",", "Row 4.*'tbc bhp'", {"gap": ("tbc bhp",)}, [1.5, 2, None]),
+        (["1A", "2A", "3A", "4.5 V"], ",", "Row 5.*--coerce x", {"coerce": ("x",)}, [1, 2, 3, None]),
         (["AA", "Aa", "AA"], ",", "Row 3.*case", {"case": "keep"}, ["AA", "Aa", "AA"]),
         (
             ["3/14/66", "3/15/88", "3/16/05", "3/17/2066"],

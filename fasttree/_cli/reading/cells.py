@@ -107,8 +107,10 @@ class Cells:
     @cached_property
     def marks(self) -> dict[str, Any]:
         """How many cells are numbers only with a decimal ".", only with a ",", and differ with "either"."""
-        is_text, is_decimal = self.raw.dtype == pl.String, any(map(_SURELY_DECIMAL.fullmatch, self._top))
-        used = [mark for mark in ".," if is_text and self.text.str.contains(mark, literal=True).any()]
+        is_decimal = any(map(_SURELY_DECIMAL.fullmatch, self._top))
+        is_plain = is_decimal and not self._has_commas and self.words.is_empty()
+        possible = "" if self.raw.dtype != pl.String else "." if is_plain else ".,"
+        used = [mark for mark in possible if is_plain or self.text.str.contains(mark, literal=True).any()]
         if len(used) <= is_decimal:  # the usual column, which needs no second reading
             return {".": 0, ",": 0, "either": 0} | dict.fromkeys(used, len(self.raw))
         point, comma = self.numbers("."), self.numbers(",")
@@ -161,7 +163,9 @@ class Cells:
     def coerced(self) -> "Cells":
         """The column with nothing in each cell that is not of its kind, be that numbers or dates."""
         values = max(self.numbers(), *self.dates.values(), key=pl.Series.count)
-        return Cells(self.raw.zip_with(values.is_not_null(), self.raw.clear(len(values))), self.sheet)
+        rest = Cells(self.raw.zip_with(values.is_not_null(), self.raw.clear(len(values))), self.sheet)
+        rest.unit = self.unit  # the cells that are left may be too few to show it
+        return rest
 
     def _without_markers(self, text: pl.Series) -> pl.Series:
         is_literal = self.key in self.conventions.literal

@@ -14,7 +14,6 @@ from fasttree._words import counted
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _SEARCHED_BYTES = 1 << 18  # the row in which these end is searched too
-_LINE_END = re.compile(rb"[\r\n]")
 _EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 
 csv.field_size_limit(2**31 - 1)
@@ -24,7 +23,7 @@ def read_delimited(
     data: bytes, wanted: Sequence[str], conventions: Conventions, short: dict[int, int]
 ) -> tuple[Header, pl.DataFrame]:
     """The header and the text of every row below it. `short` gets the number of cells in each short row."""
-    line_end = _LINE_END.search(data, _SEARCHED_BYTES)
+    line_end = re.compile(rb"[\r\n]").search(data, _SEARCHED_BYTES)
     top = data[: line_end.start() if line_end else None].decode()
     tops = {mark: _take_rows(io.StringIO(top, newline=""), mark, SEARCHED_ROWS) for mark in SEPARATORS}
     lines = [line for line in top.splitlines()[:SEARCHED_ROWS] if line.strip()]

@@ -51,8 +51,7 @@ def find_header(tops: Mapping[str, Sequence[Row]], wanted: Sequence[str], has_he
         return Header(source, 0, [str(place + 1) for place in range(width)])
 
     def score(header: Header) -> tuple[int, bool, int]:
-        found = keys.intersection(map(name_key, header.cells))
-        width = reach(header.cells)
+        found, width = keys.intersection(map(name_key, header.cells)), reach(header.cells)
         return len(found), 2 * sum(bool(cell.strip()) for cell in header.cells) >= width, width
 
     best = max(rows, key=score)
