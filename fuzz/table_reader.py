@@ -27,7 +27,8 @@ SEEDS = [
     "y|n|c|d|\na|$1,200|007|1/13/2024 3:04 PM|\nb|5 kg|7|20240131|\n",
     "y   n   c\n0  a  1.5   b\n1  b  $-    a\n\nSource: a note\n",
     "y,n\na,1\na,2\na Total,3\nb,4\nb Total,4\nGrand Total,7\n",
-    "y,n,c,d\n,kg,Response,\n'a',1.5 kg,No,3/14/55\nb,2 Kg,no,3/15/88\na,$1.2M,110xx,\nb,#REF!,4G,\na,3 lb,A,\n",
+    "y,n,c,d\n,kg,Response,\n'a',1.5 kg,No,3/14/55\nb,2 Kg,no,3/15/88\n"
+    "a,$1.2M,110xx,\nb,#REF!,4G,\na,3 lb,A,\n",
     "@relation r\n@attribute y {a,b}\n@attribute n real\n@attribute d date\n@data\na,1,?\n{0 b}\n",
 ]
 COLUMNS = [Column("n", "number"), Column("c", "category", ("a", "b")), Column("d", "date")]

@@ -1,6 +1,8 @@
 """Running a saved model on a file."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +11,7 @@ import polars as pl
 
 from fasttree._cli import meanings
 from fasttree._cli.percentages import check_scales
-from fasttree._cli.phrases import listed, quoted, rows_left_out
+from fasttree._cli.phrases import listed, option, quoted, rows_left_out
 from fasttree._cli.reading.header import find_name, name_key
 from fasttree._cli.reading.matching import MatchedTable, read_for_model
 from fasttree._cli.report import lost_cells
@@ -38,6 +40,10 @@ class Rows:
     @property
     def y(self) -> pl.Series:
         return self.table.values[-1]
+
+    @property
+    def are_of_fit(self) -> bool:
+        return bool(self.target) and meanings.are_rows_of_fit(self.fitted.model, self.table.values)
 
     @property
     def weights(self) -> Any:
@@ -140,9 +146,20 @@ def summary(rows: Rows, source: str) -> str:
     read = {name_key(str(name)) for name in (rows.target, *(model.schema.names[at] for at in model.tested))}
     lines += lost_cells(table.sheet, [name for name in table.sheet.columns if name_key(name) in read])
     lines += rows_left_out(n_rows - len(table.values[0]), table.weights is not None)
-    if rows.target and meanings.are_rows_of_fit(model, table.values):
+    lines += _doubtful_centuries(rows)
+    if rows.are_of_fit:
         lines.append("These are the rows that the model was fitted on, so new rows will score worse.")
     return "\n".join(lines)
+
+
+def _doubtful_centuries(rows: Rows) -> Iterator[str]:
+    """A model whose record has no version takes 55 for 2055 without asking."""
+    if "version" not in (rows.fitted.model.reading or {}):
+        for dates in (values for values in rows.table.values if values.dtype == pl.Datetime):
+            last = dates.dt.year().fill_null(0).to_numpy().max(initial=0)
+            if date.today().year + 10 < last <= 2068:
+                mend = f"If its years of two digits are past, pass {option('--past', dates.name)}."
+                yield f"{quoted(dates.name)} has a date in {last}. {mend}"
 
 
 def _by_position(model: Model) -> Model:

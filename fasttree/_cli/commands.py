@@ -196,6 +196,8 @@ def explain(
     with step("Reading"):
         rows = applying.read_known_rows(fitted, data.read(), conventions, **columns)
     note(applying.summary(rows, _name(data)))
+    if rows.are_of_fit:  # the page may be passed on without the note
+        title = f"{title or f'{fitted.model.noun.capitalize()} for {rows.target}'}, on the rows of its fit"
     with step("Explaining"):
         page = rows.fitted.to_html(rows.X, rows.y, rows.weights, positive=label, title=title)
     write([page.encode()], out)

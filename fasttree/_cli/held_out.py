@@ -85,8 +85,7 @@ def _from_new_trees(
         has_groups = table.groups is not None and table.groups.filter(learned > 0).n_unique() > 1
         result = own.learn(read_problem(own, X, y, learned, problem.groups if has_groups else None), share)
         model = result.model
-        with suppress(
-            ValueError
-        ):  # the fold holds one whole side of the first split, so the tree keeps its own
+        # If the fold holds one whole side of the first split, its tree keeps its own.
+        with suppress(ValueError):
             model = grown.plan.edit(result, table, learned)
         yield fold.held_out, Predicted.by(face_of(model), X[fold.held_out])

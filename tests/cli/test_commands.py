@@ -195,6 +195,17 @@ def test_models_made_in_python(run, names):
     assert "--target" in run("evaluate m.json new.csv", status=1)[1]
 
 
+def test_a_model_made_in_python_tells_of_a_year_far_ahead(run):
+    born = pd.DataFrame({"born": pd.to_datetime(["1950-01-01", "1990-01-01"])})
+    fasttree.CARTClassifier().fit(born, ["old", "young"]).tree_.save("m.json")
+    Path("new.csv").write_text("Born\n3/14/66\n")
+    assert (
+        "a date in 2066. If its years of two digits are past, pass --past Born"
+        in run("predict m.json new.csv")[1]
+    )
+    assert run("predict m.json new.csv --past Born")[0].endswith(",old\n")
+
+
 def test_show_and_export_give_the_trees_views(run, model):
     assert run("show model.json")[0].strip() == str(model)
     assert run("show model.json --rules")[0].strip() == str(model.rules()).strip()

@@ -89,6 +89,7 @@ def test_explain_writes_the_librarys_page(run, options):
     run("explain model.json new.csv --title Birds --out page.html")
     expected = model.to_html(new, new[model.model.schema.target], title="Birds")
     assert Path("page.html").read_bytes() == expected.encode()
+    assert "on the rows of its fit" in run("explain model.json old.csv")[0]
 
 
 def test_options_of_the_other_kind_are_refused(run):
