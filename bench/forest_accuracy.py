@@ -165,8 +165,7 @@ def print_row(title, figures):
     print(f"| {title} | {' | '.join(f'{value:.3f}' for value in figures)} |", flush=True)
 
 
-def main(names, cache):
-    warnings.filterwarnings("ignore", ".*(looks like an identifier|new levels|raise n_estimators)")
+def print_tables(names, cache):
     score_peer, found = Memory(cache, verbose=0).cache(peers_score), {}
     for name in names:
         found[name] = measure(name, score_peer)
@@ -184,6 +183,9 @@ def main(names, cache):
     print(
         f"(aim: {-MOST_LOSS}), for {means['Time of tuned ÷ defaults']:.2f} plain fits (aim: {MOST_COST}).\n"
     )
+
+
+def print_honesty():
     print("| Out of bag less held out | Rows | Tuned | Defaults |\n|---|--:|--:|--:|")
     for name, n_rows in product([NOISE, "MathAchieve", "Chem97"], [50, 150, 500]):
         print(
@@ -201,7 +203,10 @@ def main(names, cache):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("tables", nargs="*", default=list(TASKS))
+    parser.add_argument("tables", nargs="*", help="measure only these, and no small samples")
     parser.add_argument("--cache", help="a folder in which to keep the peers' scores between runs")
     arguments = parser.parse_args()
-    main(arguments.tables, arguments.cache)
+    warnings.filterwarnings("ignore", ".*(looks like an identifier|new levels|raise n_estimators)")
+    print_tables(arguments.tables or TASKS, arguments.cache)
+    if not arguments.tables:
+        print_honesty()

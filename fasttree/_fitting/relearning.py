@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,11 +34,10 @@ def with_every_level(
         return model, columns
     described, encoded = list(schema.columns), list(columns if isinstance(columns, list) else columns.T)
     fit = Fit(None if weights is None else weights > 0)
-    read = _reader(X, schema)
+    readers = _readers(X, schema)
     for position in lacking:
         old = schema.columns[position]
-        vector = read(old.name)
-        assert vector is not None
+        vector = readers[old.name]()
         new, codes = learn_column(old.name, vector, True, fit)
         listed = [new.codes.get(old.levels[code], -1) for code in model.listed_levels[position]]
         if new.kind != "category" or new.ordered != old.ordered or -1 in listed or listed != sorted(listed):
@@ -56,8 +56,8 @@ def learn_like(model: Model, X: Any, categorical_features: Any, fit: Fit) -> tup
     schema = replace(model.schema, target=None)
     if schema.all_numbers:
         return schema, encode(X, schema)
-    as_predicted, read = encode(X, schema, model.tested), _reader(X, schema)
-    check_present([name for name in schema.names if read(name) is not None], schema, schema.kept)
+    as_predicted, readers = encode(X, schema, model.tested), _readers(X, schema)
+    check_present(readers, schema, schema.kept)
     if fit.counted is not None:
         check_lengths(count_rows(as_predicted), len(fit.counted))
     listed, tested = listed_positions(categorical_features, schema.names), set(model.tested)
@@ -66,19 +66,19 @@ def learn_like(model: Model, X: Any, categorical_features: Any, fit: Fit) -> tup
         [column_values(as_predicted, at) for at in range(len(schema.names))],
     )
     for at, old in enumerate(schema.columns):
-        if (at in tested and old.kind != "category") or (vector := read(old.name)) is None:
+        if (at in tested and old.kind != "category") or old.name not in readers:
             continue
-        new, values = learn_column(old.name, vector, old.kind == "category" or at in listed, fit)
+        new, values = learn_column(old.name, readers[old.name](), old.kind == "category" or at in listed, fit)
         if new.kind != "ignored" or at not in tested:
             described[at], encoded[at] = new, values
     return replace(schema, columns=tuple(described)), encoded
 
 
-def _reader(X: Any, schema: Schema) -> Callable[[str | int], Vector | None]:
-    """Reads the column of X that `predict` would take for a name, or gives None if there is none."""
+def _readers(X: Any, schema: Schema) -> dict[str | int, Callable[[], Vector]]:
+    """A function that reads each column of X, under the name by which `predict` would take it."""
     frame = find_frame(X)
     table = as_matrix(X).T if frame is None else frame.series()
     names = schema.names if frame is None else column_names(frame)
-    by_name = dict(zip(names if schema.matches_by_name(names) else schema.names, table, strict=False))
+    named = zip(names if schema.matches_by_name(names) else schema.names, table, strict=True)
     read = read_array if frame is None else frame.read
-    return lambda name: read(by_name[name], describe(name)) if name in by_name else None
+    return {name: partial(read, values, describe(name)) for name, values in named}
