@@ -70,6 +70,7 @@ cdef inline void fill(
 ) noexcept nogil:
     cdef lane_t bits[LANES]
     cdef lane_t spread[LANES]
+    cdef lane_t* start
     cdef lane_t* cell
     cdef lane_t amount, mask
     cdef Py_ssize_t row, term, column, lane
@@ -80,8 +81,9 @@ cdef inline void fill(
             amount, mask = <lane_t>amounts[row * n_terms + term], <lane_t>masks[row]
             for lane in range(LANES):
                 spread[lane] = amount if <lane_t>(mask & bits[lane]) else 0
+            start = sums + term * LANES
             for column in range(n_columns):
-                cell = sums + term * LANES + cells[row * n_columns + column]
+                cell = start + cells[row * n_columns + column]
                 for lane in range(LANES):
                     cell[lane] += spread[lane]
 
@@ -111,35 +113,41 @@ cdef void scan_signed(const lane_t* sums, const int32_t* order, Py_ssize_t n, Pe
             peaks.lowest[side][lane] = min(peaks.lowest[side][lane], lowest[side][lane])
 
 
+cdef inline void add_bin(lane_t* running, const lane_t* sums, Py_ssize_t width) noexcept nogil:
+    cdef lane_t added[LANES]
+    cdef Py_ssize_t slot, lane
+    for slot in range(width):
+        for lane in range(LANES):
+            added[lane] = running[slot * LANES + lane] + sums[slot * LANES + lane]
+        for lane in range(LANES):
+            running[slot * LANES + lane] = added[lane]
+
+
 cdef void scan_greatest(
     const lane_t* sums, const int32_t* order, Py_ssize_t n, Py_ssize_t width, lane_t* totals, Peaks* peaks
 ) noexcept nogil:
     cdef lane_t* running = totals + width * LANES
     cdef lane_t most[4][LANES]  # in the four leaves
     cdef lane_t highest[2][LANES]
-    cdef lane_t left[LANES]
-    cdef lane_t total[LANES]
-    cdef const lane_t* cell
-    cdef lane_t both, rest, later
+    cdef const lane_t* left
+    cdef const lane_t* total
+    cdef lane_t later
     cdef Py_ssize_t i, slot, lane, side
     memset(running, 0, width * LANES * sizeof(lane_t))
-    memset(highest, 0, sizeof(highest))
+    for lane in range(LANES):
+        highest[0][lane] = highest[1][lane] = 0
     for i in range(n):
+        add_bin(running, <lane_t*>sums + order[i] * width * LANES, width)
         for lane in range(LANES):
             most[0][lane] = most[1][lane] = most[2][lane] = most[3][lane] = 0
-        for slot in range(width):
-            cell = sums + (order[i] * width + slot) * LANES
-            both = running[slot * LANES + ALL] + cell[ALL]
-            rest = totals[slot * LANES + ALL] - both
+        for slot in range(max(width, 1)):
+            left, total = running + slot * LANES, totals + slot * LANES
             for lane in range(LANES):
-                left[lane] = running[slot * LANES + lane] + cell[lane]
-                total[lane] = totals[slot * LANES + lane]
-            for lane in range(LANES):
-                running[slot * LANES + lane], later = left[lane], total[lane] - left[lane]
+                later = total[lane] - left[lane]
                 most[0][lane] = max(most[0][lane], left[lane])
                 most[1][lane] = max(most[1][lane], later)
-                most[2][lane] = max(most[2][lane], <lane_t>(both - left[lane]))
-                most[3][lane] = max(most[3][lane], <lane_t>(rest - later))
+                most[2][lane] = max(most[2][lane], <lane_t>(left[ALL] - left[lane]))
+                most[3][lane] = max(most[3][lane], <lane_t>(<lane_t>(total[ALL] - left[ALL]) - later))
         for lane in range(LANES):
             highest[0][lane] = max(highest[0][lane], <lane_t>(most[0][lane] + most[1][lane]))
             highest[1][lane] = max(highest[1][lane], <lane_t>(most[2][lane] + most[3][lane]))
