@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from .._grow.dispatch import Job
+from .._grow.dispatch import suits_avx2
 
-if TYPE_CHECKING or not Job.__module__.endswith("_avx2"):
+if TYPE_CHECKING or not suits_avx2(__package__, "kernel"):
     from .kernel import *  # noqa: F403
 else:
     from .kernel_avx2 import *  # noqa: F403

@@ -23,6 +23,7 @@ from libc.string cimport memcpy, memset
 include "table.pxi"
 include "node.pxi"
 include "stumps.pxi"
+include "scans.pxi"
 include "lanes.pxi"
 include "stretches.pxi"
 include "frontier.pxi"

@@ -2,17 +2,10 @@
 #
 # A histogram holds, for each bin of a column and each slot of the sums, a vector with a lane for each test:
 # the sum over the rows that the test sends left. The last lane takes every row, so the right side is a
-# difference. The loops over lanes are written plainly, for the compiler to vectorise.
+# difference.
 
 cdef enum:
-    LANES = 16
-    ALL = LANES - 1
-    BLOCK_BYTES = 1 << 15  # of the histograms that are filled together, so that they stay in the first cache
-
-
-ctypedef fused lane_t:
-    int16_t
-    int32_t
+    BLOCK_BYTES = 1 << 17  # of the histograms that are filled together, so that they stay in the cache
 
 
 cdef int32_t LANE_BITS[LANES]
@@ -28,12 +21,6 @@ cdef struct Block:  # columns whose histograms are filled in one pass over the r
 cdef struct Binned:
     const Column* column
     Py_ssize_t n_bins, start  # in its block's histograms
-
-
-cdef struct Peaks:  # over the cuts so far, on the left side and the right of each lane's test
-    int32_t highest[2][LANES]
-    int32_t lowest[2][LANES]
-    float squares[2][LANES]
 
 
 cdef Py_ssize_t find_bins(const Column* column, int32_t* bins) noexcept nogil:
@@ -86,168 +73,6 @@ cdef inline void fill(
                 cell = start + cells[row * n_columns + column]
                 for lane in range(LANES):
                     cell[lane] += spread[lane]
-
-
-cdef void scan_signed(const lane_t* sums, const int32_t* order, Py_ssize_t n, Peaks* peaks) noexcept nogil:
-    """The best cut is where the running sum is highest or lowest."""
-    cdef lane_t left[LANES]
-    cdef lane_t highest[2][LANES]
-    cdef lane_t lowest[2][LANES]
-    cdef const lane_t* cell
-    cdef lane_t both = 0, right
-    cdef Py_ssize_t i, lane, side
-    for lane in range(LANES):
-        left[lane] = highest[0][lane] = highest[1][lane] = lowest[0][lane] = lowest[1][lane] = 0
-    for i in range(n):
-        cell = sums + order[i] * LANES
-        both += cell[ALL]
-        for lane in range(LANES):
-            left[lane] += cell[lane]
-            right = both - left[lane]
-            highest[0][lane] = max(highest[0][lane], left[lane])
-            lowest[0][lane] = min(lowest[0][lane], left[lane])
-            highest[1][lane], lowest[1][lane] = max(highest[1][lane], right), min(lowest[1][lane], right)
-    for side in range(2):
-        for lane in range(LANES):
-            peaks.highest[side][lane] = max(peaks.highest[side][lane], highest[side][lane])
-            peaks.lowest[side][lane] = min(peaks.lowest[side][lane], lowest[side][lane])
-
-
-cdef inline void add_bin(lane_t* running, const lane_t* sums, Py_ssize_t width) noexcept nogil:
-    cdef lane_t added[LANES]
-    cdef Py_ssize_t slot, lane
-    for slot in range(width):
-        for lane in range(LANES):
-            added[lane] = running[slot * LANES + lane] + sums[slot * LANES + lane]
-        for lane in range(LANES):
-            running[slot * LANES + lane] = added[lane]
-
-
-cdef void scan_greatest(
-    const lane_t* sums, const int32_t* order, Py_ssize_t n, Py_ssize_t width, lane_t* totals, Peaks* peaks
-) noexcept nogil:
-    cdef lane_t* running = totals + width * LANES
-    cdef lane_t most[4][LANES]  # in the four leaves
-    cdef lane_t highest[2][LANES]
-    cdef const lane_t* left
-    cdef const lane_t* total
-    cdef lane_t later
-    cdef Py_ssize_t i, slot, lane, side
-    memset(running, 0, width * LANES * sizeof(lane_t))
-    for lane in range(LANES):
-        highest[0][lane] = highest[1][lane] = 0
-    for i in range(n):
-        add_bin(running, <lane_t*>sums + order[i] * width * LANES, width)
-        for lane in range(LANES):
-            most[0][lane] = most[1][lane] = most[2][lane] = most[3][lane] = 0
-        for slot in range(max(width, 1)):
-            left, total = running + slot * LANES, totals + slot * LANES
-            for lane in range(LANES):
-                later = total[lane] - left[lane]
-                most[0][lane] = max(most[0][lane], left[lane])
-                most[1][lane] = max(most[1][lane], later)
-                most[2][lane] = max(most[2][lane], <lane_t>(left[ALL] - left[lane]))
-                most[3][lane] = max(most[3][lane], <lane_t>(<lane_t>(total[ALL] - left[ALL]) - later))
-        for lane in range(LANES):
-            highest[0][lane] = max(highest[0][lane], <lane_t>(most[0][lane] + most[1][lane]))
-            highest[1][lane] = max(highest[1][lane], <lane_t>(most[2][lane] + most[3][lane]))
-    for side in range(2):
-        for lane in range(LANES):
-            peaks.highest[side][lane] = max(peaks.highest[side][lane], highest[side][lane])
-
-
-cdef inline float two_leaves(
-    float squares, float weight, float other_squares, float other_weight
-) noexcept nogil:
-    """Each leaf's squares over its weight, with one division. 0 if either is empty."""
-    return (squares * other_weight + other_squares * weight) / max(weight * other_weight, <float>1)
-
-
-cdef inline float square(int32_t amount) noexcept nogil:
-    return <float>amount * <float>amount
-
-
-cdef void scan_mean(
-    const lane_t* sums, const int32_t* order, Py_ssize_t n, const lane_t* totals, Peaks* peaks
-) noexcept nogil:
-    cdef int32_t weight[LANES]
-    cdef int32_t amount[LANES]
-    cdef int32_t total[2][LANES]
-    cdef float best[2][LANES]
-    cdef const lane_t* cell
-    cdef int32_t both_weight = 0, both_amount = 0, rest_weight, rest_amount, later_weight, later_amount
-    cdef Py_ssize_t i, lane
-    memcpy(best, peaks.squares, sizeof(best))
-    for lane in range(LANES):
-        weight[lane] = amount[lane] = 0
-        total[0][lane], total[1][lane] = totals[lane], totals[LANES + lane]
-    for i in range(n):
-        cell = sums + order[i] * 2 * LANES
-        both_weight, both_amount = both_weight + cell[ALL], both_amount + cell[LANES + ALL]
-        rest_weight, rest_amount = totals[ALL] - both_weight, totals[LANES + ALL] - both_amount
-        for lane in range(LANES):
-            weight[lane] += cell[lane]
-            amount[lane] += cell[LANES + lane]
-            later_weight, later_amount = total[0][lane] - weight[lane], total[1][lane] - amount[lane]
-            best[0][lane] = max(
-                best[0][lane],
-                two_leaves(square(amount[lane]), weight[lane], square(later_amount), later_weight),
-            )
-            best[1][lane] = max(best[1][lane], two_leaves(
-                square(both_amount - amount[lane]), both_weight - weight[lane],
-                square(rest_amount - later_amount), rest_weight - later_weight,
-            ))
-    memcpy(peaks.squares, best, sizeof(best))
-
-
-cdef void scan_gini(
-    const lane_t* sums, const int32_t* order, Py_ssize_t n, Py_ssize_t width, lane_t* totals, Peaks* peaks
-) noexcept nogil:
-    cdef lane_t* running = totals + width * LANES
-    cdef float squares[4][LANES]  # in the four leaves
-    cdef int32_t weight[LANES]
-    cdef int32_t total_weight[LANES]
-    cdef int32_t left[LANES]
-    cdef int32_t total[LANES]
-    cdef float best[2][LANES]
-    cdef const lane_t* cell
-    cdef int32_t both, rest, later, both_weight
-    cdef Py_ssize_t i, slot, lane
-    memset(running, 0, width * LANES * sizeof(lane_t))
-    memset(total_weight, 0, sizeof(total_weight))
-    memcpy(best, peaks.squares, sizeof(best))
-    for slot in range(width):
-        for lane in range(LANES):
-            total_weight[lane] += totals[slot * LANES + lane]
-    for i in range(n):
-        both_weight = 0
-        for lane in range(LANES):
-            squares[0][lane] = squares[1][lane] = squares[2][lane] = squares[3][lane] = weight[lane] = 0
-        for slot in range(width):
-            cell = sums + (order[i] * width + slot) * LANES
-            both = running[slot * LANES + ALL] + cell[ALL]
-            rest, both_weight = totals[slot * LANES + ALL] - both, both_weight + both
-            for lane in range(LANES):
-                left[lane] = running[slot * LANES + lane] + cell[lane]
-                total[lane] = totals[slot * LANES + lane]
-            for lane in range(LANES):
-                running[slot * LANES + lane], later = <lane_t>left[lane], total[lane] - left[lane]
-                weight[lane] += left[lane]
-                squares[0][lane] += square(left[lane])
-                squares[1][lane] += square(later)
-                squares[2][lane] += square(both - left[lane])
-                squares[3][lane] += square(rest - later)
-        rest = total_weight[ALL] - both_weight
-        for lane in range(LANES):
-            later = total_weight[lane] - weight[lane]
-            best[0][lane] = max(
-                best[0][lane], two_leaves(squares[0][lane], weight[lane], squares[1][lane], later)
-            )
-            best[1][lane] = max(
-                best[1][lane],
-                two_leaves(squares[2][lane], both_weight - weight[lane], squares[3][lane], rest - later),
-            )
-    memcpy(peaks.squares, best, sizeof(best))
 
 
 @cython.final
@@ -354,6 +179,10 @@ cdef class Lanes:
         cdef Py_ssize_t at = slot * LANES + lane
         return (<int16_t*>self.totals)[at] if self.is_short else (<int32_t*>self.totals)[at]
 
+    cdef inline double peak(self, Py_ssize_t which, Py_ssize_t lane) noexcept nogil:
+        cdef Py_ssize_t at = which * LANES + lane
+        return self.peaks.short_sums[at] if self.is_short else self.peaks.long_sums[at]
+
     cdef int64_t bound(self, Py_ssize_t lane, bint side, Tally rows, Py_ssize_t n_leaves) noexcept nogil:
         """On the trees of at most one leaf, or two, for the rows on one side of a lane's test."""
         cdef double* sums = self.leaf_sums
@@ -368,12 +197,11 @@ cdef class Lanes:
         if n_leaves == 1:
             return leaf
         if self.table.formula == SIGNED:
-            score = 2.0 * self.peaks.highest[side][lane] - sums[0]
-            score = max(score, sums[0] - 2.0 * self.peaks.lowest[side][lane])
+            score = max(2 * self.peak(side, lane) - sums[0], sums[0] - 2 * self.peak(2 + side, lane))
         elif self.table.formula == GREATEST:
-            score = self.peaks.highest[side][lane]
+            score = self.peak(side, lane)
         else:
-            score = self.peaks.squares[side][lane]
+            score = self.peaks.squares[side * LANES + lane]
         return min(leaf, self.table.bound(base - <int64_t>(score * self.table.rough_unit), rows.base, 2))
 
 
