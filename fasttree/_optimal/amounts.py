@@ -36,10 +36,13 @@ class Amounts:
     unit: float  # the loss that one unit of score saves
     rough: NDArray[np.int32]  # the same amounts in coarser units, for the lanes
     rough_unit: float
+    lightest: int  # the least that a row adds to a leaf's weight in the lanes
     margin: float  # the most loss that a row's rough amounts can add
 
 
-def of_classes(classes: NDArray[np.intp], weights: Floats, criterion: str, costs: Costs | None) -> Amounts:
+def of_classes(
+    classes: NDArray[np.intp], weights: Floats, criterion: str, costs: Costs | None, min_rows: int = 1
+) -> Amounts:
     """`weights` include the factors of any costs. With two classes, that is all there is to them."""
     weight = _whole(weights[:, None])[:, 0]
     if criterion == "error" and costs is not None and len(costs) > 2:
@@ -54,7 +57,7 @@ def of_classes(classes: NDArray[np.intp], weights: Floats, criterion: str, costs
             classes,
             weight[:, None],
         )
-        if criterion == "error" and width <= 2:
+        if criterion == "error" and width <= 2 and min_rows == 1:  # one sum cannot tell a leaf's size
             formula, width, slot = Formula.SIGNED, 1, np.zeros_like(classes)
             exact = exact * (2 * classes - 1)[:, None]
     unit, step = 2.0 ** (_LOSS_BITS - _EXACT_BITS), _step(exact)
@@ -72,6 +75,7 @@ def of_classes(classes: NDArray[np.intp], weights: Floats, criterion: str, costs
         unit,
         rough.astype(np.int32),
         unit * step,
+        int(np.abs(rough).sum(axis=1).min()),
         unit * 2 * float(np.abs(exact - rough * step).max()),
     )
 
@@ -105,6 +109,7 @@ def of_numbers(targets: Floats, weights: Floats) -> Amounts:
         unit,
         np.column_stack([rough_weight, rough_amount]).astype(np.int32),
         unit * amount_step * amount_step / weight_step,
+        int(rough_weight.min()),
         unit * float(margin),
     )
 
@@ -121,5 +126,5 @@ def _whole(amounts: Floats) -> Floats:
 
 def _step(amounts: Floats) -> float:
     """A unit in which sums fit in a lane: if possible, one that divides every amount."""
-    least = np.abs(amounts).max(axis=1).sum() / 2**_ROUGH_BITS
+    least = np.abs(amounts).sum() / 2**_ROUGH_BITS
     return float(max(np.gcd.reduce(amounts.astype(np.int64), axis=None), ceil(least), 1))

@@ -45,20 +45,22 @@ def rank_columns(training: Training, rows: Any, policy: Policy, greedy: Nodes) -
     is_unordered = (training.n_levels > 0) & ~training.ordered
     for position in range(len(training.n_levels)):
         values = column_values(training.columns, position)[rows]
-        plain = _ranks(values)
-        if not is_unordered[position] or plain.max() <= MOST_LEVELS:
+        codes = training.coded and training.coded.ranks(position)
+        plain = _ranks(values) if codes is None else np.where(np.isnan(values), 0, codes[rows] + np.int32(1))
+        if not is_unordered[position] or np.count_nonzero(np.bincount(plain)[1:]) <= MOST_LEVELS:
             sources.append(Source(position))
             ranks.append(plain)
             continue
         for groups, is_listed in _groupings(training, position, policy, greedy):
             sources.append(Source(position, groups, is_listed))
-            ranks.append(_ranks(groups[np.nan_to_num(values, nan=-1).astype(np.intp)]))
+            ranks.append(groups[np.nan_to_num(values, nan=-1).astype(np.intp)] + 1)
     matrix = np.array(ranks, np.int32).reshape(len(sources), len(training.targets[rows]))
     kinds = is_unordered[[source.position for source in sources]].astype(np.int32)
     return Ranked(sources, matrix, matrix.max(axis=1) + np.int32(1), kinds, *_chains())
 
 
 def _ranks(values: NDArray[Any]) -> NDArray[np.int32]:
+    """For a column that the coded table has not ranked, as it is sparse or has very many values."""
     order = values.argsort()
     in_order, ranks = values[order], np.empty(len(values), np.int32)
     ranks[order[0]], ranks[order[1:]] = 1, 1 + (in_order[1:] != in_order[:-1]).cumsum()

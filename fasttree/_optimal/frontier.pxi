@@ -4,6 +4,9 @@ cdef enum:
     CELLS_A_CHECK = 1 << 22  # a few milliseconds of work
 
 
+cdef Weighed DONE = Weighed(INT64_MAX, 0, 0)
+
+
 @cython.final
 cdef class Trial:
     """A test that is being weighed, with the stretch that it will halve."""
@@ -11,7 +14,7 @@ cdef class Trial:
     cdef Stretch stretch
     cdef int32_t cut
     cdef readonly tuple test
-    cdef readonly Py_ssize_t left_leaves, right_leaves
+    cdef readonly Py_ssize_t left_leaves, right_leaves, left_rows, right_rows  # the last two as `relaxed`
 
 
 @cython.final
@@ -32,11 +35,13 @@ cdef class Frontier:
     cdef Stretch best  # as a stretch of one cut
     cdef object tree
 
-    def __cinit__(self, Node node, Py_ssize_t depth, Py_ssize_t n_leaves, int64_t limit, bint is_exact):
+    def __cinit__(
+        self, Node node, int depth, int n_leaves, Py_ssize_t min_rows, int64_t limit, bint is_exact
+    ):
         cdef int32_t most = 1 << depth - 1, left_leaves, axis
         cdef Weighed start = Weighed(PRICE, PRICE, 0), end = Weighed(PRICE, PRICE, node.base)
         self.node, self.trials, self.is_exact = node, set(), is_exact
-        self.n_leaves, self.min_rows = min(n_leaves, 2 * most), node.table.min_rows if is_exact else 1
+        self.n_leaves, self.min_rows = min(n_leaves, 2 * most), min_rows
         self.steepness, self.limit, self.best_place = node.table.steepness, limit, -1
         if limit <= 2 * PRICE:
             return
@@ -88,6 +93,8 @@ cdef class Frontier:
         trial.test = trial.stretch.axis, trial.cut
         trial.left_leaves = trial.stretch.left_leaves
         trial.right_leaves = self.n_leaves - trial.left_leaves
+        cdef Pair rows = self.relaxed(&trial.stretch, trial.cut)
+        trial.left_rows, trial.right_rows = rows.left, rows.right
         self.trials.add(trial)
         return trial
 
@@ -113,7 +120,7 @@ cdef class Frontier:
     def settle(self, Trial trial, int64_t left, int64_t right):
         """Finish a trial, given bounds on its two sides."""
         cdef Stretch rest = trial.stretch
-        self.divide(&rest, trial.cut, left, right)
+        self.divide(&rest, trial.cut, left, right, min(trial.left_rows, trial.right_rows) < self.min_rows)
         push(&self.heap, rest)
         self.trials.remove(trial)
 
@@ -127,7 +134,7 @@ cdef class Frontier:
         """Finish the search. `check` is called now and then, and may raise an error to pause it."""
         if not self.heap.n:
             return
-        cdef Lanes lanes = Lanes(self.node)
+        cdef Lanes lanes = Lanes(self.node, self.min_rows)
         cdef Stumps stumps = Stumps(self.node) if self.is_exact else None
         cdef Py_ssize_t cells = self.node.n_rows * self.node.table.n_columns * self.node.table.width, done
         if self.is_exact:
@@ -146,7 +153,9 @@ cdef class Frontier:
         cdef int32_t cuts[ALL]
         cdef Weighed weighed[ALL]
         cdef Py_ssize_t n_stretches = 0, n = 0, i, share, width, lane
+        cdef bint is_relaxed[ALL]
         cdef Tally left, right
+        cdef Pair rows
         while n_stretches < ALL and self.next_stretch(&stretches[n_stretches]):
             n_stretches += 1
         if not n_stretches:
@@ -158,7 +167,9 @@ cdef class Frontier:
             for lane in range(share):
                 owner[n] = &stretches[i]
                 cuts[n] = <int32_t>(stretches[i].low + (lane + 1) * width // (share + 1))
-                lanes.enter(n, &self.node.axes[stretches[i].axis], cuts[n])
+                rows = self.relaxed(owner[n], cuts[n])
+                is_relaxed[n] = min(rows.left, rows.right) < self.min_rows
+                lanes.enter(n, &self.node.axes[stretches[i].axis], cuts[n], rows)
                 n += 1
         lanes.weigh()
         for lane in range(n):
@@ -166,7 +177,9 @@ cdef class Frontier:
             right = Tally(self.node.base - left.base, <int32_t>self.node.n_rows - left.rows, 0)
             weighed[lane].left = lanes.bound(lane, 0, left, owner[lane].left_leaves)
             weighed[lane].right = lanes.bound(lane, 1, right, self.n_leaves - owner[lane].left_leaves)
-            self.divide(owner[lane], cuts[lane], weighed[lane].left, weighed[lane].right)
+            self.divide(owner[lane], cuts[lane], weighed[lane].left, weighed[lane].right, is_relaxed[lane])
+            if is_relaxed[lane]:
+                weighed[lane] = DONE
         for i in range(n_stretches):
             push(&self.heap, stretches[i])
         return 1 + self.try_shortlist(stumps, owner, cuts, weighed, n)
@@ -196,7 +209,7 @@ cdef class Frontier:
                 else:
                     value = INT64_MAX
             self.accept(owner[lane], cuts[lane], value)
-            weighed[lane].left, weighed[lane].right = INT64_MAX, 0
+            weighed[lane] = DONE
 
     cdef inline int64_t limit_at(self, const Stretch* stretch, int32_t cut) noexcept nogil:
         return self.limit + (self.is_exact and place_of(stretch, cut) < self.best_place)
@@ -227,12 +240,33 @@ cdef class Frontier:
                     return True
         return False
 
-    cdef int divide(self, Stretch* stretch, int32_t cut, int64_t left, int64_t right) except -1 nogil:
-        """Put the cuts before a weighed one on the heap, and leave those after it in the stretch."""
+    cdef inline Pair relaxed(self, const Stretch* stretch, int32_t cut) noexcept nogil:
+        """The rows that leaves need on each side of a cut, if its bounds are to serve the whole stretch.
+
+        A leaf that is just large enough at another cut may lose here all the rows that lie between the two.
+        """
+        cdef const Axis* axis = &self.node.axes[stretch.axis]
+        if self.min_rows == 1:
+            return Pair(1, 1)
+        cdef Py_ssize_t rows = left_tally(axis, cut).rows
+        return Pair(
+            max(self.min_rows - (left_tally(axis, stretch.high).rows - rows), 1),
+            max(self.min_rows - (rows - left_tally(axis, stretch.low).rows), 1),
+        )
+
+    cdef int divide(
+        self, Stretch* stretch, int32_t cut, int64_t left, int64_t right, bint is_relaxed
+    ) except -1 nogil:
+        """Put the cuts before a weighed one on the heap, and leave those after it in the stretch.
+
+        If its bounds were relaxed and fail to rule it out, it goes on the heap too, to be weighed alone.
+        """
         cdef Weighed middle = self.bounds_at(stretch, cut)
         cdef Stretch earlier = stretch[0]
         middle.left, middle.right = max(middle.left, left), max(middle.right, right)
         earlier.high, earlier.after, stretch.low, stretch.before = cut - 1, middle, cut + 1, middle
+        if is_relaxed and middle.left + middle.right < self.limit_at(stretch, cut):
+            push(&self.heap, Stretch(0, stretch.axis, stretch.left_leaves, cut, cut, middle, middle))
         return push(&self.heap, earlier)
 
     cdef bint accept(self, const Stretch* stretch, int32_t cut, int64_t value) noexcept nogil:

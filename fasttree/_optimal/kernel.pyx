@@ -3,7 +3,7 @@
 amount   What a row adds to a leaf's sums. Amounts are whole numbers, so sums are exact in any order.
 score    What a leaf gains by its prediction, from its sums. Its loss is its rows' `base` less its score.
 value    A tree's loss plus `PRICE` for each leaf. The search minimises it.
-bound    A number that no value is below, even with leaves of any size. It holds for more rows too.
+bound    A number that no value is below. It is found from rough amounts, and never decides a tree.
 limit    Only values below it are of interest.
 axis     An order of a column's ranks. Every test is a cut of an axis, and sends its first `cut` ranks left.
 stump    A tree of one test.

@@ -12,6 +12,10 @@ cdef int32_t LANE_BITS[LANES]
 LANE_BITS[:] = [1 << lane for lane in range(LANES)]
 
 
+cdef struct Pair:
+    Py_ssize_t left, right
+
+
 cdef struct Block:  # columns whose histograms are filled in one pass over the rows
     Py_ssize_t first, end  # in the list of binned columns
     Py_ssize_t size  # of the histograms, in lanes
@@ -23,11 +27,13 @@ cdef struct Binned:
     Py_ssize_t n_bins, start  # in its block's histograms
 
 
-cdef Py_ssize_t find_bins(const Column* column, int32_t* bins) noexcept nogil:
-    """Give each rank a bin, and count them. A run of one class is one bin: no best cut is inside it."""
+cdef Py_ssize_t find_bins(const Column* column, int32_t* bins, bint joins_runs) noexcept nogil:
+    """Bin the ranks, and count the bins. If leaves may have any size, no best cut is in a run of one class."""
     cdef uint32_t labels, previous = 0
     cdef int32_t n = 0
-    cdef Py_ssize_t rank, n_apart = column.n_ranks if column.is_unordered else column.has_missing
+    cdef Py_ssize_t rank, n_apart = column.has_missing
+    if column.is_unordered or not joins_runs:
+        n_apart = column.n_ranks
     for rank in range(n_apart):
         bins[rank], n = n, n + 1
     for rank in range(n_apart, column.n_ranks):
@@ -91,9 +97,10 @@ cdef class Lanes:
     cdef void* sums
     cdef void* totals  # by slot, with room for running sums after them
     cdef double* leaf_sums
+    cdef int32_t least[2 * LANES]  # the weight that a leaf needs, as in the scans
     cdef Peaks peaks
 
-    def __cinit__(self, Node node):
+    def __cinit__(self, Node node, Py_ssize_t min_rows):
         cdef Table table = node.table
         cdef Py_ssize_t n_rows = node.n_rows, n_columns = table.n_columns, n_ranks = 0, largest, i
         self.node, self.table, self.memory = node, table, []
@@ -110,30 +117,29 @@ cdef class Lanes:
         cdef int32_t* slots = <int32_t*>allocate(scratch, (n_rows + n_ranks) * sizeof(int32_t))
         with nogil:
             self.read_rows(slots)
-            largest = self.plan_blocks(slots + n_rows)
+            largest = self.plan_blocks(slots + n_rows, min_rows == 1)
             self.find_cells(slots, slots + n_rows, cells)
         self.sums = allocate(self.memory, largest * (2 if self.is_short else 4))
 
     cdef void read_rows(self, int32_t* slots) noexcept nogil:
         cdef Py_ssize_t n_terms = self.table.n_terms, row, term
         cdef int64_t span = 0
-        cdef int32_t amount, largest
+        cdef int32_t amount
         for row in range(self.node.n_rows):
-            slots[row], largest = self.table.slot[self.node.ids[row]] * LANES, 0
+            slots[row] = self.table.slot[self.node.ids[row]] * LANES
             for term in range(n_terms):
                 self.amounts[row * n_terms + term] = amount = self.table.rough[self.node.ids[row], term]
-                largest = max(largest, amount, -amount)
-            span += largest
+                span += max(amount, -amount)
         self.is_short = span <= INT16_MAX
 
-    cdef Py_ssize_t plan_blocks(self, int32_t* bins) noexcept nogil:
+    cdef Py_ssize_t plan_blocks(self, int32_t* bins, bint joins_runs) noexcept nogil:
         """Bin the columns that can part the rows, and return the size of the largest block."""
         cdef Py_ssize_t room = BLOCK_BYTES // (2 if self.is_short else 4), n = 0, largest = 0, n_bins, size, i
         cdef Block* block = NULL
         for i in range(self.table.n_columns):
             if self.node.columns[i].n_ranks < 2:
                 continue
-            n_bins = find_bins(&self.node.columns[i], bins)
+            n_bins = find_bins(&self.node.columns[i], bins, joins_runs)
             bins, size = bins + self.node.columns[i].n_ranks, n_bins * self.table.width * LANES
             if block == NULL or block.size + size > room:
                 block = &self.blocks[self.n_blocks]
@@ -160,11 +166,15 @@ cdef class Lanes:
 
     cdef void clear(self) noexcept nogil:
         cdef uint16_t* masks = self.masks
-        cdef Py_ssize_t row
+        cdef Py_ssize_t row, lane
         for row in range(self.node.n_rows):
             masks[row] = 1 << ALL
+        for lane in range(2 * LANES):
+            self.least[lane] = 1
 
-    cdef void enter(self, Py_ssize_t lane, const Axis* axis, int32_t cut) noexcept nogil:
+    cdef void enter(self, Py_ssize_t lane, const Axis* axis, int32_t cut, Pair min_rows) noexcept nogil:
+        self.least[lane] = <int32_t>max(min_rows.left * self.table.lightest, 1)
+        self.least[LANES + lane] = <int32_t>max(min_rows.right * self.table.lightest, 1)
         mark_left(axis, cut, <uint16_t>(1 << lane), self.masks, self.node.n_rows)
 
     cdef void weigh(self) noexcept nogil:
@@ -236,8 +246,8 @@ cdef void scan_column(Lanes lanes, const Binned* binned, lane_t* sums, lane_t* t
         if formula == SIGNED:
             scan_signed(sums, axis.order, n, &lanes.peaks)
         elif formula == GREATEST:
-            scan_greatest(sums, axis.order, n, width, totals, &lanes.peaks)
+            scan_greatest(sums, axis.order, n, width, totals, lanes.least, &lanes.peaks)
         elif formula == GINI:
-            scan_gini(sums, axis.order, n, width, totals, &lanes.peaks)
+            scan_gini(sums, axis.order, n, width, totals, lanes.least, &lanes.peaks)
         else:
-            scan_mean(sums, axis.order, n, totals, &lanes.peaks)
+            scan_mean(sums, axis.order, n, totals, lanes.least, &lanes.peaks)

@@ -11,7 +11,7 @@ from .._model.nodes import Nodes
 from . import amounts
 from .columns import rank_columns
 from .dispatch import PRICE, Node, Stumps, Table
-from .proof import Size
+from .proof import size_within
 from .search import Search
 from .writing import write_nodes
 
@@ -57,15 +57,14 @@ def find_tree(
     targets = training.targets[rows, 0]
     weights = np.ones(len(targets)) if training.weights is None else training.weights[rows]
     if training.n_classes:
-        of_rows = amounts.of_classes(targets.astype(np.intp), weights, criterion, costs)
+        of_rows = amounts.of_classes(targets.astype(np.intp), weights, criterion, costs, policy.min_rows_leaf)
     else:
         of_rows = amounts.of_numbers(targets, weights)
     ranked = rank_columns(training, rows, policy, greedy)
     root = Node.root(Table(ranked, of_rows, policy))
-    most_leaves = min(policy.max_leaves or len(targets), max(len(targets) // policy.min_rows_leaf, 1))
-    size = Size.within(
-        min(policy.max_depth or MAX_DEPTH, most_leaves - 1), policy.max_leaves or 1 << MAX_DEPTH
-    )
+    most_leaves = max(len(targets) // policy.min_rows_leaf, 1)
+    depth = min(policy.max_depth or MAX_DEPTH, most_leaves - 1)
+    size = size_within(depth, policy.max_leaves or 1 << depth, policy.min_rows_leaf)
 
     search = Search(root, size, deadline, n_threads, progress)
     search.run()

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._threads import for_each_block
 from .dispatch import PRICE, Frontier, Node, Stumps
-from .proof import Size, Solution, advance
+from .proof import Prover, Size, Solution
 from .widening import Widening
 
 _WIDENING = 1.6  # from one round to the next
@@ -37,33 +37,32 @@ class Search:
         self._root, self._size, self._n_threads, self._progress = root, size, n_threads, progress
         self._start = self._next_report = monotonic()
         self._deadline = self._end_of_turn = deadline
-        self._n_tests = 0
         self.best = Solution(Stumps(root).value(min(size.n_leaves, 2)), min(size.n_leaves, 2))
         self.bound, self.is_finished = self.best.value, True
 
     def run(self) -> None:
         if self._size.depth < 2:
             return
-        self._frontier = frontier = Frontier(self._root, *self._size, Stumps(self._root).value(1), True)
-        self._n_tests, tests = frontier.n_open, Stumps(self._root).promising_tests()
-        width = 1.0
+        frontier = Frontier(self._root, *self._size, Stumps(self._root).value(1), True)
+        prover = Prover(self._check, remembers=self._size.depth > 3 or self._size.n_leaves < 8)
+        tests, width = Stumps(self._root).promising_tests(), 1.0
         while not frontier.is_finished and (start := monotonic()) < self._deadline:
             self._widen(tests[: ceil(width)], width, len(tests))
             frontier.expect(self.best.value)
             is_last = self._size.depth == 2 or width > 4 * len(tests)
             seconds = inf if is_last else monotonic() - start
-            if self._prove(seconds) or self._size.depth == 3:
-                self._prove(seconds * (_PROOF_SHARE - 1))
+            if self._prove(prover, frontier, seconds) or self._size.depth == 3:
+                self._prove(prover, frontier, seconds * (_PROOF_SHARE - 1))
             width *= _WIDENING
         self.bound, self.is_finished = frontier.bound(), frontier.is_finished
 
     def _widen(self, tests: list[tuple[int, int]], width: float, n_columns: int) -> None:
-        depth, n_leaves = self._size
+        depth, n_leaves, _ = self._size
         widening = Widening(
             counts_leaves=n_leaves < 1 << depth,
             leaf_value=max(self.best.value / (_SPARE_LEAVES * n_leaves), PRICE),
             solves_depth_2=width > 1 and n_columns <= _COLUMNS_A_TEST * width,
-            check=self._check,
+            prover=Prover(self._check, remembers=False),
         )
 
         def try_test(block: slice) -> None:
@@ -74,16 +73,16 @@ class Search:
         self._take_turn(try_test, len(tests), inf, self._n_threads)
         self.best = min(found, key=lambda tree: tree.value)
 
-    def _prove(self, seconds: float) -> bool:
+    def _prove(self, prover: Prover, frontier: Frontier, seconds: float) -> bool:
         """Say whether any test was settled."""
-        frontier, n_open = self._frontier, self._frontier.n_open
+        n_open = frontier.n_open
 
         def weigh_tests(_: slice) -> None:
-            advance(frontier, self._root, self._size.depth, self._check)
+            prover.advance(frontier, self._root, self._size)
             while not frontier.is_finished:  # another thread's trial may leave more stretches
                 self._check()
                 sleep(0.001)
-                advance(frontier, self._root, self._size.depth, self._check)
+                prover.advance(frontier, self._root, self._size)
 
         n_threads = self._n_threads if self._size.depth > 2 else 1
         self._take_turn(weigh_tests, n_threads, seconds, n_threads)

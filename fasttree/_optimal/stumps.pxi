@@ -49,15 +49,15 @@ cdef class Stumps:
             value = self.best_value(n_leaves)
         return value
 
-    def bound(self, Py_ssize_t n_leaves):
-        """Likewise."""
+    def bound(self, Py_ssize_t n_leaves, Py_ssize_t min_rows):
+        """On such trees, if a leaf needs only so many rows."""
         cdef int64_t leaf = self.table.bound(self.leaf_loss(), self.base, 1)
         cdef Stump stump
         if n_leaves == 1:
             return leaf
         self.prepare()
         with nogil:
-            stump = self.best(1, 0)
+            stump = self.best(min_rows, 0)
         return min(leaf, self.table.bound(self.base - stump.score, self.base, 2))
 
     def test(self):

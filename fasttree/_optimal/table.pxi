@@ -32,7 +32,7 @@ cdef class Table:
     cdef const double[::1] weight
     cdef const int64_t[::1] base
     cdef Formula formula
-    cdef Py_ssize_t n_columns, width, n_terms, min_rows
+    cdef Py_ssize_t n_columns, width, n_terms, min_rows, lightest
     cdef double unit, rough_unit, margin, min_weight
     cdef int64_t steepness
 
@@ -44,6 +44,7 @@ cdef class Table:
         self.min_weight = policy.min_weight_fraction_leaf * amounts.weight.sum() * (1 - 1e-12)
         self.formula, self.width, self.n_terms = amounts.formula, amounts.width, amounts.exact.shape[1]
         self.exact, self.rough, self.slot = amounts.exact, amounts.rough, amounts.slot
+        self.lightest = amounts.lightest
         self.label, self.weight, self.base = amounts.label, amounts.weight, amounts.base
         self.unit, self.rough_unit, self.margin = amounts.unit, amounts.rough_unit, amounts.margin
         # The most that a row can add to a tree's loss, as a multiple of its base; 0 if it has no limit.

@@ -35,23 +35,31 @@ def leaf_loss(criterion, targets, weights, costs):
     return min(sum(w * costs[actual, guess] for actual, w in of_class.items()) for guess in of_class)
 
 
-def best_of_all(X, y, weights, criterion, max_depth, max_leaf_nodes=None, min_samples_leaf=1, costs=None):
+def best_of_all(X, y, weights, criterion, max_depth, max_leaf_nodes=None, costs=None, **leaf_limits):
     """The least loss per unit of weight, and the fewest leaves that have it."""
     y, weights = y.tolist(), [Fraction(w).limit_denominator(1000) for w in weights.tolist()]
     classes = set() if criterion == "squared_error" else set(y)
     costs = {(a, b): Fraction((costs or {}).get((a, b), int(a != b))) for a in classes for b in classes}
-    if criterion == "gini" and len(classes) > 1:
-        weights = [w * sum(costs[label, b] for b in classes) for label, w in zip(y, weights, strict=True)]
+    grown = weights  # as CART weighs the rows under costs
+    if classes:
+        grown = [w * sum(costs[label, b] for b in classes) for label, w in zip(y, weights, strict=True)]
+    weights = grown if criterion == "gini" else weights
+    least_weight = Fraction(str(leaf_limits.get("min_weight_fraction_leaf", 0))) * sum(grown)
     tests = set().union(*(left_sides(X[name]) for name in X))
+
+    @cache
+    def is_large_enough(rows):
+        has_weight = not least_weight or sum(grown[i] for i in rows) >= least_weight
+        return has_weight and len(rows) >= leaf_limits.get("min_samples_leaf", 1)
 
     @cache
     def by_leaves(rows, depth):
         if not depth:
             return {1: leaf_loss(criterion, [y[i] for i in rows], [weights[i] for i in rows], costs)}
         least = dict(by_leaves(rows, 0))
-        for left in {rows & test for test in tests}:
-            if min(len(left), len(rows - left)) >= min_samples_leaf:
-                sides = by_leaves(left, depth - 1).items(), by_leaves(rows - left, depth - 1).items()
+        for left, right in {frozenset([rows & test, rows - test]) for test in tests}:
+            if is_large_enough(left) and is_large_enough(right):
+                sides = by_leaves(left, depth - 1).items(), by_leaves(right, depth - 1).items()
                 for (n, first), (m, second) in product(*sides):
                     least[n + m] = min(first + second, least.get(n + m, inf))
         return least

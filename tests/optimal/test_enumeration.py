@@ -15,9 +15,11 @@ LIMITS = [
     {"max_depth": 3, "max_leaf_nodes": 5},
     {"max_depth": 2, "min_samples_leaf": 5},
     {"max_depth": 3, "min_samples_leaf": 3},
+    {"max_depth": 3, "min_weight_fraction_leaf": 0.15},
     {"max_depth": 4},
     {"max_depth": 8, "max_leaf_nodes": 5, "min_samples_leaf": 2},
 ]
+SHAPES = {1: (150, 4, 40), 2: (30, 2, 20), 3: (18, 3, 7)}  # by depth: the rows, columns and most values
 
 
 def random_column(rng, n_rows, most_values):
@@ -35,7 +37,7 @@ def random_column(rng, n_rows, most_values):
 
 def random_case(seed, criterion, depth):
     rng = np.random.default_rng(seed)
-    n_rows, n_columns, most_values = (40, 3, 30) if depth < 3 else (22, 3, 8) if depth == 3 else (12, 2, 7)
+    n_rows, n_columns, most_values = SHAPES.get(depth, (12, 2, 7))
     X = pd.DataFrame({f"x{i}": random_column(rng, n_rows, most_values) for i in range(n_columns)})
     weights = [np.ones(n_rows), rng.integers(4, size=n_rows), rng.integers(1, 40, n_rows) / 7][seed % 3]
     if criterion == "squared_error":
