@@ -18,7 +18,7 @@ from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndS
 from libc.math cimport fabs
 from libc.stdint cimport INT16_MAX, INT64_MAX, int16_t, int32_t, int64_t, uint16_t, uint32_t
 from libc.stdlib cimport free, realloc
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 include "table.pxi"
 include "node.pxi"

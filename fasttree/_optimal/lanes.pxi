@@ -28,7 +28,7 @@ cdef struct Binned:
 
 
 cdef Py_ssize_t find_bins(const Column* column, int32_t* bins, bint joins_runs) noexcept nogil:
-    """Bin the ranks, and count the bins. If leaves may have any size, no best cut is in a run of one class."""
+    """Bin the ranks, and count the bins. With leaves of any size, no best cut is in a run of one class."""
     cdef uint32_t labels, previous = 0
     cdef int32_t n = 0
     cdef Py_ssize_t rank, n_apart = column.has_missing

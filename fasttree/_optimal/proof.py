@@ -38,7 +38,7 @@ class Prover:
 
     def __init__(self, check: Callable[[], None], remembers: bool) -> None:
         self.check = check
-        # Tests in another order often reach the same rows. A bound is kept with whether it was below its limit.
+        # Tests in another order often reach the same rows. Each bound comes with whether it is final.
         self._bounds: dict[tuple[bytes, Size], tuple[int, bool]] = {}
         self._remembers, self._n_bytes = remembers, 0
 
