@@ -9,14 +9,14 @@ from fasttree._grow import grow as growing
 from fasttree._grow.thread_pool import ThreadPool, Trace
 
 
-@pytest.fixture(params=[None, "sorted", "histogram", "narrowed"])
+@pytest.fixture(params=[None, "plain", "sorted", "histogram", "bounded"])
 def forced_path(request, monkeypatch):
     """Run a test as users do, and with every fit forced to a path that it must then be seen to take."""
     path, trace, start_job, run = request.param, Trace(), growing._start_job, ThreadPool.run
 
     def start_forced_job(training, sample, policy, *arguments, **options):
         is_searched = len(sample.targets) >= policy.min_rows_split
-        is_served = path in paths_for(policy) and not (path == "narrowed" and training.n_levels.all())
+        is_served = path in paths_for(policy) and not (path == "bounded" and training.n_levels.all())
         if path and not (is_searched and is_served):
             trace.paths.add(path)
             pytest.skip(f"the {path} path does not serve this fit")
