@@ -86,7 +86,7 @@ def _forest(model: Model, source: Any, categories: Categories) -> Any:
 def _estimator(kind: type, model: Model, source: Any) -> Any:
     """An estimator with the source's parameters, and all that a fit leaves but its trees."""
     given = {} if source is None else source.get_params(deep=False)
-    given |= {"criterion": model.criterion, "categorical_features": None}
+    given |= {"criterion": model.criterion}
     for name, search in (("ccp_alpha", "cv"), ("max_features", "oob"), ("min_samples_split", "oob")):
         if given.get(name) == search:
             given[name] = getattr(source, f"{name}_")
