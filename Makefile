@@ -67,8 +67,9 @@ checked: $(VENV)/with-test $(VENV)/with-compile
 	$(BIN)/pytest --capture=sys --numprocesses=auto $(or $(ARGS),$(KERNEL_TESTS))
 
 # Left out for their time: tests whose work is mostly Python's, on code that the others reach too.
-KERNEL_TESTS := $(addprefix tests/,grow predict prune safety/test_tables.py explain/test_shap.py storage/test_model_file.py) \
-	--ignore=tests/grow/test_naive.py -k "not costs_next_to_nothing"
+KERNEL_TESTS := $(addprefix tests/,grow inspection optimal predict prune safety/test_tables.py explain/test_shap.py \
+	estimators/test_forest_tuning.py storage/test_model_file.py) \
+	--ignore=tests/grow/test_naive.py --ignore=tests/inspection/test_page.py -k "not costs_next_to_nothing"
 
 include .ci/platforms/platforms.mk
 

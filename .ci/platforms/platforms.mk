@@ -7,7 +7,8 @@ PLATFORMS := arm windows
 EMULATED := $(abspath $(VENV))/platforms
 PLATFORM_TESTS := $(addprefix tests/,platforms/compare_models.py platforms/test_streams.py \
 	estimators/test_textbook.py estimators/test_against_rpart.py explain/test_shap.py fitting/test_pickles.py \
-	input/test_hashing.py safety/test_tables.py storage/test_files.py)
+	input/test_hashing.py inspection/test_dependence.py inspection/test_importances.py inspection/test_quantiles.py \
+	safety/test_tables.py storage/test_files.py)
 
 DEBIAN_arm := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 WHEELS_arm := aarch64-manylinux_2_28

@@ -24,6 +24,8 @@ VARIANTS = [
     ("CARTRegressor", {"criterion": "poisson"}),
     ("CARTRegressor", {"max_leaf_nodes": 30}),
     ("CARTRegressor", {"monotonic_cst": {"fine": 1}}),
+    ("OptimalTreeClassifier", {"criterion": "gini", "max_leaf_nodes": 5}),
+    ("RandomForestRegressor", {"max_features": "oob", "min_samples_split": "oob", "keep_targets": True}),
 ]
 SMALL, LARGE = 400, 40_000  # the large table is binned, and shared between the threads
 
@@ -54,7 +56,7 @@ def estimators():
             estimator = getattr(fasttree, name)(**options)
             common = {"n_jobs": 2, "n_estimators": 4, "random_state": 0}
             if name.startswith("Optimal"):  # its search must end by itself, and soon
-                common |= {"max_depth": 2 if n_rows == SMALL else 1, "time_limit": None}
+                common |= {"max_depth": 3 if n_rows == SMALL else 1, "time_limit": None}
             elif n_rows == LARGE:
                 common["max_depth"] = 6
             estimator.set_params(**{key: common[key] for key in common.keys() & estimator.get_params()})
