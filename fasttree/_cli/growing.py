@@ -21,7 +21,7 @@ from fasttree._fitting.problem import Problem
 from fasttree._model.model import Model
 from fasttree._words import counted
 
-FEWEST_ROWS_TO_PRUNE = 50  # below this, the folds' noise prunes a tree to nothing
+_FEWEST_ROWS_TO_PRUNE = 50  # below this, the folds' noise prunes a tree to nothing
 _SMALL_REGRESSION_LEAF = 3
 
 _ALGORITHMS: dict[str, tuple[str, Any]] = {
@@ -40,6 +40,7 @@ class Plan:
     settings: Any
     title: str
     prunes: bool
+    is_small: bool  # whether the table is
     first_split: tuple[str, Any] | None
 
     def edit(self, result: Any, table: TrainingTable, weights: Any) -> Model:
@@ -136,7 +137,7 @@ def plan(table: TrainingTable, recipe: Recipe) -> Plan:
         first_split = policy.read_first_split(recipe.first_split, table)
         title += " with the first split given"
     title = "optimal search" if recipe.algorithm == "optimal" else f"{title}, {pruning or 'not pruned'}"
-    return Plan(settings, title, bool(pruning), first_split)
+    return Plan(settings, title, bool(pruning), len(table.target.values) < _FEWEST_ROWS_TO_PRUNE, first_split)
 
 
 def _defaults(table: TrainingTable, recipe: Recipe) -> tuple[dict[str, Any], str]:
@@ -149,7 +150,7 @@ def _defaults(table: TrainingTable, recipe: Recipe) -> tuple[dict[str, Any], str
         return {"prune": not recipe.no_prune}, "" if recipe.no_prune else "pruned by its estimate of errors"
     if recipe.algorithm != "cart" or recipe.no_prune:
         return {}, ""
-    if n_rows >= FEWEST_ROWS_TO_PRUNE:
+    if n_rows >= _FEWEST_ROWS_TO_PRUNE:
         folds = min(recipe.n_folds, n_rows if table.groups is None else table.groups.n_unique())
         pruning = f"pruned by {folds}-fold cross-validation"
         return {"ccp_alpha": "cv", "cv": folds, "random_state": recipe.seed}, pruning

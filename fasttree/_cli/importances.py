@@ -1,19 +1,20 @@
 """The columns that a model leans on, the most useful first."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fasttree._cli.growing import Grown
 from fasttree._cli.meanings import checked_reading
 from fasttree._cli.phrases import listed, shortened
 from fasttree._cli.progress import step
 from fasttree._cli.reading.training import TrainingTable
-from fasttree._fitting.forest_importances import oob_importances
 from fasttree._model.model import Model
 from fasttree._table import Table
 from fasttree._words import format_number
+
+if TYPE_CHECKING:
+    from fasttree._cli.growing import Grown
 
 _BAR_LENGTH = 30
 
@@ -33,8 +34,10 @@ class _Rise:
     bar: str
 
 
-def out_of_bag(grown: Grown, table: TrainingTable) -> list[list[Any]]:
+def out_of_bag(grown: "Grown", table: TrainingTable) -> list[list[Any]]:
     """Each column of a forest, with its importance and standard error, as a model records them."""
+    from fasttree._fitting.forest_importances import oob_importances
+
     rows = table.X, table.target.values, table.weights, grown.problem.groups
     try:
         with step("Measuring importances") as progress:

@@ -1,13 +1,13 @@
-"""The paragraphs that `fit` and `splits` print about a table and its tree."""
+"""The paragraphs that the commands print about a table and a model."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import reduce
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from fasttree._cli.growing import FEWEST_ROWS_TO_PRUNE, Grown
 from fasttree._cli.phrases import grid, listed, option, quoted, rows_left_out, shortened, size
 from fasttree._cli.reading.cells import as_text
 from fasttree._cli.reading.kinds import Reading
@@ -17,10 +17,12 @@ from fasttree._cli.settings import USUAL_MARKERS, Recipe
 from fasttree._data.columns import FEW_LEVELS
 from fasttree._explain.rules import rules
 from fasttree._explain.text import to_text
-from fasttree._fitting.editing import split_table
 from fasttree._model.model import Model
 from fasttree._table import Table
 from fasttree._words import counted, format_number, printable
+
+if TYPE_CHECKING:  # the commands that fit nothing start sooner without it
+    from fasttree._cli.growing import Grown
 
 _MOST_NODES_PRINTED = 80
 _MOST_LEAVES_LISTED = 50
@@ -65,6 +67,7 @@ def how_read(table: TrainingTable, recipe: Recipe, source: str) -> list[str]:
         for values in (reading.values for reading in table.features if reading.kind == "category")
         if _may_mislead(values.drop_nulls(), recipe)
     ]
+    warnings += _partly_numbers(table)
     return [
         f"Read {printable(source)}: {', '.join([counted(n_rows, 'row'), *table.sheet.layout])}\n{columns}",
         left_out(table),
@@ -72,6 +75,17 @@ def how_read(table: TrainingTable, recipe: Recipe, source: str) -> list[str]:
         "\n".join(warnings),
         f"Task: {table.task} of {quoted(target.values.name)}, {_values(target, 'classes')}",
     ]
+
+
+def _partly_numbers(table: TrainingTable) -> Iterator[str]:
+    """A column with too many words to be read as amounts may still be meant as them."""
+    for reading in table.features:
+        cells = table.sheet.cells[reading.values.name]
+        if reading.values.dtype == cells.raw.dtype == pl.String and not cells.is_numeric:
+            share = cells.numbers().count() / cells.text.count()
+            if share >= 0.25:
+                mend = f"{option('--coerce', cells.name)} reads those, and makes the rest missing"
+                yield f"{quoted(cells.name)} is text, though {share:.0%} of its cells are numbers. {mend}."
 
 
 def _may_mislead(known: pl.Series, recipe: Recipe) -> bool:
@@ -106,13 +120,13 @@ def _with_short_names(model: Model) -> Model:
     )
 
 
-def tree(grown: Grown, positive: Any) -> str:
+def tree(grown: "Grown", positive: Any) -> str:
     """The tree, or the top of a large one."""
     model, plan = grown.model, grown.plan
     lines = [f"Tree: {plan.title}; {counted(model.n_leaves, 'leaf', 'leaves')}, depth {model.depth}"]
     if hasattr(grown.result, "is_optimal"):
         lines.append(_proof(grown.result, plan.settings))
-    elif len(grown.problem.training.targets) < FEWEST_ROWS_TO_PRUNE:
+    elif plan.is_small:
         lines.append("The table is small, so trust the tree's upper splits most.")
     if model.n_leaves == 1 and plan.prunes:
         lines.append("No split was worth keeping. Pass --no-prune --max-depth 2 to see the best ones anyway.")
@@ -153,7 +167,7 @@ def leaves(model: Model, X: pl.DataFrame, y: pl.Series, weights: Any, positive: 
     return "\n".join([title, *map("  ".join, zip(grid(figures).split("\n"), conditions, strict=True))])
 
 
-def forest(grown: Grown) -> str:
+def forest(grown: "Grown") -> str:
     """The forest's summary, and what it chose for itself."""
     if grown.result.tuning is None:
         return forest_summary(grown.model)
@@ -172,24 +186,32 @@ def forest_summary(model: Model) -> str:
     )
 
 
-def splits(grown: Grown, table: TrainingTable, node: int, every_cut: bool) -> list[str]:
+def splits(grown: "Grown", table: TrainingTable, node: int, every_cut: bool) -> list[str]:
     """The candidates at a node, and apart from them, to suit a terminal's width, their branches."""
+    from fasttree._fitting.editing import split_table
+
     given = table.X, table.target.values, node, every_cut, table.weights
     rows = split_table(
         grown.plan.settings, grown.model, *given, declared_classes=grown.result.declared_classes
     )
+    names = list(map(str, grown.model.schema.names))
+    changed = [(name, new) for name, new in zip(names, shortened(names), strict=True) if name != new]
+
+    def short(text: object) -> str:
+        return reduce(lambda text, pair: text.replace(*pair), changed, str(text))
+
     scores = Table(
         _Candidate(
-            f"{'*' if row.chosen else ' '} {row.test or row.feature}",
+            f"{'*' if row.chosen else ' '} {short(row.test or row.feature)}",
             row.impurity,
             row.gain,
             row.split_info,
             row.gain_ratio,
-            row.reason,
+            short(row.reason),
         )
         for row in rows
     )
-    branches = Table(_Branches(str(row.feature), row.branches) for row in rows if row.branches)
+    branches = Table(_Branches(short(row.feature), row.branches) for row in rows if row.branches)
     return [
         f"Splits weighed at node {node} (* marks the best)\n{scores}",
         f"Each branch's weight and impurity\n{branches}" if branches else "",

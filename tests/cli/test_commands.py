@@ -305,7 +305,7 @@ def test_standard_input_and_a_closed_pipe(run):
     [
         ("--help", "numpy|polars"),
         ("show model.json", "polars|sklearn"),
-        ("predict model.json penguins.csv", "sklearn"),
+        ("predict model.json penguins.csv", r"sklearn|fasttree\._fitting"),
         ("fit penguins.csv -t species --first-split island", "sklearn|scipy|pandas|tqdm"),
         ("fit penguins.csv -t species --algorithm optimal --max-depth 1", "sklearn|scipy|pandas|tqdm"),
         ("fit penguins.csv -t year --algorithm forest --trees 5", "sklearn|scipy|pandas|tqdm"),

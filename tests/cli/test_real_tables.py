@@ -299,6 +299,14 @@ def test_long_names_are_shortened_in_the_report_alone(run, algorithm):
     assert max(map(len, out.splitlines())) < 120
     assert "at home? (2)" in out
     assert fasttree.load("m.json").model.schema.names == names
+    assert max(map(len, run("splits data.csv --target y")[0].splitlines())) < 200
+
+
+def test_text_that_is_partly_numbers_gets_a_warning(run):
+    cells = ["2010", "2011"] * 4 + ["ask", "new", "old", "sold", "lost"] * 2
+    save("data.csv", "x,y " + " ".join(f"{cell},{'ab'[row % 2]}" for row, cell in enumerate(cells)))
+    assert "'x' is text, though 44% of its cells are numbers. --coerce x" in run("fit data.csv -t y")[0]
+    assert "2010 to 2011" in run("fit data.csv -t y --coerce x")[0]
 
 
 def test_a_level_that_no_test_lists_is_not_called_new(run):
