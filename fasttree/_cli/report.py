@@ -211,7 +211,9 @@ def splits(grown: "Grown", table: TrainingTable, node: int, every_cut: bool) -> 
         )
         for row in rows
     )
-    branches = Table(_Branches(short(row.feature), row.branches) for row in rows if row.branches)
+    branches = Table(
+        _Branches(short(row.feature), tuple(map(short, row.branches))) for row in rows if row.branches
+    )
     return [
         f"Splits weighed at node {node} (* marks the best)\n{scores}",
         f"Each branch's weight and impurity\n{branches}" if branches else "",
