@@ -75,7 +75,9 @@ class OptimalSettings(Settings):
 
     def learn(self, problem: Problem, progress: Progress) -> OptimalResult:
         deadline, policy = monotonic() + (self.time_limit or np.inf), problem.policy
-        n_threads = count_threads(problem.training, policy, thread_count(self.n_jobs))
+        n_threads = count_threads(
+            problem.training, policy, len(problem.schema.columns), thread_count(self.n_jobs)
+        )
         training = share_codes(problem.training, policy, n_threads)
         greedy = grow(training, policy, n_threads)
         found = find_tree(

@@ -17,6 +17,7 @@ Grouping = tuple[NDArray[np.int32], NDArray[np.bool_]]  # as in `Source`
 
 MOST_LEVELS = 8  # of which every subset is searched
 MOST_GROUPS = 4  # that CART makes of more levels
+_ROWS_A_LEVEL = 100  # then chance alone lets groups explain under 1% of the loss
 
 
 class Source(NamedTuple):
@@ -47,11 +48,11 @@ def rank_columns(training: Training, rows: Any, policy: Policy, greedy: Nodes) -
         values = column_values(training.columns, position)[rows]
         codes = training.coded and training.coded.ranks(position)
         plain = _ranks(values) if codes is None else np.where(np.isnan(values), 0, codes[rows] + np.int32(1))
-        if not is_unordered[position] or np.count_nonzero(np.bincount(plain)[1:]) <= MOST_LEVELS:
+        if not is_unordered[position] or (n_held := np.count_nonzero(np.bincount(plain)[1:])) <= MOST_LEVELS:
             sources.append(Source(position))
             ranks.append(plain)
             continue
-        for groups, is_listed in _groupings(training, position, policy, greedy):
+        for groups, is_listed in _groupings(training, position, policy, greedy, len(plain) / n_held):
             sources.append(Source(position, groups, is_listed))
             ranks.append(groups[np.nan_to_num(values, nan=-1).astype(np.intp)] + 1)
     matrix = np.array(ranks, np.int32).reshape(len(sources), len(training.targets[rows]))
@@ -68,39 +69,37 @@ def _ranks(values: NDArray[Any]) -> NDArray[np.int32]:
     return ranks
 
 
-def _groupings(training: Training, position: int, policy: Policy, greedy: Nodes) -> Iterator[Grouping]:
-    """The leaves of CART's tree of this column alone, and the branches of each test on it in `greedy`.
+def _groupings(
+    training: Training, position: int, policy: Policy, greedy: Nodes, rows_a_level: float
+) -> Iterator[Grouping]:
+    """The branches of each of `greedy`'s tests on a column, and the leaves of CART's tree of it alone.
 
-    Only CART chooses among the levels, so its guard against chance holds here too.
+    Only CART chooses among the levels, so its guard against chance holds here too. Groups of small levels
+    still fit their own rows too well, so they are offered only if the column also won a node of `greedy`.
     """
-    n_levels, only = int(training.n_levels[position]), [position]
-    alone = grow(
-        replace(
-            training,
-            columns=[column_values(training.columns, position)],
-            n_levels=training.n_levels[only],
-            ordered=training.ordered[only],
-            coded=None,
-        ),
-        replace(
-            policy,
-            max_depth=None,
-            max_leaves=MOST_GROUPS,
-            shrunk=policy.shrunk[only] if policy.shrunk is not None and policy.shrunk[position] else None,
-        ),
+    n_levels, forks = int(training.n_levels[position]), np.flatnonzero(~greedy.is_leaf)
+    won = forks[greedy.column == position].tolist()
+    yield from (_branches(greedy, node, n_levels) for node in won)
+    is_shrunk = policy.shrunk is not None and policy.shrunk[position]
+    if is_shrunk and not won and rows_a_level < _ROWS_A_LEVEL:
+        return
+    column = replace(
+        training,
+        columns=[column_values(training.columns, position)],
+        n_levels=training.n_levels[[position]],
+        ordered=training.ordered[[position]],
+        coded=None,
     )
-    if len(alone) > 1:
-        leaves, is_listed = np.zeros(n_levels + 1, np.int32), np.zeros(n_levels, np.bool_)
-        for node in np.flatnonzero(~alone.is_leaf).tolist():
-            branches, lists = _branches(alone, node, n_levels)
-            leaves, is_listed = (
-                np.where(leaves == node, alone.children(node)[branches], leaves),
-                is_listed | lists,
-            )
-        yield leaves, is_listed
-    for node in np.flatnonzero(~greedy.is_leaf).tolist():
-        if greedy.column[greedy.test_start[node]] == position:
-            yield _branches(greedy, node, n_levels)
+    shrunk = np.ones(1, np.bool_) if is_shrunk else None
+    alone = grow(column, replace(policy, max_depth=None, max_leaves=MOST_GROUPS, shrunk=shrunk))
+    leaves, is_listed = np.zeros(n_levels + 1, np.int32), np.zeros(n_levels, np.bool_)
+    for node in np.flatnonzero(~alone.is_leaf).tolist():
+        branches, lists = _branches(alone, node, n_levels)
+        leaves, is_listed = (
+            np.where(leaves == node, alone.children(node)[branches], leaves),
+            is_listed | lists,
+        )
+    yield leaves, is_listed
 
 
 def _branches(nodes: Nodes, node: int, n_levels: int) -> Grouping:

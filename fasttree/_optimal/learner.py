@@ -1,13 +1,15 @@
 """From training rows to the best tree that the time allows."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from .._data.costs import Costs
+from .._grow.coding import is_dense
 from .._grow.problem import Policy, Training
 from .._model.nodes import Nodes
+from .._progress import Progress
 from . import amounts
 from .columns import rank_columns
 from .dispatch import PRICE, Node, Stumps, Table
@@ -28,10 +30,10 @@ class Found(NamedTuple):
     resolution: float  # the search may take losses that are this close for equal
 
 
-def count_threads(training: Training, policy: Policy, wanted: int) -> int:
-    """As many as have room, however the rows divide."""
-    n_rows, n_columns, width = len(training.targets), len(training.n_levels), max((2, *training.n_classes))
-    each = n_rows * (20 * n_columns * ((policy.max_depth or 0) + 1) + 100 * width)
+def count_threads(training: Training, policy: Policy, n_columns: int, wanted: int) -> int:
+    """As many as have room, even if every value is distinct and every node keeps nearly all the rows."""
+    n_rows, width, n_nodes = len(training.targets), max((2, *training.n_classes)), (policy.max_depth or 0) + 1
+    each = n_rows * (n_nodes * (20 * n_columns + 8 * width + 32) + 80 * width)  # the last is a histogram
     if each > MAX_BYTES:
         classes = f" and {width:,} classes" if width > 2 else ""
         raise ValueError(
@@ -50,9 +52,11 @@ def find_tree(
     greedy: Nodes,
     deadline: float,
     n_threads: int,
-    progress: Callable[[float], object] | None,
+    progress: Progress,
 ) -> Found:
     """`policy` gives the limits on size, and `greedy` is the tree that it grows."""
+    if not is_dense(training):
+        training = replace(training, columns=training.columns.tocsc())
     rows = slice(None) if training.weights is None else training.weights > 0
     targets = training.targets[rows, 0]
     weights = np.ones(len(targets)) if training.weights is None else training.weights[rows]
@@ -66,6 +70,7 @@ def find_tree(
     depth = min(policy.max_depth or MAX_DEPTH, most_leaves - 1)
     size = size_within(depth, policy.max_leaves or 1 << depth, policy.min_rows_leaf)
 
+    n_threads = count_threads(training, policy, len(ranked.sources), n_threads)
     search = Search(root, size, deadline, n_threads, progress)
     search.run()
     nodes = write_nodes(root, search.best.outline, training, rows, ranked.sources)

@@ -6,12 +6,14 @@ from math import ceil, inf
 from time import monotonic, sleep
 from typing import Any
 
+from .._progress import Progress
 from .._threads import for_each_block
 from .dispatch import PRICE, Frontier, Node, Stumps
 from .proof import Prover, Size, Solution
 from .widening import Widening
 
 _WIDENING = 1.6  # from one round to the next
+_WIDEST = 4  # times the columns. Wider rounds would seldom find more
 _PROOF_SHARE = 12  # the proof's time after a round, as a multiple of the round's, while the proof gets on
 _SPARE_LEAVES = 2  # a node may try this many times its share of the leaves
 _COLUMNS_A_TEST = 16  # solving a tree of depth 2 costs about as much as trying one test for so many columns
@@ -26,33 +28,28 @@ class _Paused(Exception):
 class Search:
     """After `run`, `best` is the best tree found, and no tree has a value below `bound`."""
 
-    def __init__(
-        self,
-        root: Node,
-        size: Size,
-        deadline: float,
-        n_threads: int,
-        progress: Callable[[float], object] | None,
-    ) -> None:
+    def __init__(self, root: Node, size: Size, deadline: float, n_threads: int, progress: Progress) -> None:
         self._root, self._size, self._n_threads, self._progress = root, size, n_threads, progress
         self._start = self._next_report = monotonic()
         self._deadline = self._end_of_turn = deadline
-        self.best = Solution(Stumps(root).value(min(size.n_leaves, 2)), min(size.n_leaves, 2))
+        self._stumps, n_leaves = Stumps(root), min(size.n_leaves, 2)
+        self.best = Solution(self._stumps.value(n_leaves), n_leaves)
         self.bound, self.is_finished = self.best.value, True
 
     def run(self) -> None:
-        if self._size.depth < 2:
+        depth, n_leaves, _ = self._size
+        if depth < 2:
             return
-        frontier = Frontier(self._root, *self._size, Stumps(self._root).value(1), True)
-        prover = Prover(self._check, remembers=self._size.depth > 3 or self._size.n_leaves < 8)
-        tests, width = Stumps(self._root).promising_tests(), 1.0
+        self._frontier = frontier = Frontier(self._root, *self._size, self._stumps.value(1), True)
+        self._prover = Prover(self._check, remembers=depth > 3 or n_leaves < 1 << depth)
+        self._n_tests, tests, width = frontier.n_open, self._stumps.promising_tests(), 1.0
         while not frontier.is_finished and (start := monotonic()) < self._deadline:
             self._widen(tests[: ceil(width)], width, len(tests))
             frontier.expect(self.best.value)
-            is_last = self._size.depth == 2 or width > 4 * len(tests)
-            seconds = inf if is_last else monotonic() - start
-            if self._prove(prover, frontier, seconds) or self._size.depth == 3:
-                self._prove(prover, frontier, seconds * (_PROOF_SHARE - 1))
+            is_widest = depth == 2 or width > _WIDEST * len(tests)
+            seconds = inf if is_widest else monotonic() - start
+            if self._prove(seconds) or depth == 3:
+                self._prove(seconds * (_PROOF_SHARE - 1))
             width *= _WIDENING
         self.bound, self.is_finished = frontier.bound(), frontier.is_finished
 
@@ -73,9 +70,9 @@ class Search:
         self._take_turn(try_test, len(tests), inf, self._n_threads)
         self.best = min(found, key=lambda tree: tree.value)
 
-    def _prove(self, prover: Prover, frontier: Frontier, seconds: float) -> bool:
+    def _prove(self, seconds: float) -> bool:
         """Say whether any test was settled."""
-        n_open = frontier.n_open
+        prover, frontier, n_open = self._prover, self._frontier, self._frontier.n_open
 
         def weigh_tests(_: slice) -> None:
             prover.advance(frontier, self._root, self._size)
@@ -106,4 +103,6 @@ class Search:
             raise _Paused
         if self._progress and now > self._next_report:
             self._next_report = now + _SECONDS_A_REPORT
-            self._progress((now - self._start) / (self._deadline - self._start))
+            spent = (now - self._start) / (self._deadline - self._start)
+            # Most tests are ruled out early, so the cube keeps closer to the time.
+            self._progress(max(spent, (1 - self._frontier.n_open / self._n_tests) ** 3))
