@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 ROWS_A_THREAD = 1 << 10  # with fewer, threads would mostly wait for the GIL
 # A margin leaves out this much of the share that equals the row's own target. With none left out, intervals
 # for ratings or counts would drop a common value at one end just to cover no more than was asked.
-TIES_LEFT_OUT = 1 / 3
+TIES_LEFT_OUT = 1 / 4
 
 
 class _Entries(NamedTuple):
