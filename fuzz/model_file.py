@@ -42,6 +42,8 @@ def seed(corpus):
         fasttree.CARTClassifier(max_depth=2, monotonic_cst={"year": 1}).fit(X, mass > 4000),
         fasttree.RandomForestClassifier(2, max_depth=2, random_state=0).fit(X, species),
         fasttree.ExtraTreesRegressor(2, max_depth=2, random_state=0).fit(X, np.c_[mass, -mass]),
+        fasttree.RandomForestRegressor(2, max_depth=2, keep_targets=True, random_state=0).fit(X, mass),
+        fasttree.RandomForestClassifier(2, max_depth=2, costs={("Gentoo", "Adelie"): 3}).fit(X, species),
     ]
     for number, model in enumerate(models):
         for ending in ("json", "npz"):
@@ -101,6 +103,9 @@ def use(fitted):
     views = [fitted.to_python, fitted.to_onnx, lambda: fitted.to_sql("rows"), tree.__str__, tree.rules]
     views += [tree.to_html, tree.to_dot, lambda: tree.nodes, lambda: tree.prune(n_leaves=2)]
     views += [lambda: tree.refit(X, tree.predict(X)), lambda: tree.prune(validation=(X, tree.predict(X)))]
+    views += [lambda: fitted.to_html(X, fitted.predict(X))]
+    if fitted.model.kept_targets:
+        calls += [(fitted.predict_quantiles, X, [0, 0.5, 1]), (fitted.predict_interval, row)]
     for call, *arguments in [*calls, *zip(views)]:
         with suppress(ValueError):  # a view that has no meaning for this model
             str(call(*arguments))
