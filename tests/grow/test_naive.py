@@ -42,7 +42,7 @@ def check_statistics(grower, group, node):
         assert node.value == approx([float(value) for value in grower.prediction(group)])
 
 
-def check_rule(grower, group, node):
+def check_rule(grower, group, node, draws):
     rule = node.rules[0]
     values = grower.values(group, rule.column)
     assert node.saw_missing == (len(grower.known(group, rule.column)) < len(group))
@@ -58,7 +58,9 @@ def check_rule(grower, group, node):
             max(x for x in values if x <= rule.threshold),
             min(x for x in values if x > rule.threshold),
         )
-        assert (rule.below, rule.threshold, rule.above) == (below, (below + above) / 2, above)
+        drawn = draws.threshold(rule.column, values[0], values[-1])
+        threshold = drawn if grower.policy.random_cuts else (below + above) / 2
+        assert (rule.below, rule.threshold, rule.above) == (below, threshold, above)
     if grower.policy.missing == "fractional":
         assert node.missing_branch == FRACTIONAL
     elif grower.policy.missing == "surrogate" or not node.saw_missing:
@@ -80,11 +82,11 @@ def check_surrogates(grower, node, split):
 
 def check_tree(training, policy, store):
     grower = naive.Grower(training, policy)
-    waiting = [(unfold(store)[0], grower.root, 0)]
+    waiting = [(unfold(store)[0], grower.root, 0, naive.Draws.of_root(policy))]
     while waiting:
-        node, group, depth = waiting.pop()
+        node, group, depth, draws = waiting.pop()
         check_statistics(grower, group, node)
-        choices = grower.choices(group, depth)
+        choices = grower.choices(group, depth, draws)
         if not node.children:
             assert None in choices, f"{node} should split: {choices}"
             continue
@@ -97,14 +99,15 @@ def check_tree(training, policy, store):
             if split.column == node.rules[0].column and split.branches in (placed, placed[::-1])
         ]
         assert matches, f"{node} should be one of {choices}"
-        check_rule(grower, group, node)
+        check_rule(grower, group, node, draws)
         missing_branch = node.missing_branch
         if policy.missing == "surrogate":
             check_surrogates(grower, node, matches[0])
             # As in rpart, training falls back on the majority of known rows; prediction on the heavier child.
             missing_branch = int(grower.weight(placed[1]) >= grower.weight(placed[0]))
         branches = divide(grower, group, node, node.rules, missing_branch)
-        waiting += [(child, branch, depth + 1) for child, branch in zip(node.children, branches, strict=True)]
+        for at, (child, branch) in enumerate(zip(node.children, branches, strict=True)):
+            waiting.append((child, branch, depth + 1, draws.of_branch(at)))
 
 
 @pytest.mark.parametrize("name", POLICIES)
@@ -113,6 +116,19 @@ def test_every_node_follows_the_rules(name, seed):
     rng = np.random.default_rng([seed, *name.encode()])
     training, policy = small_table(rng, POLICIES[name]), small_limits(rng, POLICIES[name])
     check_tree(training, policy, grow(training, policy))
+
+
+@pytest.mark.parametrize("name", [name for name in POLICIES if name.startswith("cart") and "learn" in name])
+@pytest.mark.parametrize(("max_features", "random_cuts"), [(2, False), (None, True), (1, True)])
+def test_drawn_columns_and_random_cuts_follow_the_rules(name, max_features, random_cuts):
+    for seed in range(5):
+        rng = np.random.default_rng([seed, *name.encode()])
+        training = small_table(rng, POLICIES[name])
+        n_drawn = max_features if max_features and max_features < len(training.n_levels) else None
+        policy = replace(POLICIES[name], max_features=n_drawn, random_cuts=random_cuts, seed=seed)
+        if random_cuts:  # a limit may rule out the subsets that the search of a drawn column would try
+            policy = small_limits(rng, policy)
+        check_tree(training, policy, grow(training, policy))
 
 
 def levels_table(seed, n_levels, criterion):

@@ -91,6 +91,58 @@ class Split:
     gain: float = 0
 
 
+def scramble(seed, stream):
+    """SplitMix64."""
+    seed = (seed + (stream + 1) * 0x9E3779B97F4A7C15) % 2**64
+    seed = (seed ^ seed >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    seed = (seed ^ seed >> 27) * 0x94D049BB133111EB % 2**64
+    return seed ^ seed >> 31
+
+
+def fractions_from(seed):
+    while True:
+        seed = scramble(seed, 0)
+        yield (seed >> 11) / 2**53
+
+
+class Draws:
+    """A node's random choices. Only the way in which they follow from its seed is taken from the engine."""
+
+    def __init__(self, seed):
+        self.seed = seed
+
+    @classmethod
+    def of_root(cls, policy):
+        return cls(scramble(policy.seed, 0))
+
+    def of_branch(self, branch):
+        return Draws(scramble(self.seed, branch + 1))
+
+    def columns(self, n_columns, n_drawn):
+        deck = list(range(n_columns))
+        for i in range(n_drawn):
+            other = i + ((scramble(self.seed + 2, i) >> 32) * (n_columns - i) >> 32)
+            deck[i], deck[other] = deck[other], deck[i]
+        return sorted(deck[:n_drawn])
+
+    def fallbacks(self, n_columns):
+        return sorted(range(n_columns), key=lambda column: scramble(self.seed + 1, column) >> 32)
+
+    def threshold(self, column, low, high):
+        part = (scramble(~self.seed, column) >> 11) / 2**53
+        return (1 - part) * low + part * high
+
+    def levels(self, column, levels, is_ordered, is_free):
+        """One level goes left and another right. Those before it follow it, or any other by a coin's toss."""
+        fractions, n = fractions_from(scramble(~self.seed, column)), len(levels)
+        left = int(next(fractions) * (n - is_ordered))
+        right = (left + 1 + int(next(fractions) * (n - 1))) % n
+        if is_ordered:
+            return set(levels[: left + 1])
+        tossed = [i for i in range(n) if is_free and i not in (left, right) and next(fractions) < 0.5]
+        return {levels[i] for i in [left, *tossed]}
+
+
 class Grower:
     def __init__(self, training, policy):
         self.training, self.policy = training, policy
@@ -148,10 +200,19 @@ class Grower:
                 low, high = sorted(sorted(means[level] for level in side) for side in (left, right))
                 yield left, by_mean and limited and low[-1] >= high[0]
 
-    def splits(self, group, column):
+    def random_side(self, column, values, draws):
+        if not self.training.n_levels[column]:
+            return {value for value in values if value <= draws.threshold(column, values[0], values[-1])}
+        is_free = self.policy.categories == "subset"
+        left = draws.levels(column, values, self.in_order(column), is_free)
+        return set(values) - left if is_free and values[0] not in left else left
+
+    def splits(self, group, column, draws=None):
         values, known = self.values(group, column), self.known(group, column)
         missing = {row: share for row, share in group.items() if row not in known}
-        if self.in_order(column):
+        if self.policy.random_cuts:
+            lefts = [(0, self.random_side(column, values, draws), False)] if len(values) > 1 else []
+        elif self.in_order(column):
             lefts = [(2 * i, set(values[:i]), False) for i in range(1, len(values))]
         elif self.policy.categories == "multiway":
             if len(values) > 1:
@@ -180,11 +241,11 @@ class Grower:
         least_weight = self.policy.min_weight_fraction_leaf * self.root_weight
         return enough_rows and self.weight(group) >= least_weight * (1 - TIE)
 
-    def scored_splits(self, group, column):
+    def scored_splits(self, group, column, draws=None):
         """The allowed splits. A gain is measured on the rows placed, and scaled by their share."""
         placed = group if self.policy.missing == "learn" else self.known(group, column)
         splits = [
-            split for split in self.splits(group, column) if all(map(self.may_be_branch, split.branches))
+            split for split in self.splits(group, column, draws) if all(map(self.may_be_branch, split.branches))
         ]
         before = splits and self.weight(placed) * self.impurity(placed)
         for split in splits:
@@ -204,14 +265,24 @@ class Grower:
         finalists = [split for split in bests if split.gain >= average - tie]
         return [split for split in finalists if ratio(split) >= max(map(ratio, finalists)) - tie][:1]
 
-    def choices(self, group, depth):
+    def drawn_splits(self, group, draws):
+        """Of each drawn column. If none has any, those of the first that has, in another drawn order."""
+        n_columns = len(self.columns)
+        drawn = draws.columns(n_columns, self.policy.max_features or n_columns)
+        columns = [self.scored_splits(group, column, draws) for column in drawn]
+        if any(columns) or len(drawn) == n_columns:
+            return columns
+        others = (self.scored_splits(group, column, draws) for column in draws.fallbacks(n_columns))
+        return [next(filter(None, others), [])]
+
+    def choices(self, group, depth, draws):
         """What the rules let this node be: splits, with None for a leaf. Mostly there is one."""
         policy = self.policy
         pure = all(len(tally(pairs)) == 1 for pairs in self.pairs(group))
         if pure or depth == policy.max_depth or sum(group.values()) < policy.min_rows_split:
             return [None]
         tie = TIE * self.impurity(group)
-        columns = [self.scored_splits(group, column) for column in range(len(self.columns))]
+        columns = self.drawn_splits(group, draws)
         if policy.choice == "ratio":
             return self.by_ratio(group, columns, tie) or [None]
         least_gain = max(policy.min_gain, policy.min_decrease * self.root_weight / self.weight(group))

@@ -29,6 +29,7 @@ cdef struct Grouping:
     RunningSums running
 
     bint is_noise  # whether the levels differ no more than chance would have them
+    double n_copies  # of all the groups
     bint shrinks
     bint has_missing_values  # as against rare levels alone, which count as missing
     double* trusted  # the left side's statistics, each group's times its trust

@@ -3,6 +3,7 @@
 cdef enum:
     EXHAUSTIVE_LEVELS = 12
     ORDERINGS_TRIED = 8
+    FEWEST_COPIES_TO_SCATTER = 12  # among fewer, a random subset of levels that show nothing only fits noise
 
 
 cdef int try_single_levels(Grouping* grouping) except -1 nogil:
@@ -193,8 +194,11 @@ cdef int try_two_way_splits(Grouping* grouping) except -1 nogil:
     cdef const Plan* plan = scan.node.plan
     cdef Py_ssize_t slot = slot_that_orders(scan), i
     grouping.shrinks = grouping.trusted != NULL and not grouping.is_noise
-    if grouping.n < 2 or grouping.is_noise and not plan.random_cuts:
+    if grouping.n < 2:
         pass
+    elif grouping.is_noise:
+        if plan.random_cuts and grouping.n_copies > FEWEST_COPIES_TO_SCATTER - 0.5:
+            try_random_subset(grouping)
     elif plan.random_cuts and grouping.shrinks:
         try_random_prefix(grouping, order_by_mean(grouping, slot) if slot else order_by_component(grouping))
     elif plan.random_cuts:

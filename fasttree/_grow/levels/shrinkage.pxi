@@ -133,6 +133,7 @@ cdef double noise_to_signal(Grouping* grouping, Py_ssize_t n_groups) noexcept no
         grouping.groups[i].copies = n = copies_in(grouping, &grouping.groups[i])
         between += squared_deviation(grouping, &grouping.groups[i]) / n
         n_copies, squared_copies = n_copies + n, squared_copies + n * n
+    grouping.n_copies = n_copies
     if n_groups < 2:
         return INFINITY
     cdef bint are_pure = between >= scatter * (1 - 1e-12)
