@@ -245,7 +245,9 @@ class Grower:
         """The allowed splits. A gain is measured on the rows placed, and scaled by their share."""
         placed = group if self.policy.missing == "learn" else self.known(group, column)
         splits = [
-            split for split in self.splits(group, column, draws) if all(map(self.may_be_branch, split.branches))
+            split
+            for split in self.splits(group, column, draws)
+            if all(map(self.may_be_branch, split.branches))
         ]
         before = splits and self.weight(placed) * self.impurity(placed)
         for split in splits:
