@@ -20,14 +20,15 @@ def is_dense(training: Training) -> bool:
 
 def share_codes(training: Training, policy: Policy, n_threads: int) -> Training:
     """The same rows, with a coded table that trees of any weights and seeds can read at once."""
-    if not is_dense(training):
-        return training
-    return replace(training, coded=code_dense(training, policy, n_threads, is_shared=True))
+    return replace(training, coded=code(training, policy, n_threads, is_shared=True))
 
 
-def code_sparse(training: Training, ids: np.ndarray | None) -> CodedTable:
-    """The table of some rows alone."""
-    columns = (training.columns if ids is None else training.columns.tocsr()[ids]).tocsc(copy=True)
+def code(
+    training: Training, policy: Policy, n_threads: int = 1, *, is_shared: bool = False, may_bin: bool = True
+) -> CodedTable:
+    if is_dense(training):
+        return code_dense(training, policy, n_threads, is_shared=is_shared, may_bin=may_bin)
+    columns = training.columns.tocsc(copy=True)
     columns.sum_duplicates()
     columns.eliminate_zeros()
     return CodedTable(columns, training.n_levels, training.ordered)
@@ -46,7 +47,8 @@ def code_dense(
         _code_columns(table, MOST_RANKS if ranks_more else -1, may_bin and coding.bins_others, n_threads)
     if coding.widens:
         table.widen_codes()
-    table.lay_out(coding.most_bins, coding.is_by_row)
+    shares_bins = n_rows >= 1 << 16 and n_uncoded and coding.bins_others
+    table.lay_out(0 if coding.is_packed and not shares_bins else coding.most_bins, coding.is_by_row)
     for_each_block(
         lambda block: table.code_rows(block.start, block.stop),
         n_rows,

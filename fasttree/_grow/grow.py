@@ -1,10 +1,8 @@
 """Growing a tree, and listing the splits that one node weighs."""
 
-import heapq
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
-from itertools import count
 from math import isnan
 from statistics import NormalDist
 
@@ -15,8 +13,8 @@ from .._data.columns import column_values
 from .._model.nodes import Nodes, Shape
 from .._model.precisions import cover_both_precisions
 from .candidates import Candidate, CandidateSplits
-from .coding import code_dense, code_sparse, is_dense
-from .dispatch import Job, OpenNode, Worker
+from .coding import code
+from .dispatch import Job, Worker
 from .level_order import follow_level_order
 from .problem import Policy, Training
 from .sample import Sample, draw_sample
@@ -37,17 +35,15 @@ def grow(
     n_rows, n_columns = len(sample.targets), len(training.n_levels)
     if not policy.shares_all_work:
         n_threads = max(1, min(n_threads, n_rows * n_columns // _CELLS_A_THREAD))
-    job, sample = _start_job(training, sample, policy, n_threads, may_bin=True)
+    job = _start_job(training, sample, policy, n_threads, may_bin=True)
     pool = ThreadPool(job, n_rows, n_columns, n_threads, progress)
 
     def work(lead: Worker) -> Nodes:
         root, is_open = lead.make_root(sample)
-        if is_open and n_threads == 1 and policy.is_finished_in_pairs:
+        if is_open and policy.is_finished_in_pairs and (n_threads == 1 or policy.max_leaves):
             return lead.grow_alone(root)
-        if is_open and policy.max_leaves is None:
+        if is_open:
             pool.grow(root)
-        elif is_open:
-            _grow_best_first(lead, root, policy.max_leaves or 0)
         if policy.choice == "release8":
             lead.collapse(_observed_values(training))
         if policy.confidence is not None:
@@ -70,29 +66,9 @@ def in_users_terms(nodes: Nodes, training: Training, sample: Sample) -> Nodes:
     return nodes
 
 
-def _start_job(
-    training: Training, sample: Sample, policy: Policy, n_threads: int, may_bin: bool
-) -> tuple[Job, Sample]:
-    """The job, and the sample as rows of its table."""
-    if not is_dense(training):
-        table, sample = code_sparse(training, sample.ids), replace(sample, ids=None)
-    else:
-        table = training.coded or code_dense(training, policy, n_threads, may_bin=may_bin)
-    return Job(table, sample.labels, sample.units.own_policy(policy)), sample
-
-
-def _grow_best_first(worker: Worker, root: OpenNode, max_leaves: int) -> None:
-    waiting: list[tuple[float, int, OpenNode]] = []
-    arrivals = count()
-    newcomers = [root]
-    for _ in range(max_leaves - 1):
-        for node in newcomers:
-            if worker.find_split(node):
-                gain = float(f"{node.gain:.11e}")  # gains that only rounding parts are equal; the older wins
-                heapq.heappush(waiting, (-gain, next(arrivals), node))
-        if not waiting:
-            return
-        newcomers = worker.partition(heapq.heappop(waiting)[2])
+def _start_job(training: Training, sample: Sample, policy: Policy, n_threads: int, may_bin: bool) -> Job:
+    table = training.coded or code(training, policy, n_threads, may_bin=may_bin)
+    return Job(table, sample.labels, sample.units.own_policy(policy))
 
 
 def _observed_values(training: Training) -> Callable[[int], NDArray[np.float64]]:
@@ -109,7 +85,8 @@ def candidate_splits(
     training: Training, policy: Policy, shares: NDArray[np.float64] | None, every_cut: bool = False
 ) -> CandidateSplits:
     """The search at the node that each row reaches with its part in `shares`."""
-    job, sample = _start_job(training, draw_sample(training, policy, shares), policy, 1, may_bin=False)
+    sample = draw_sample(training, policy, shares)
+    job = _start_job(training, sample, policy, 1, may_bin=False)
     worker, units = Worker(job), sample.units
     root, is_open = worker.make_root(sample)
     average, described = worker.describe_search(root, is_open, every_cut, _observed_values(training))

@@ -24,7 +24,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.pycapsule cimport PyCapsule_New
 from cpython.ref cimport PyObject
 from libc.float cimport DBL_MAX, DBL_MIN
-from libc.math cimport INFINITY, M_LOG2E, NAN, ceil, fabs, isnan, log1p, log2, nextafter, pow, sqrt
+from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN, ceil, fabs, isnan, log1p, log2, nextafter, pow, sqrt
 from libc.stdint cimport (
     INT16_MAX, INT32_MAX, INT64_MAX, INT64_MIN, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t,
     uint32_t, uint64_t,
@@ -66,6 +66,8 @@ include "targets/sums.pxi"
 include "targets/criteria.pxi"
 include "targets/packing.pxi"
 
+include "strategy.pxi"
+
 include "paths/sorted/lists.pxi"
 include "paths/sorted/filtering.pxi"
 include "paths/sorted/orderings.pxi"
@@ -91,7 +93,6 @@ include "paths/sorted/proposals.pxi"
 include "paths/sorted/sweeps.pxi"
 include "paths/sorted/plain_cuts.pxi"
 include "paths/sorted/sorted_cuts.pxi"
-include "paths/sorted/prefilter.pxi"
 include "paths/sorted/sorted_columns.pxi"
 
 include "paths/histogram/histogram.pxi"
@@ -105,6 +106,7 @@ include "paths/bounded/refining.pxi"
 include "paths/packed/packed_sums.pxi"
 include "paths/packed/packed_cuts.pxi"
 include "paths/packed/packed_columns.pxi"
+include "paths/packed/packed_lists.pxi"
 
 include "paths/random/drawn_cuts.pxi"
 include "paths/random/random_cuts.pxi"
@@ -119,6 +121,7 @@ include "tree/partition.pxi"
 include "paths/small/cut_sets.pxi"
 include "paths/small/set_sums.pxi"
 include "paths/small/small_nodes.pxi"
+include "paths/small/small_cuts.pxi"
 include "paths/small/small_random_cuts.pxi"
 include "paths/small/small_subtrees.pxi"
 
@@ -128,6 +131,7 @@ include "drivers/candidates.pxi"
 include "drivers/samples.pxi"
 include "drivers/job.pxi"
 include "drivers/flattening.pxi"
+include "drivers/best_first.pxi"
 include "drivers/depth_first.pxi"
 include "drivers/worker.pxi"
 include "drivers/shards.pxi"

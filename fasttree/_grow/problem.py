@@ -39,7 +39,7 @@ class Policy:
     copy_weights: NDArray[np.float64] | None = None  # one copy's weight, or each class's; None counts rows
 
     max_depth: int | None = None
-    max_leaves: int | None = None  # grows best first
+    max_leaves: int | None = None  # grows best first; only where `is_finished_in_pairs`
     min_rows_split: float = 2
     min_rows_leaf: int = 1
     min_weight_fraction_leaf: float = 0.0
@@ -64,6 +64,6 @@ class Policy:
 
     @property
     def is_finished_in_pairs(self) -> bool:
-        """Whether each split parts the rows in two, and a subtree, once grown, stays as it is."""
+        """Whether each split parts the rows in two, and nothing is pruned afterwards."""
         is_binary = self.categories != "multiway" and self.missing != "fractional"
-        return is_binary and self.choice == "gain" and self.confidence is None and self.max_leaves is None
+        return is_binary and self.choice == "gain" and self.confidence is None

@@ -22,10 +22,9 @@ _NEEDS = {
 }
 
 
-def open_paths(policy: Policy, n_classes: int, n_outputs: int) -> set[str]:
-    """`n_classes` is over all the outputs."""
+def open_paths(policy: Policy) -> set[str]:
     criterion, by_gain = CRITERIA[policy.criterion], policy.choice == "gain"
-    packs = by_gain and n_outputs == 1 and (criterion.is_quadratic or policy.criterion == "entropy")
+    packs = by_gain and criterion.packs
     is_valid = {
         "plain": True,
         "sorted": True,
@@ -33,10 +32,7 @@ def open_paths(policy: Policy, n_classes: int, n_outputs: int) -> set[str]:
         # Bounds rule cuts out, but C4.5 wants each column's best.
         "bounded": by_gain and criterion.bounds_bins and not policy.random_cuts,
         "packed": packs,
-        "small": packs
-        and policy.is_finished_in_pairs
-        and policy.missing == "learn"
-        and policy.monotonic is None,
+        "small": packs and policy.is_finished_in_pairs and policy.missing == "learn",
         "random": policy.random_cuts and not criterion.uses_medians,
     }
     paths = {path for path in is_valid if is_valid[path]}
@@ -50,6 +46,7 @@ class Coding(NamedTuple):
     ranks_last_few: bool  # whether a few columns that have more are ranked too, to spare the sorted lists
     bins_others: bool
     most_bins: int  # of a ranked column in a histogram, which a node must clear whether it fills it or not
+    is_packed: bool  # then ranked columns join a histogram only where a large table needs one for its bins
     widens: bool  # whether all codes have one size, so that any few columns can be summed together
     is_by_row: bool
 
@@ -57,7 +54,7 @@ class Coding(NamedTuple):
 def choose_coding(training: Training, policy: Policy, n_rows: int, is_shared: bool) -> Coding:
     """`is_shared` says that many trees will read it."""
     n_columns = len(training.n_levels)
-    paths = open_paths(policy, sum(training.n_classes), training.targets.shape[1])
+    paths = open_paths(policy)
     draws = (policy.max_features or n_columns) < n_columns
     keeps_order = policy.missing == "surrogate"  # every node needs every column in order
 
@@ -70,15 +67,13 @@ def choose_coding(training: Training, policy: Policy, n_rows: int, is_shared: bo
     else:  # where most values are distinct, sorted lists are faster, but they must keep every column
         most_ranks = min(MOST_RANKS, n_rows // 2) if n_rows >= _FEWEST_ROWS_TO_RANK else 0
 
-    weights = training.weights
     is_packed = (
         "packed" in paths
-        and (sum(training.n_classes) <= 32 if policy.criterion != "entropy" else training.n_classes == (2,))
-        and n_rows < 1 << 16
-        and (weights is None or (policy.min_rows_leaf == 1 and not (weights[:64] % 1).any()))
+        and max(training.n_classes, default=0) <= 32
+        and (training.weights is None or policy.missing == "learn")
     )
     most_bins = 1 << 16 if policy.path == "histogram" else 0 if policy.path else max(257, n_rows // 64)
-    if draws or policy.random_cuts or is_packed or "histogram" not in paths:
+    if draws or policy.random_cuts or "histogram" not in paths:
         most_bins = 0
     return Coding(
         most_ranks,
@@ -86,6 +81,7 @@ def choose_coding(training: Training, policy: Policy, n_rows: int, is_shared: bo
         bins_others="bounded" in paths
         and (bool(policy.path) or (not keeps_order and n_rows >= FEWEST_ROWS_TO_BIN)),
         most_bins=most_bins,
+        is_packed=is_packed,
         widens=draws and not policy.random_cuts,
         is_by_row=(n_rows * n_columns > _CACHED_CELLS and (not draws or n_columns <= 64))
         or (is_shared and policy.random_cuts),

@@ -19,12 +19,13 @@ class Criterion:
     is_concave: bool = False  # in the sums: so no split raises the cost, and levels may be ordered by mean
     is_quadratic: bool = False  # it is the squared error of the targets, or of the class indicators
     is_below_chi_squared: bool = False  # its gain is at most what `gain_per_square` makes of squared error
+    packs: bool = False  # `_grow/targets/estimates.pxi` can estimate its gain from packed sums
     bounds_bins: bool = False  # `bounds.pxi` holds for it, which a fit on Dask needs too
     subtracts: bool = False  # it can bear the rounding errors of a histogram that was found by subtraction
 
 
 _SMOOTH: dict[str, Any] = dict.fromkeys(
-    ["is_concave", "is_below_chi_squared", "bounds_bins", "subtracts"], True
+    ["is_concave", "is_below_chi_squared", "packs", "bounds_bins", "subtracts"], True
 )
 
 CRITERIA = {
@@ -33,7 +34,14 @@ CRITERIA = {
     "squared_error": Criterion(False, ("id3", "cart"), 2, "squared_error", is_quadratic=True, **_SMOOTH),
     "std": Criterion(False, ("id3",), 1, "squared_error", bounds_bins=True),
     "poisson": Criterion(
-        False, ("cart",), 1, "poisson", needs_positive_means=True, is_concave=True, is_below_chi_squared=True
+        False,
+        ("cart",),
+        1,
+        "poisson",
+        needs_positive_means=True,
+        is_concave=True,
+        is_below_chi_squared=True,
+        packs=True,
     ),
     "absolute_error": Criterion(False, ("cart",), 1, "absolute_error", uses_medians=True),
 }

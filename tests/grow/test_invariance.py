@@ -331,7 +331,7 @@ def test_a_long_column_of_few_fractions_is_ranked():
     column = rng.integers(500, size=(100_000, 1)) / 8
     training = Training(column, np.zeros(1, np.int32), np.zeros(1, bool), np.sin(column), ())
     grow(training, replace(POLICIES["cart-squared_error-subset-learn"], max_depth=2), trace=trace)
-    assert trace.paths == {"histogram", "packed"}
+    assert trace.paths == {"packed"}
 
 
 def test_a_lone_outlier_ties_whichever_side_it_is_on():

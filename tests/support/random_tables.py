@@ -30,14 +30,14 @@ RELEASE8 = Policy(
 def paths_for(policy):
     """The paths that docs/exact-search.md says can search a dense table under a policy."""
     traits, by_gain = CRITERIA[policy.criterion], policy.choice == "gain"
-    packs = by_gain and policy.criterion in ("gini", "entropy", "squared_error")
+    packs = by_gain and policy.criterion not in ("std", "absolute_error")
     is_valid = {
         "plain": True,
         "sorted": True,
         "histogram": not (traits.uses_medians or policy.random_cuts),
         "bounded": by_gain and traits.bounds_bins and not policy.random_cuts,
         "packed": packs,
-        "small": packs and policy.missing == "learn" and policy.monotonic is None and not policy.max_leaves,
+        "small": packs and policy.missing == "learn",
         "random": policy.random_cuts and not traits.uses_medians,
     }
     return [path for path in PATHS if is_valid[path]]

@@ -68,7 +68,7 @@ cdef struct Plan:
     double min_weight_leaf
     double min_gain
     double min_decrease
-    bint needs_gains  # or else a split that clearly wins need not be scored exactly
+    Py_ssize_t max_leaves  # 0 for no limit
     Py_ssize_t max_features
     bint random_cuts
     double min_cases
@@ -93,3 +93,7 @@ cdef inline bint searches_most(const Plan* plan) noexcept nogil:
 cdef inline bint is_cut_in_order(const Plan* plan, Py_ssize_t column) noexcept nogil:
     """Whether each split of a column is a cut along its values or codes."""
     return plan.n_levels[column] <= 2 or plan.ordered[column] and plan.categories != BY_LEVEL
+
+
+cdef inline int trend_of(const Plan* plan, Py_ssize_t column) noexcept nogil:
+    return plan.monotonic[column] if plan.monotonic != NULL else 0

@@ -25,7 +25,6 @@ cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Only t
     Buffer estimates  # binned_cuts
     Buffer own_gains  # packed_cuts
     Buffer drawn_labels, drawn_rows  # drawn_cuts
-    Buffer prefilter
     Buffer runs, refinements  # bounds
     Buffer own_parts  # narrowing
     Buffer upper_bounds, open_rows, open_values, open_order  # refining
@@ -33,7 +32,10 @@ cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Only t
     Buffer subset_costs, regrouped  # subsets
     Buffer groups, group_stats, group_counts, group_order, sides, prefix_estimates  # levels
     Buffer packed_cuts, node_places, node_bins  # ranked_columns
-    Buffer packed  # packing
+    Buffer packed, packed_totals  # packing
+    Buffer list_sums, with_missing, set_tables, set_totals, small_targets, table_places
+    Buffer column_marks
+    Buffer small_thresholds, small_numbers, waiting
     Buffer packed_places, packed_sums, packed_codes, packed_gains, unpacked  # packed_columns
     Buffer cut_sets, rank_sets  # cut_sets, though a small subtree reads the first
     Buffer small_columns, small_lefts, small_labels, small_sums  # small_nodes, and small_random_cuts
@@ -44,7 +46,7 @@ cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Only t
     Buffer level_branches  # routing
     Buffer mimics  # surrogates
     Buffer branches, places, members, spans  # partition
-    Buffer subtree, choices, all_columns  # small_subtrees
+    Buffer subtree, choices  # small_subtrees
     Buffer forks, cases, case_branches, case_places, case_spans  # error_pruning
     Buffer moved_cases, unseen, frames
     Buffer moved_forks  # observed_thresholds
@@ -117,3 +119,10 @@ cdef inline int check_interrupts(Workspace* space, Py_ssize_t work) except -1 no
     """Count work done, and now and then look for Ctrl-C and report progress."""
     space.work += work
     return poll(space) if space.work > WORK_BETWEEN_POLLS else 0
+
+
+cdef inline bint take_open_node(Workspace* space, size_t floor) noexcept nogil:
+    """Have a current node, from no lower in the stack than the floor. False if there is none."""
+    while space.current == NULL and space.open_nodes.used > floor:
+        space.current = pop_node(space)
+    return space.current != NULL

@@ -22,17 +22,19 @@ cdef inline bint fits_limits(const Scan* scan, double rows, double weight) noexc
     return is_large_enough(scan, min(rows, scan.total[ROWS] - rows), min(weight, scan.total[WEIGHT] - weight))
 
 
-cdef inline double least_side(const Scan* scan) noexcept nogil:
-    """In whole weights."""
-    return max(ceil(scan.min_weight), scan.node.plan.min_rows_leaf)
+cdef inline double error_of_means(const Node* node) noexcept nogil:
+    """What rounding may do to a side's mean, even to one near zero."""
+    return 1e-13 * sqrt(node.record.impurity) if node.plan.criterion.degree == 2 else 0
 
 
-cdef inline bint follows_trend(const Scan* scan, double left, double right) noexcept nogil:
-    cdef double margin = 1e-14 * (fabs(left) + fabs(right))
+cdef inline bint follows_trend(
+    const Node* node, int trend, double left, double right, double error
+) noexcept nogil:
+    """Whether two sides' values, each off by up to the error, may obey a monotonic constraint."""
+    cdef double margin = 1e-14 * (fabs(left) + fabs(right)) + 2 * error
     return (
-        (right - left) * scan.trend >= -margin
-        and min(left, right) >= scan.node.lowest - margin
-        and max(left, right) <= scan.node.highest + margin
+        ((right - left) * trend >= -margin)
+        & (min(left, right) >= node.lowest - margin) & (max(left, right) <= node.highest + margin)
     )
 
 
@@ -45,7 +47,16 @@ cdef bint has_positive_targets(const Node* node, const double* stats) noexcept n
     return True
 
 
-cdef inline bint gains_enough(const Scan* scan) noexcept nogil:
+cdef inline double least_gain(const Scan* scan) noexcept nogil:
+    """That makes a split worth taking."""
     cdef const Plan* plan = scan.node.plan
     cdef double least = max(plan.min_gain * scan.node.stats[WEIGHT], plan.min_decrease * plan.total_weight)
-    return plan.choice != GAIN or least <= 0 or not scan.best.gain + scan.tolerance < least * plan.n_outputs
+    return least * plan.n_outputs - scan.tolerance if least > 0 and plan.choice == GAIN else -INFINITY
+
+
+cdef inline bint takes_any_cut(const Plan* plan) noexcept nogil:
+    """Of those that leave enough rows on each side."""
+    return not (
+        plan.min_weight_leaf > 0 or plan.min_gain > 0 or plan.min_decrease > 0 or plan.monotonic != NULL
+        or plan.criterion.needs_positive_means
+    )

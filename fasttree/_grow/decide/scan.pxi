@@ -50,8 +50,9 @@ cdef struct Scan:
     double lower_bound  # some split is known to gain more
     double best_gain  # which a split of the column in hand must beat
     bint lists_candidates  # whether each column's best is wanted, and not just the best of all
-    bint packs
+    int packs  # whether the node's sums are packed; -1 until that is asked
     Packing packing
+    double* packed_total  # the node's statistics, as they were rounded for that
     double* terms  # each row's statistics, or NULL until they are needed
     Candidate best
 
@@ -91,7 +92,7 @@ cdef void count_positive_targets(const Node* node, double* stats) noexcept nogil
 
 cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* scan) except -1 nogil:
     cdef Py_ssize_t width = node.width
-    scan.missing = <double*>reserve(&space.scratch.statistics, 12 * width * sizeof(double))
+    scan.missing = <double*>reserve(&space.scratch.statistics, 13 * width * sizeof(double))
     scan.total, scan.left = scan.missing + width, scan.missing + 2 * width
     scan.right = scan.missing + 3 * width
     scan.start, scan.spare = scan.missing + 4 * width, scan.missing + 5 * width
@@ -103,10 +104,7 @@ cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* sc
     if node.plan.criterion.needs_positive_means:
         scan.whole = <double*>memcpy(scan.missing + 11 * width, node.stats, width * sizeof(double))
         count_positive_targets(node, scan.whole)
-    scan.packs = detail == SEARCH and can_pack(node)
-    scan.packs &= node.plan.n_classes > 0 or node.rows.n > node.plan.subtree_rows
-    if scan.packs:
-        scan.packing = resume_packing(node)
+    scan.packs, scan.packed_total = -1, scan.missing + 12 * width
     scan.tolerance = rounding_error(node)
     scan.slack = (1e6 if node.is_plain else 1000) * scan.tolerance
     if node.plan.choice == RELEASE8:
@@ -139,7 +137,7 @@ cdef inline void start_column(Scan* scan, Py_ssize_t column) noexcept nogil:
     cdef bint learns = node.plan.missing == LEARNED
     scan.column, scan.bin, scan.drawn, scan.doubt = column, -1, NAN, 0
     scan.best_gain, scan.penalty = gain_to_beat(scan, column), 0
-    scan.trend = node.plan.monotonic[column] if node.plan.monotonic != NULL else 0
+    scan.trend = trend_of(node.plan, column)
     scan.missing_side = 1 if learns and scan.missing[ROWS] else MISSING
     combine(scan.total, scan.whole, 0 if learns else -1, scan.missing, node.width)
     if not node.plan.criterion.uses_medians:

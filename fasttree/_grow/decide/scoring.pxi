@@ -8,7 +8,7 @@ cdef double score_absolute(Scan* scan, double* costs) except? -1 nogil:
     for side in range(2):
         for output in range(scan.node.plan.n_outputs):
             costs[side] += absolute_cost(scan.space, scan.node, output, scan.row_sides, side, &medians[side])
-    if scan.trend and not follows_trend(scan, medians[0], medians[1]):
+    if scan.trend and not follows_trend(scan.node, scan.trend, medians[0], medians[1], 0):
         return REFUSED
     return -costs[0] - costs[1] - scan.base
 
@@ -23,7 +23,9 @@ cdef inline double score(Scan* scan) except? -1 nogil:
         return REFUSED
     if node.plan.criterion.uses_medians:
         return score_absolute(scan, costs)
-    if scan.trend and not follows_trend(scan, mean_of(node, scan.left, 0), mean_of(node, scan.right, 0)):
+    if scan.trend and not follows_trend(
+        node, scan.trend, mean_of(node, scan.left, 0), mean_of(node, scan.right, 0), error_of_means(node)
+    ):
         return REFUSED
     if node.plan.criterion.needs_positive_means and not (
         has_positive_targets(node, scan.left) and has_positive_targets(node, scan.right)

@@ -85,7 +85,7 @@ cdef tuple describe_search(Workspace* space, Node* node, bint is_open, bint ever
     cdef const Candidate* best
     if is_open:
         choose(space, node, &scan)
-        chosen = scan.best.column if scan.best.column >= 0 and gains_enough(&scan) else -1
+        chosen = scan.best.column if scan.best.column >= 0 and scan.best.gain >= least_gain(&scan) else -1
     start_scan(space, node, EACH_COLUMN, &scan)
     list_candidates(&scan, &found)
     if node.plan.choice != GAIN:

@@ -18,13 +18,6 @@ cdef int grow_current(Workspace* space) except -1 nogil:
     return 0
 
 
-cdef inline bint take_open_node(Workspace* space, size_t floor) noexcept nogil:
-    """Have a current node, from no lower in the stack than the floor. False if there is none."""
-    while space.current == NULL and space.open_nodes.used > floor:
-        space.current = pop_node(space)
-    return space.current != NULL
-
-
 cdef inline void put_left_on_top(Workspace* space) noexcept nogil:
     """Of the two children that a split has just left on the stack."""
     cdef Node** slots = <Node**>(space.open_nodes.data + space.open_nodes.used) - 2
@@ -48,6 +41,8 @@ cdef int grow_into(FlatTree tree, Job job, Workspace* space, RecordArena* passin
     cdef RecordArena* kept = space.arena
     cdef bint is_shallow = job.plan.max_depth <= SHALLOW_DEPTH
     cdef size_t floor
+    if job.plan.max_leaves and space.current != NULL:
+        grow_best_first(space)
     while take_open_node(space, 0):
         floor = space.open_nodes.used
         if space.current.rows.n > MOST_PASSING_ROWS and not is_shallow:

@@ -5,7 +5,6 @@ MISSING_POLICIES = {"fractional": FRACTIONAL, "learn": LEARNED, "surrogate": SUR
 CHOICES = {"gain": GAIN, "ratio": RATIO, "release8": RELEASE8}
 
 cdef enum:
-    MOST_LISTS_FOR_SETS = 100
     WORK_WORTH_SHARING = 1 << 18  # cells: several times the cost of waking a thread
 
 
@@ -15,13 +14,6 @@ cdef Criterion read_criterion(name) except *:
         <Formula><int>list(CRITERIA).index(name), row.degree, row.uses_medians, row.needs_positive_means,
         row.is_concave, row.is_quadratic, row.is_below_chi_squared, row.bounds_bins, row.subtracts,
     )
-
-
-cdef Py_ssize_t count_subtree_rows(const Plan* plan) noexcept:
-    """Row sets gain by the cuts that repeat. Sorted columns have few such, and a list needs fewer steps."""
-    if plan.random_cuts or 2 * plan.table.n_unranked <= plan.n_columns or not searches_most(plan):
-        return SET_ROWS
-    return SET_ROWS // 4 if plan.table.n_unranked <= MOST_LISTS_FOR_SETS else 0
 
 
 cdef class ArenaOwner:
@@ -54,13 +46,11 @@ cdef class Job(ArrayKeeper):
         if plan.choice == RELEASE8:
             self.read_cases(policy)
 
-        for path in open_paths(policy, plan.n_classes, plan.n_outputs):
+        for path in open_paths(policy):
             plan.paths |= 1 << PATHS.index(path)
-        if not (plan.has_whole_weights and plan.table.views != NULL):
-            plan.paths &= ~(PACKED | SMALL)
         plan.is_forced = policy.path is not None
         plan.work_worth_sharing = 0 if policy.shares_all_work else WORK_WORTH_SHARING
-        plan.subtree_rows = count_subtree_rows(plan) if plan.paths & SMALL else 0
+        plan.subtree_rows = count_subtree_rows(plan) if plan.paths & SMALL and plan.table.views != NULL else 0
 
     cdef int read_table(self, CodedTable table, policy) except -1:
         cdef Plan* plan = &self.plan
@@ -113,7 +103,7 @@ cdef class Job(ArrayKeeper):
         plan.min_weight_leaf = policy.min_weight_fraction_leaf * plan.total_weight * (1 - 1e-12)
         plan.min_rows_leaf = policy.min_rows_leaf
         plan.min_gain, plan.min_decrease = policy.min_gain, policy.min_decrease
-        plan.needs_gains = plan.min_gain > 0 or plan.min_decrease > 0 or policy.max_leaves is not None
+        plan.max_leaves = min(policy.max_leaves or 0, INT32_MAX)
         plan.max_features = min(policy.max_features or plan.n_columns, plan.n_columns)
         plan.random_cuts, plan.many_levels = policy.random_cuts, INFINITY
         return 0

@@ -16,10 +16,6 @@ cdef class OpenNode:
         self.node = NULL
         return node
 
-    @property
-    def gain(self):
-        return self.node.split.gain
-
 
 cdef class Worker(WorkspaceOwner):
     """One thread's hands.
@@ -109,26 +105,6 @@ cdef class Worker(WorkspaceOwner):
                 close_node(space, &space.current)
             grow_into(tree, self.job, space, self.passing)
         return tree.nodes()
-
-    def find_split(self, OpenNode owner):
-        cdef bint is_found
-        self.space.current = owner.release()
-        with nogil:
-            is_found = find_split(&self.space, self.space.current)
-        owner.node, self.space.current = self.space.current, NULL
-        return is_found
-
-    def partition(self, OpenNode owner):
-        """Apply the two-way split found, and return the children that may be split in turn."""
-        cdef Workspace* space = &self.space
-        space.current = owner.release()
-        with nogil:
-            partition(space)
-        cdef Node** slots = <Node**>space.open_nodes.data
-        cdef bint is_swapped = slots[0] != NULL and slots[1] != NULL and slots[0].record > slots[1].record
-        children = [self.adopt(&slots[i ^ is_swapped]) for i in range(2) if slots[i ^ is_swapped] != NULL]
-        space.open_nodes.used = 0
-        return children
 
     def collapse(self, observed_values):
         """Finish a tree of Release 8."""

@@ -10,10 +10,10 @@ cdef int search_unranked_columns(Scan* scan) except -1 nogil:
         if table.has_binned_columns:
             drop_histogram(node)
             node.histogram.is_wanted = False
-        if node.lists.segments == NULL and keeps_lists(node):
-            make_lists(scan.space, node)
-        if node.lists.segments != NULL and not draws_columns(node.plan):
-            return search_all_lists(scan)
+        if prepare_order(scan.space, node):
+            if node.plan.random_cuts or not is_packed(scan):
+                return search_lists(scan)
+            return search_packed_lists(scan)
     for i in range(node.n_columns):
         column = node.columns[i]
         if not (is_ranked(table, column) or are_bins_done and table.codings[column].kind == BINNED):
@@ -22,22 +22,30 @@ cdef int search_unranked_columns(Scan* scan) except -1 nogil:
 
 
 cdef inline int search_columns(Scan* scan) except -1 nogil:
+    """Search the node's columns, and drop those that turn out to be constant."""
     cdef Node* node = scan.node
     cdef const Plan* plan = node.plan
     cdef Py_ssize_t i
     if plan.table.codings == NULL:
+        if plan.paths & RANDOM and is_packed(scan):
+            prepare_order(scan.space, node)
+            return search_random_lists(scan)
         return search_unranked_columns(scan)
     if node.is_plain:
         drop_histogram(node)
         for i in range(node.n_columns):
             search_sorted_column(scan, node.columns[i])
         return 0
-    if suits_random_cuts(plan):
+    if plan.paths & RANDOM:
         return search_random_cuts(scan)
     node.histogram.is_wanted = suits_histogram(node, node.rows.n, node.depth)
     if node.histogram.is_wanted and node.histogram.bins == NULL:
         make_histogram(scan.space, node)
-    node.n_columns = search_ranked_columns(scan, node.columns, node.n_columns)
+    if plan.table.n_sums:
+        if has_packed_columns(node) and is_packed(scan):
+            search_packed_columns(scan, node.columns, node.n_columns)
+        search_ranked_columns(scan, node.columns, node.n_columns)
+        node.n_columns = close_up(node.columns, node.n_columns)
     return search_unranked_columns(scan) if plan.table.n_unranked else 0
 
 
@@ -107,20 +115,40 @@ cdef Py_ssize_t first_fallback(Node* node) noexcept nogil:
     return row_of(first) if ~first else -1
 
 
+cdef Py_ssize_t list_fallbacks(Workspace* space, const Node* node) except -1 nogil:
+    """Of a sparse table, only the columns that have a list or an entry in the node. Some may repeat."""
+    cdef const Sparse* sparse = &node.plan.table.sparse
+    cdef const Segment* lists = node.lists.segments
+    cdef bint is_dense = node.plan.table.codings != NULL, by_row = not is_dense and lists == NULL
+    cdef Py_ssize_t n = (
+        node.plan.n_columns if is_dense else count_entries(node) if by_row else node.lists.n_segments
+    )
+    cdef Entry* order = <Entry*>reserve(&space.scratch.fallbacks, n * sizeof(Entry))
+    cdef Py_ssize_t row, i
+    for i in range(0 if by_row else n):
+        order[i] = fallback_entry(node, i if is_dense else lists[i].column)
+    for row in range(node.rows.n if by_row else 0):
+        for i in range(sparse.row_start[node.rows.ids[row]], sparse.row_start[node.rows.ids[row] + 1]):
+            order[0], order = fallback_entry(node, sparse.columns[i]), order + 1
+    return n
+
+
 cdef int search_until_found(Scan* scan) except -1 nogil:
-    """Try the columns one by one, in that order."""
+    """Try the columns one by one, in that order. The first nearly always serves, and spares the sort."""
     cdef Node* node = scan.node
-    cdef bint is_sparse = node.plan.table.codings == NULL
-    cdef Py_ssize_t n = node.lists.n_segments if is_sparse else node.plan.n_columns, column, i
-    cdef Entry* order = <Entry*>reserve(&scan.space.scratch.fallbacks, n * sizeof(Entry))
-    for i in range(n):
-        column = node.lists.segments[i].column if is_sparse else i
-        order[i] = fallback_entry(node, column)
-    sort_64(order, n, NULL)
+    cdef Py_ssize_t n = list_fallbacks(scan.space, node), first = 0, i
+    cdef Entry* order = <Entry*>scan.space.scratch.fallbacks.data
+    cdef bint is_dense = node.plan.table.codings != NULL
     drop_histogram(node)
     node.histogram.is_wanted = False
     for i in range(n):
-        if not is_sparse and has_one_value(node, row_of(order[i])):
+        first = i if order[i] < order[first] else first
+    if n:
+        order[0], order[first] = order[first], order[0]
+    for i in range(n):
+        if i == 1:
+            sort_64(order, n, NULL)
+        if i and order[i] == order[i - 1] or is_dense and has_one_value(node, row_of(order[i])):
             continue
         node.columns[0], node.n_columns = <int32_t>row_of(order[i]), 1
         search_columns(scan)

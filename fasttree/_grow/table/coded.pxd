@@ -4,7 +4,7 @@
 # codes may have no row. `table_of(coded)` gives the table of a `CodedTable`, which must outlive its use.
 
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from ..._data.dense cimport ColumnView, cell
 
@@ -49,6 +49,12 @@ cdef struct Sparse:  # compressed columns, without explicit zeros
     const int32_t* rows
     const double* values
     const uint32_t* zero_key  # the key that a zero would have in each column's list
+    const uint64_t* entries  # each column's again, in order of value: a key above the row
+    const double* sorted_values
+    const int32_t* column_at  # of each entry
+    const int64_t* row_start  # and for each row, the places and the columns of its entries
+    const uint32_t* places
+    const int32_t* columns
 
 
 cdef struct Table:

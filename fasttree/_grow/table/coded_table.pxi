@@ -1,5 +1,17 @@
 # The coded table, as Python makes it. `coding.py` calls its steps in order.
 
+cdef int sort_sparse_column(Workspace* space, const Sparse* sparse, Py_ssize_t column) except -1 nogil:
+    cdef int64_t start = sparse.start[column]
+    cdef Py_ssize_t n = sparse.start[column + 1] - start, i
+    cdef Entry* entries = <Entry*>sparse.entries + start
+    sort_values(space, entries, n, sparse.values + start)
+    for i in range(n):
+        (<double*>sparse.sorted_values)[start + i] = sparse.values[start + row_of(entries[i])]
+        (<int32_t*>sparse.column_at)[start + i] = <int32_t>column
+        entries[i] = make_entry(key_of(entries[i]), sparse.rows[start + row_of(entries[i])])
+    return check_interrupts(space, n + 8)
+
+
 cdef class ArrayKeeper:
     """Keeps alive the arrays that its structs point into."""
 
@@ -35,20 +47,37 @@ cdef class CodedTable(ArrayKeeper):
         self.n_columns, self.n_levels, self.ordered = len(n_levels), n_levels, ordered
         self.levels = <int32_t*>self.keep(n_levels, cnp.NPY_INT32)
         if hasattr(columns, "indptr"):
-            n_negative = np.diff(np.append(0, np.cumsum(columns.data < 0))[columns.indptr])
-            self.table.n_rows, self.table.n_unranked = columns.shape
-            self.table.sparse = Sparse(
-                <int64_t*>self.keep(columns.indptr, cnp.NPY_INT64),
-                <int32_t*>self.keep(columns.indices, cnp.NPY_INT32),
-                <double*>self.keep(columns.data, cnp.NPY_DOUBLE),
-                <uint32_t*>self.keep(2 * n_negative, cnp.NPY_UINT32),
-            )
+            self.sort_sparse(columns)
             return
         self.table.codings = self.codings = <Coding*>allocate(self.n_columns * sizeof(Coding))
         memset(self.codings, 0, self.n_columns * sizeof(Coding))
         if columns is not None:
             self.dense = DenseColumns(columns)
             self.table.views, self.table.n_rows = self.dense.views, self.dense.n_rows
+
+    cdef int sort_sparse(self, columns) except -1:
+        cdef WorkspaceOwner owner = WorkspaceOwner()
+        cdef Sparse* sparse = &self.table.sparse
+        cdef Py_ssize_t column
+        n_negative = np.diff(np.append(0, np.cumsum(columns.data < 0))[columns.indptr])
+        self.table.n_rows, self.table.n_unranked = columns.shape
+        sparse.start = <int64_t*>self.keep(columns.indptr, cnp.NPY_INT64)
+        sparse.rows = <int32_t*>self.keep(columns.indices, cnp.NPY_INT32)
+        sparse.values = <double*>self.keep(columns.data, cnp.NPY_DOUBLE)
+        sparse.zero_key = <uint32_t*>self.keep(2 * n_negative, cnp.NPY_UINT32)
+        entries = np.empty(columns.nnz, np.uint64)
+        sparse.entries = <uint64_t*>self.keep(entries, cnp.NPY_UINT64)
+        sparse.sorted_values = <double*>self.keep_zeros(columns.nnz * sizeof(double))
+        sparse.column_at = <int32_t*>self.keep_zeros(columns.nnz * sizeof(int32_t))
+        with nogil:
+            for column in range(self.n_columns):
+                sort_sparse_column(&owner.space, sparse, column)
+        places = np.arange(columns.nnz, dtype=np.uint32), entries.astype(np.int32), columns.indptr
+        by_row = type(columns)(places, columns.shape).tocsr()
+        sparse.row_start = <int64_t*>self.keep(by_row.indptr, cnp.NPY_INT64)
+        sparse.places = <uint32_t*>self.keep(by_row.data, cnp.NPY_UINT32)
+        sparse.columns = <int32_t*>self.keep(by_row.indices, cnp.NPY_INT32)
+        return 0
 
     def __dealloc__(self):
         cdef Py_ssize_t column
@@ -135,11 +164,15 @@ cdef class CodedTable(ArrayKeeper):
                 self.codings[column].by_column = self.codings[column].by_row = Codes(rows, 1, 1)
                 rows += table.n_rows
         if is_by_row and n_coded:
-            table.row_size = n_coded * size
+            # Ranked columns come first, all with codes of one size. A bin's code takes a byte.
+            table.row_size = (n_coded - n_binned) * size + n_binned + (n_binned & (size - 1))
             table.codes_by_row = rows = self.keep_bytes(table.n_rows * table.row_size + CACHE_LINE)
             for column in range(self.n_columns):
-                if self.codings[column].kind != UNCODED:
+                if self.codings[column].kind == RANKED:
                     self.codings[column].by_row, rows = Codes(rows, table.row_size, size), rows + size
+            for column in range(self.n_columns):
+                if self.codings[column].kind == BINNED:
+                    self.codings[column].by_row, rows = Codes(rows, table.row_size, 1), rows + 1
 
     def code_rows(self, Py_ssize_t first, Py_ssize_t end):
         """Code some rows of the binned columns, and copy all their codes to the layout by rows."""

@@ -30,6 +30,16 @@ cdef inline double from_bits(uint64_t bits) noexcept nogil:
     return value
 
 
+cdef inline double as_float(Word field) noexcept nogil:
+    """Of a field below 2^52. Unlike a cast, this has vector instructions."""
+    return from_bits(field | 0x4330000000000000ULL) - 4503599627370496.0
+
+
+cdef inline Word as_word(double value) noexcept nogil:
+    """The nearest whole number to a value within 2^51 of zero, likewise."""
+    return raw_bits(value + 6755399441055744.0) - 0x4338000000000000ULL
+
+
 cdef inline uint64_t ordinal(double value) noexcept nogil:
     """An integer in the order of the value."""
     cdef uint64_t bits = raw_bits(value + 0.0)  # -0.0 is 0.0

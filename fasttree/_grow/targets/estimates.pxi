@@ -1,121 +1,262 @@
 # Estimating the gains of many cuts at once, from the packed sums on their left.
 #
-# An estimate is the gain but for rounding, or the ceiling on it that `gain_per_square` gives. It is -1 where
-# a side is too small. No loop has a branch, so that the compiler makes vectors of the cuts.
+# An estimate is the gain, to within `packing_error`, or -1 for a cut that the limits surely refuse. No loop
+# has a branch, so that the compiler makes vectors of the cuts.
 
 cdef struct PackedEstimator:
+    const Node* node
+    const Packing* packing
+    const double* total  # in units and quanta, as are the next
     double whole
     double least_product  # of the weights of two sides that are large enough
-    int shift
-    double mean, factor  # of a scalar, in quanta
-    Py_ssize_t n_classes  # if there are more than two
-    const double* totals
-    double base
+    double factor  # from those to a gain
 
 
 cdef inline const Packing* packing_of(Scan* scan) except NULL nogil:
+    """With the node's rows packed."""
     if scan.packing.values == NULL:
         pack_rows(scan.space, scan.node, &scan.packing)
     return &scan.packing
 
 
 cdef inline PackedEstimator make_packed_estimator(const Scan* scan, const double* total) noexcept nogil:
-    """For the node's own statistics, or for `scan.total`."""
+    """Exact sums may be estimated for `scan.total`, as well as for the node's own statistics."""
     cdef const Node* node = scan.node
-    cdef double whole = total[WEIGHT], least = least_side(scan), quantum = scan.packing.scale.quantum
-    cdef int64_t field = <int64_t>scan.packing.scale.total >> scan.packing.shift
-    cdef double quanta = total[SUM] if node.plan.n_classes else field
-    cdef double product = least * (whole - least) if 2 * least <= whole else INFINITY
-    if node.width > 4:
-        return PackedEstimator(
-            whole, product, 0, 0, 0, node.width - CLASSES, total + CLASSES, proxy(node, total)
-        )
-    return PackedEstimator(
-        whole, product, scan.packing.shift, quanta / whole,
-        whole * gain_per_square(node, total) * quantum * quantum, 0, NULL, 0,
+    cdef const Packing* packing = &scan.packing
+    cdef double least = max(ceil(scan.min_weight), node.plan.min_rows_leaf), factor = packing.quantum
+    if not packing.is_exact:
+        unpack(node, packing, packing.total, 1, scan.packed_total)
+        total = scan.packed_total
+    if packing.unit != 1:
+        least = max(scan.min_weight / packing.unit - node.rows.n, 1.0)
+    if node.plan.criterion.is_quadratic and not packing.class_bits:
+        factor *= total[WEIGHT] * (packing.quantum / packing.unit) * (2 if node.plan.n_classes else 1)
+    cdef double product = least * (total[WEIGHT] - least) if 2 * least <= total[WEIGHT] else INFINITY
+    return PackedEstimator(node, packing, total, total[WEIGHT], product, factor)
+
+
+cdef inline bint allows_all_estimated(const Scan* scan) noexcept nogil:
+    """Whether a cut that has an estimate surely meets the limits on weight and on Poisson's means."""
+    cdef const Plan* plan = scan.node.plan
+    return not (
+        plan.min_weight_leaf > 0 and scan.packing.unit != 1
+        or plan.criterion.needs_positive_means and scan.packing.least_sum < 0
     )
 
 
-cdef inline double estimate_scalar(PackedEstimator estimator, Word word) noexcept nogil:
-    cdef Word bias = 1ULL << 62  # keeps the sum's field positive
-    cdef double left = as_float(word & (1ULL << estimator.shift) - 1)
-    cdef double lead = as_float((word + bias) >> estimator.shift) - as_float(bias >> estimator.shift)
-    cdef double product = left * (estimator.whole - left)
-    lead -= left * estimator.mean
-    cdef double gain = estimator.factor * lead * lead / product
-    return gain if product >= estimator.least_product else -1.0
+cdef inline double log_ratio(double a, double b) noexcept nogil:
+    """log(a / b), by a short series."""
+    cdef Word power = power_between(a, b)
+    cdef double near = from_bits(raw_bits(b) + power), t = (a - near) / (a + near), square = t * t
+    cdef double series = 2 + square * (2 / 3. + square * (2 / 5. + square * (2 / 7. + square * (2 / 9.))))
+    return t * series + log_of_power(power)
 
 
-cdef inline void add_word(
-    const Word* lefts, Py_ssize_t n, Word start, const double* totals, int n_fields, bint is_first,
-    double* sums,
+cdef inline double divergence(double own, double expected) noexcept nogil:
+    """One side's part in the gain under Poisson or entropy."""
+    return own * log_ratio(max(own, 1e-30), expected)
+
+
+cdef inline void add_squares_of_classes(
+    const Word* lefts, Py_ssize_t n, const double* totals, int bits, int n_fields, bint is_first, double* sums
 ) noexcept nogil:
-    """Add a word's classes to each cut's weight on the left, and to the squares on either side."""
-    cdef double total[CLASSES_A_WORD]
+    """Add a word's classes to each cut's squares on either side, and to its weight on the left."""
+    cdef double total[4]
     cdef double weight, left_squares, right_squares, left
     cdef Py_ssize_t i
     cdef int field
     for field in range(n_fields):
         total[field] = totals[field]
     for i in range(n):
-        weight = -0.0 if is_first else sums[i]
-        left_squares = -0.0 if is_first else sums[n + i]
+        left_squares = -0.0 if is_first else sums[i]
+        weight = -0.0 if is_first else sums[n + i]
         right_squares = -0.0 if is_first else sums[2 * n + i]
         for field in range(n_fields):
-            left = class_field(start + lefts[i], field)
+            left = field_of(lefts[i], bits * field, bits)
             weight, left_squares = weight + left, left_squares + left * left
             right_squares += (total[field] - left) * (total[field] - left)
-        sums[i], sums[n + i], sums[2 * n + i] = weight, left_squares, right_squares
+        sums[i], sums[n + i], sums[2 * n + i] = left_squares, weight, right_squares
 
 
-cdef void sum_classes(
-    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, const Word* start,
-    double* sums,
+# Each of these leaves `n` gains in `sums`, and after them the cuts' weights on the left.
+
+cdef void estimate_gini(
+    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* sums
 ) noexcept nogil:
-    cdef const double* totals = estimator.totals
-    cdef Py_ssize_t n_left = estimator.n_classes, word = 0
-    cdef Word first
+    cdef const double* totals = estimator.total + CLASSES
+    cdef Py_ssize_t n_left = estimator.node.width - CLASSES, i
+    cdef int bits = estimator.packing.class_bits, n_fields = 4 if bits == 16 else 2
+    cdef double whole = estimator.whole, base = sum_of_squares(estimator.node, estimator.total), left
+    cdef double per_output = 1.0 / estimator.node.plan.n_outputs
+    cdef bint is_first = True
     n &= -4
     while n_left > 0:
-        first = start[word] if start != NULL else 0
-        if word == 0 and n_left == 3:  # constants, for the compiler to fold
-            add_word(lefts, n, first, totals, 3, True, sums)
-        elif word == 0:
-            add_word(lefts, n, first, totals, 4, True, sums)
+        if is_first and bits == 32:  # constants, for the compiler to fold
+            add_squares_of_classes(lefts, n, totals, 32, 2, True, sums)
+        elif is_first and n_left == 3:
+            add_squares_of_classes(lefts, n, totals, 16, 3, True, sums)
+        elif is_first and n_left > 3:
+            add_squares_of_classes(lefts, n, totals, 16, 4, True, sums)
         elif n_left == 1:
-            add_word(lefts, n, first, totals, 1, False, sums)
-        elif n_left == 2:
-            add_word(lefts, n, first, totals, 2, False, sums)
+            add_squares_of_classes(lefts, n, totals, bits, 1, False, sums)
+        elif n_left == 2 or bits == 32:
+            add_squares_of_classes(lefts, n, totals, bits, 2, False, sums)
         elif n_left == 3:
-            add_word(lefts, n, first, totals, 3, False, sums)
+            add_squares_of_classes(lefts, n, totals, 16, 3, False, sums)
         else:
-            add_word(lefts, n, first, totals, 4, False, sums)
-        lefts, totals, n_left, word = lefts + room, totals + CLASSES_A_WORD, n_left - CLASSES_A_WORD, word + 1
+            add_squares_of_classes(lefts, n, totals, 16, 4, False, sums)
+        lefts, totals, n_left, is_first = lefts + room, totals + n_fields, n_left - n_fields, False
+    for i in range(n if per_output < 1 else 0):
+        sums[n + i] = as_float(as_word(sums[n + i] * per_output))
+    for i in range(n):
+        left = sums[n + i]
+        sums[i] = (sums[i] * (whole - left) + sums[2 * n + i] * left) / (left * (whole - left)) - base
+
+
+cdef inline void add_information(
+    const double* n_log_n, const double* lefts, Py_ssize_t n, double total, double factor, double* sums
+) noexcept nogil:
+    """Add what parting a total does to its n log n."""
+    cdef Py_ssize_t whole = <Py_ssize_t>total, left, i
+    cdef double base = n_log_n[whole] if n_log_n != NULL else 0
+    for i in range(n if n_log_n != NULL else 0):
+        left = as_word(lefts[i])
+        sums[i] += factor * (n_log_n[left] + n_log_n[whole - left] - base)
+    for i in range(n if n_log_n == NULL else 0):
+        sums[i] += factor * M_LOG2E * (divergence(lefts[i], total) + divergence(total - lefts[i], total))
+
+
+cdef void estimate_entropy(
+    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* sums
+) noexcept nogil:
+    cdef const Plan* plan = estimator.node.plan
+    cdef const double* n_log_n = plan.n_log_n if estimator.packing.is_exact else NULL
+    cdef int bits = estimator.packing.class_bits
+    cdef Py_ssize_t label, i
+    cdef const Word* words
+    n &= -4
+    memset(sums, 0, 2 * n * sizeof(double))
+    for label in range(estimator.node.width - CLASSES):
+        if estimator.total[CLASSES + label]:
+            words = lefts + (label * bits >> 6) * room
+            for i in range(n):
+                sums[2 * n + i] = field_of(words[i], label * bits & 63, bits)
+                sums[n + i] += sums[2 * n + i]
+            add_information(n_log_n, sums + 2 * n, n, estimator.total[CLASSES + label], 1, sums)
+    for i in range(n if plan.n_outputs > 1 else 0):
+        sums[n + i] /= plan.n_outputs
+    add_information(n_log_n, sums + n, n, estimator.whole, -plan.n_outputs, sums)
+
+
+cdef void estimate_outputs(
+    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* sums
+) noexcept nogil:
+    """Poisson, or the squared error of several outputs."""
+    cdef const Packing* packing = estimator.packing
+    cdef bint is_quadratic = estimator.node.plan.criterion.is_quadratic
+    cdef double whole = estimator.whole, least = packing.least_sum, mean, centre, total, left, right
+    cdef int shift = packing.shift
+    cdef Py_ssize_t output, i
+    cdef const Word* words
+    cdef Field field
+    n &= -4
+    for i in range(n):
+        sums[i], sums[n + i] = 0, field_of(lefts[i], 0, shift)
+    for output in range(estimator.node.plan.n_outputs):
+        field, mean = sum_field(packing, output), estimator.total[SUM + 2 * output] / whole
+        words = lefts + field.word * room
+        if is_quadratic:
+            for i in range(n):
+                left = sum_in_field(field, words[i]) - sums[n + i] * mean
+                sums[i] += left * left
+            continue
+        centre = packing.centre[output] * packing.unit / packing.quantum
+        mean = max(mean + centre, 1e-30)
+        total = mean * whole
+        for i in range(n):
+            left = sum_in_field(field, words[i]) + sums[n + i] * centre
+            right = total - left
+            sums[i] += (
+                divergence(left, sums[n + i] * mean) + divergence(right, (whole - sums[n + i]) * mean)
+                - (0 if min(left, right) > least else INFINITY)
+            )
+    for i in range(n if is_quadratic else 0):
+        sums[i] /= sums[n + i] * (whole - sums[n + i])
 
 
 cdef inline double estimate_packed(
-    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, const Word* start,
-    double* gains,
+    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* gains
 ) noexcept nogil:
     """Estimate `n` cuts, rounded up to whole vectors, and return the peak.
 
-    `lefts` is (words, room). Any words in `start` are on the left too. `gains` has room for three times `n`.
+    `lefts` is (words, room), and `gains` has room for three times `n`.
     """
     cdef PackedEstimator own = estimator[0]
-    cdef Word first = start[0] if start != NULL else 0
+    cdef bint is_quadratic = own.node.plan.criterion.is_quadratic
     cdef int64_t peak = -1  # floats that are not negative have the order of their bits
-    cdef double left, right, gain
+    cdef int shift = own.packing.shift
+    cdef double mean = own.total[SUM] / own.whole, left, lead, product, gain
+    cdef Field field = sum_field(own.packing, 0)
     cdef Py_ssize_t i
     n = (n + 3) & -4
-    if not own.n_classes:
+    # The usual case, in one pass.
+    if is_quadratic and own.packing.n_words == 1 and not own.packing.class_bits:
         for i in range(n):
-            gains[i] = gain = estimate_scalar(own, first + lefts[i])
+            left = field_of(lefts[i], 0, shift)
+            lead, product = sum_in_field(field, lefts[i]) - left * mean, left * (own.whole - left)
+            gain = own.factor * lead * lead / product
+            gains[i] = gain = gain if product >= own.least_product else -1.0
             peak = max(peak, <int64_t>raw_bits(gain))
+        return from_bits(peak) if peak >= 0 else -1
+    if not own.packing.class_bits:
+        estimate_outputs(estimator, lefts, n, room, gains)
+    elif is_quadratic:
+        estimate_gini(estimator, lefts, n, room, gains)
     else:
-        sum_classes(estimator, lefts, n, room, start, gains)
-        for i in range(n):
-            left, right = gains[i], own.whole - gains[i]
-            gain = max((gains[n + i] * right + gains[2 * n + i] * left) / (left * right) - own.base, 0.0)
-            gains[i] = gain = gain if left * right >= own.least_product else -1.0
-            peak = max(peak, <int64_t>raw_bits(gain))
+        estimate_entropy(estimator, lefts, n, room, gains)
+    for i in range(n):
+        product, gain = gains[n + i] * (own.whole - gains[n + i]), own.factor * gains[i]
+        gains[i] = gain = (
+            (gain if gain > 0 else 0.0) if (product >= own.least_product) & (gains[i] > -INFINITY) else -1.0
+        )
+        peak = max(peak, <int64_t>raw_bits(gain))
     return from_bits(peak) if peak >= 0 else -1
+
+
+cdef inline void apply_trend(
+    const PackedEstimator* estimator, int trend, const Word* lefts, Py_ssize_t n, double* gains
+) noexcept nogil:
+    """Refuse the cuts that surely break a monotonic constraint."""
+    cdef const Node* node = estimator.node
+    cdef const Packing* packing = estimator.packing
+    cdef double whole = estimator.whole, total = estimator.total[SUM], centre = packing.centre[0], weight, own
+    cdef double scale = packing.quantum / packing.unit, is_class = packing.class_bits > 0, left, right
+    cdef double error = 0 if node.plan.n_classes else packing.quantum
+    cdef Field field = sum_field(packing, 0)
+    cdef int shift = packing.shift
+    cdef Py_ssize_t i
+    error += 4 * packing.widest * packing.unit if packing.unit != 1 else 0
+    error = error / packing.lightest + 1e-13 * fabs(centre) + 2 * error_of_means(node)
+    for i in range(n):
+        own = sum_in_field(field, lefts[i])
+        weight = field_of(lefts[i], 0, shift) + is_class * own
+        left, right = centre + scale * own / weight, centre + scale * (total - own) / (whole - weight)
+        gains[i] = gains[i] if follows_trend(node, trend, left, right, error) else -1.0
+
+
+cdef inline double peak_of(const double* gains, Py_ssize_t n) noexcept nogil:
+    cdef int64_t peak = -1
+    cdef Py_ssize_t i
+    for i in range(n):
+        peak = max(peak, <int64_t>raw_bits(gains[i]))
+    return from_bits(peak) if peak >= 0 else -1
+
+
+cdef inline int take_estimated_cut(
+    Scan* scan, Py_ssize_t column, const Word* left, Py_ssize_t step, double gain, int missing_side
+) except -1 nogil:
+    """A cut that wins by more than any error needs no score. The caller adds where it lies."""
+    start_binned_column(scan, column, NULL)
+    unpack(scan.node, &scan.packing, left, step, scan.left)  # only exact sums are handed to the children
+    scan.missing_side = missing_side
+    return accept(scan, gain, CUT)

@@ -1,130 +1,222 @@
-# A row's statistics packed into the fields of one integer, so that adding a row is one addition.
+# A row's statistics packed into the fields of integers, so that adding a row is one addition for each word.
 #
-# It needs whole weights. A scalar target takes two fields: the weight, and above it the sum, which in
-# regression is in fixed point, and so only an estimate. More classes take a field each, four to a word.
+# Numbers, and two classes under Gini, take a field for the weight and one for each output's sum, two to a
+# word. Other classes take a field each. Whole weights of classes are exact. Any other weight is rounded to
+# a *unit*, and a sum of numbers to a *quantum*, so they give only estimates, within `packing_error`.
 
 cdef enum:
-    COUNT_SHIFT = 26  # the bits that are left to the weight
-    FINE_SHIFT = 11  # with so few, a sum is as precise as one of floats
-    CLASS_BITS = 16
-    CLASSES_A_WORD = 4
-    MOST_WORDS = 8
+    LEAST_SHIFT = 11  # so that the field above it fits a float64
+    WEIGHT_BITS = 30  # of the total of rounded weights
+
+cdef double LOG_ERROR = 5e-9  # of `log_ratio`
 
 
-cdef struct Packing:
-    Py_ssize_t n_words
-    const Word* values  # of each row; NULL until they are packed
-    const uint8_t* words  # which word each row adds to, if there are several
-    int shift  # of a scalar's sum
-    Scale scale
+cdef inline double power_above(double value) noexcept nogil:
+    return from_bits((raw_bits(value) >> 52) + 1 << 52)
 
 
-cdef inline bint has_squares_to_pack(const Node* node) noexcept nogil:
-    return node.plan.n_classes or node.stats[SPREAD] > 1e-200
+cdef inline double least_of(const double* values, Py_ssize_t n) noexcept nogil:
+    """The least that is above zero, of values that are not below. Their bits have the same order."""
+    cdef int64_t least = INT64_MAX - 1
+    cdef Py_ssize_t i
+    for i in range(n):
+        least = min(least, <int64_t>(raw_bits(values[i]) - 1 & INT64_MAX))
+    return from_bits(least + 1)
 
 
-cdef inline bint can_pack(const Node* node) noexcept nogil:
+cdef double widest_offset(const Node* node) noexcept nogil:
+    cdef Py_ssize_t n_outputs = node.plan.n_outputs, output, row
+    cdef int64_t widest = 0
+    cdef double offset
+    for output in range(n_outputs):
+        for row in range(node.rows.n):
+            offset = node.rows.targets[row * n_outputs + output] - node.centre[output]
+            widest = max(widest, <int64_t>raw_bits(fabs(offset)))
+    return from_bits(widest)
+
+
+cdef inline void choose_quantum(const Node* node, Packing* packing) noexcept nogil:
+    """Such that no sum of a node's offsets can overflow its field."""
     cdef const Plan* plan = node.plan
-    if not (
-        plan.paths & PACKED and has_whole_weights(node)
-        and (node.rows.weights == NULL or plan.min_rows_leaf == 1)
-    ):
-        return False
-    if node.width == 4:
-        return node.stats[WEIGHT] < 1 << COUNT_SHIFT and has_squares_to_pack(node)
-    return (
-        plan.criterion.is_quadratic and node.stats[WEIGHT] < 1 << CLASS_BITS
-        and node.width - CLASSES <= MOST_WORDS * CLASSES_A_WORD
-    )
+    cdef double weight = node.stats[WEIGHT], size = 0, spread, least
+    cdef Py_ssize_t n = node.rows.n, output
+    packing.widest = widest_offset(node) if packing.unit != 1 or not plan.criterion.is_quadratic else 0
+    for output in range(plan.n_outputs):
+        spread = sqrt(weight * node.stats[SPREAD + 2 * output])
+        size = max(size, spread if plan.criterion.is_quadratic else 2 * weight * node.centre[output])
+    size += n * packing.unit * packing.widest if packing.unit != 1 else 0
+    packing.quantum = power_above(size) / (1LL << 61 - packing.shift)
+    if plan.criterion.needs_positive_means:
+        least = least_of(node.rows.targets, n * plan.n_outputs) * packing.lightest
+        packing.least_sum = n if least > 4 * n * packing.quantum else -INFINITY
 
 
-cdef inline double as_float(Word field) noexcept nogil:
-    """Of a field below 2^52. Unlike a cast, this has vector instructions."""
-    return from_bits(field | 0x4330000000000000ULL) - 4503599627370496.0
-
-
-cdef inline Word as_word(double value) noexcept nogil:
-    """The nearest whole number to a value within 2^51 of zero, likewise."""
-    return raw_bits(value + 6755399441055744.0) - 0x4338000000000000ULL
-
-
-cdef inline Py_ssize_t count_words(const Node* node) noexcept nogil:
-    return <size_t>(node.width - CLASSES + CLASSES_A_WORD - 1) // CLASSES_A_WORD
-
-
-cdef inline Packing start_packing(const Node* node, int shift) noexcept nogil:
-    if node.plan.n_classes:
-        return Packing(count_words(node), NULL, NULL, COUNT_SHIFT, Scale(0, 1, 0))
-    # The sizes of the offsets add up to less than twice this power of two.
-    cdef double size = from_bits(raw_bits(sqrt(node.stats[WEIGHT] * node.stats[SPREAD])) >> 52 << 52)
-    return Packing(1, NULL, NULL, shift, Scale(node.centre[0], size / (1LL << 61 - shift), 0))
-
-
-cdef inline double packing_error(const Node* node, const Packing* packing, double gain) noexcept nogil:
-    """The most that the estimate of such a gain may be off, when each row is off by a quantum."""
-    cdef double quantum = 0 if node.plan.n_classes else packing.scale.quantum, weight = node.stats[WEIGHT]
-    return 4 * quantum * (sqrt(gain * weight) + quantum * weight)
-
-
-cdef inline double sum_in_word(const Packing* packing, Word word) noexcept nogil:
-    return (<int64_t>word >> packing.shift) * packing.scale.quantum
-
-
-cdef inline Word pack_scalars(
-    const Node* node, const double* weights, Packing packing, Word* values
-) noexcept nogil:
-    """Return their total."""
-    cdef const double* targets = node.rows.targets
-    cdef double centre = packing.scale.centre, per_quantum = 1 / packing.scale.quantum, weight
-    cdef Word total = 0, value
-    cdef Py_ssize_t row
-    for row in range(node.rows.n):
-        weight = weights[row] if weights != NULL else 1.0
-        value = (as_word((targets[row] - centre) * per_quantum * weight) << packing.shift) + as_word(weight)
-        values[row], total = value, total + value
-    return total
-
-
-cdef inline void pack_classes(Rows rows, Word* values, uint8_t* words) noexcept nogil:
-    cdef Py_ssize_t row
-    cdef Word weight
-    for row in range(rows.n):
-        weight = as_word(rows.weights[row]) if rows.weights != NULL else 1
-        values[row] = weight << CLASS_BITS * (as_word(rows.targets[row]) & 3)
-    for row in range(rows.n if words != NULL else 0):
-        words[row] = <uint8_t>(<int32_t>rows.targets[row] >> 2)
-
-
-cdef inline int pack_rows(Workspace* space, const Node* node, Packing* packing) except -1 nogil:
-    cdef Py_ssize_t n = node.rows.n
-    cdef Word* values = <Word*>reserve(&space.scratch.packed, n * (sizeof(Word) + 1))
-    cdef uint8_t* words = <uint8_t*>(values + n) if packing.n_words > 1 else NULL
-    packing.values, packing.words = values, words
-    if node.width > 4:
-        pack_classes(node.rows, values, words)
-    elif node.rows.weights == NULL:  # a constant, for the compiler to fold
-        packing.scale.total = pack_scalars(node, NULL, packing[0], values)
+cdef inline int start_packing(const Node* node, Packing* packing, Buffer* memory) except -1 nogil:
+    cdef const Plan* plan = node.plan
+    cdef double weight = node.stats[WEIGHT]
+    cdef bint is_whole = has_whole_weights(node)
+    packing.is_exact, packing.values = is_whole and plan.n_classes, NULL
+    packing.unit = 1 if is_whole else min(power_above(weight) / (1 << WEIGHT_BITS), 0.5)
+    packing.lightest = 1 if is_whole else least_of(node.rows.weights, node.rows.n)
+    packing.size, packing.quantum, packing.widest = sqrt(weight * node_cost(node)), packing.unit, 1
+    packing.class_bits, packing.n_words = 0, plan.n_outputs // 2 + 1
+    if plan.n_classes and not (is_scalar(node) and plan.criterion.is_quadratic):
+        packing.class_bits = packing.shift = 16 if is_whole and weight < 1 << 16 else 32
+        packing.n_words = ((node.width - CLASSES) * packing.class_bits + 63) >> 6
+    elif packing.n_words > 1:
+        packing.shift = 32
     else:
-        packing.scale.total = pack_scalars(node, node.rows.weights, packing[0], values)
+        packing.shift = max(<int>(raw_bits(weight / packing.unit) >> 52) - 1021, <int>LEAST_SHIFT)
+        packing.shift = min(packing.shift, 31)
+    if not plan.n_classes:
+        choose_quantum(node, packing)
+    packing.total = <Word*>reserve(memory, 8 * (packing.n_words + plan.n_outputs))
+    packing.centre = <double*>(packing.total + packing.n_words)
+    copy_few(packing.centre, node.centre, plan.n_outputs)
     return 0
 
 
-cdef inline double class_field(Word word, int field) noexcept nogil:
-    return as_float(word >> CLASS_BITS * field & (1 << CLASS_BITS) - 1)
+cdef inline void copy_few(double* copies, const double* values, Py_ssize_t n) noexcept nogil:
+    copies[0] = values[0]
+    if n > 1:
+        memcpy(copies, values, n * sizeof(double))
+
+
+cdef inline double packing_error(const Node* node, const Packing* packing, double gain) noexcept nogil:
+    """The most that the estimate of such a gain may be off, beyond the rounding of floats."""
+    cdef const Plan* plan = node.plan
+    if packing.is_exact:
+        return 0
+    cdef double n = node.rows.n * plan.n_outputs, quantum = 0 if plan.n_classes else packing.quantum
+    cdef double error, worst_loss, total = 0
+    cdef Py_ssize_t output
+    if plan.criterion.is_quadratic:  # each row's sums are off by up to a quantum
+        total = n / max(packing.lightest, packing.unit)
+        error = 4 * quantum * (sqrt(gain * total) + quantum * total)
+        worst_loss = 4 * packing.widest * packing.widest
+    else:  # no logarithm is beyond 64, or off by more than `log_ratio` allows
+        for output in range(plan.n_outputs):
+            total += 1 if plan.n_classes else node.centre[output]
+        error = 64 * n * quantum + 4 * LOG_ERROR * total * node.stats[WEIGHT]
+        worst_loss = 64 * (total + 2 * packing.widest)
+    if packing.unit != 1:  # a weight that is off by some part puts its row's loss off by that part
+        error += 2 * packing.unit * min(node_cost(node) / packing.lightest, n * worst_loss)
+    return error
+
+
+cdef inline double rounded_weight(const double* weights, Py_ssize_t row, double per_unit) noexcept nogil:
+    """In units. No row may vanish."""
+    return max(as_float(as_word(weights[row] * per_unit)), 1.0) if weights != NULL else 1.0
+
+
+cdef inline void pack_sums(
+    Rows rows, const double* weights, Packing packing, Py_ssize_t n_outputs, Word* values
+) noexcept nogil:
+    cdef double per_unit = 1 / packing.unit, scale = packing.unit / packing.quantum, centre, weight
+    cdef Py_ssize_t output, row
+    cdef Word* words
+    cdef Word field
+    centre = packing.centre[0]
+    for row in range(rows.n):
+        weight = rounded_weight(weights, row, per_unit)
+        field = as_word((rows.targets[row * n_outputs] - centre) * scale * weight)
+        values[row] = (field << packing.shift) + as_word(weight)
+    for output in range(1, n_outputs):
+        centre, words = packing.centre[output], values + (output + 1) // 2 * rows.n
+        for row in range(rows.n):
+            weight = rounded_weight(weights, row, per_unit)
+            field = as_word((rows.targets[row * n_outputs + output] - centre) * scale * weight)
+            words[row] = field if output & 1 else words[row] + (field << 32)
+
+
+cdef void pack_classes(const Node* node, Packing* packing, Word* values) noexcept nogil:
+    cdef Rows rows = node.rows
+    cdef Py_ssize_t n_outputs = node.plan.n_outputs, n_words = packing.n_words, output, word, row
+    cdef Word* own = values + n_words * rows.n if n_words * n_outputs > 1 else values
+    cdef uint8_t* words = <uint8_t*>(own + rows.n)
+    cdef double per_unit = 1 / packing.unit
+    cdef int to_bits = 4 if packing.class_bits == 16 else 5
+    cdef Word bit
+    if n_outputs > 1:
+        memset(values, 0, n_words * rows.n * sizeof(Word))
+        for row in range(rows.n):
+            own[row] = as_word(rounded_weight(rows.weights, row, per_unit))
+        for output in range(n_outputs):
+            for row in range(rows.n):
+                bit = as_word(rows.targets[row * n_outputs + output]) << to_bits
+                values[(bit >> 6) * rows.n + row] += own[row] << (bit & 63)
+        return
+    for row in range(rows.n):
+        bit = as_word(rows.targets[row]) << to_bits
+        own[row] = as_word(rounded_weight(rows.weights, row, per_unit)) << (bit & 63)
+    if n_words > 1:
+        packing.own_values, packing.own_words = own, words
+        for row in range(rows.n):
+            words[row] = <uint8_t>(<int32_t>rows.targets[row] << to_bits >> 6)
+        for word in range(n_words):
+            for row in range(rows.n):
+                values[word * rows.n + row] = own[row] & -<Word>(words[row] == <uint8_t>word)
+
+
+cdef inline int pack_rows(Workspace* space, const Node* node, Packing* packing) except -1 nogil:
+    """And find their total."""
+    cdef Py_ssize_t n = node.rows.n, word, row
+    cdef Word* values = <Word*>reserve(&space.scratch.packed, n * (packing.n_words + 2) * sizeof(Word))
+    cdef Word total
+    packing.values, packing.own_words = values, NULL
+    if packing.class_bits:
+        pack_classes(node, packing, values)
+    elif packing.n_words > 1:
+        pack_sums(node.rows, node.rows.weights, packing[0], node.plan.n_outputs, values)
+    elif node.rows.weights == NULL:  # constants, for the compiler to fold
+        pack_sums(node.rows, NULL, packing[0], 1, values)
+    else:
+        pack_sums(node.rows, node.rows.weights, packing[0], 1, values)
+    for word in range(packing.n_words):
+        total = 0
+        for row in range(n):
+            total += values[word * n + row]
+        packing.total[word] = total
+    return check_interrupts(space, n * packing.n_words)
+
+
+cdef inline double field_of(Word word, int first_bit, int n_bits) noexcept nogil:
+    return as_float(word >> first_bit & (1ULL << n_bits) - 1)
+
+
+cdef struct Field:  # of an output's sum, which may be negative
+    Py_ssize_t word
+    int first_bit
+    Word bias, mask  # the bias makes both fields of a word positive
+    double offset
+
+
+cdef inline Field sum_field(const Packing* packing, Py_ssize_t output) noexcept nogil:
+    cdef Word bias = 1ULL << 62 | <Word>(output > 0) << 30
+    cdef int first_bit = 0 if output & 1 else packing.shift
+    cdef Word mask = 0xFFFFFFFFULL if output & 1 else ~0ULL
+    return Field((output + 1) >> 1, first_bit, bias, mask, as_float(bias >> first_bit & mask))
+
+
+cdef inline double sum_in_field(Field field, Word word) noexcept nogil:
+    return as_float(word + field.bias >> field.first_bit & field.mask) - field.offset
 
 
 cdef inline void unpack(
     const Node* node, const Packing* packing, const Word* words, Py_ssize_t step, double* stats
 ) noexcept nogil:
-    """The statistics that a score needs. Each copy counts as a row, and there is no spread."""
-    cdef Py_ssize_t label
+    """In units and quanta. Each unit counts as a row, and there is no spread."""
+    cdef int bits = packing.class_bits
     cdef double weight = 0
-    if node.width == 4:
-        weight = <int64_t>(words[0] & (1ULL << packing.shift) - 1)
-        stats[SUM] = sum_in_word(packing, words[0])
-        stats[CLASSES] = weight - stats[SUM] if node.plan.n_classes else 0
+    cdef Py_ssize_t i
+    if bits:
+        for i in range(node.width - CLASSES):
+            stats[CLASSES + i] = field_of(words[(i * bits >> 6) * step], i * bits & 63, bits)
+            weight += stats[CLASSES + i]
+        weight = weight / node.plan.n_outputs if node.plan.n_outputs > 1 else weight
     else:
-        for label in range(node.width - CLASSES):
-            stats[CLASSES + label] = class_field(words[(label >> 2) * step], label & 3)
-            weight += stats[CLASSES + label]
+        weight, stats[SUM] = field_of(words[0], 0, packing.shift), <int64_t>words[0] >> packing.shift
+        stats[CLASSES] = weight - stats[SUM]
+        for i in range(1, node.plan.n_outputs):
+            stats[SUM + 2 * i] = sum_in_field(sum_field(packing, i), words[(i + 1 >> 1) * step])
     stats[ROWS] = stats[WEIGHT] = weight

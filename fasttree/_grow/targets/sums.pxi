@@ -12,7 +12,9 @@ cdef enum:
     SUM = 3
 
 cdef enum:
-    FEW_TERMS = 8  # their rounding errors are within any tolerance
+    FEW_TERMS = 64  # their rounding errors are within any tolerance
+    WIDEST_FEW = 256
+    OUTPUT_STRETCH = 64
     BATCH = 4  # columns that are summed row by row, so that no add waits for the last one to the same code
 
 
@@ -20,12 +22,25 @@ cpdef inline Py_ssize_t width_of(Py_ssize_t n_classes, Py_ssize_t n_outputs) noe
     return CLASSES + (n_classes or 2 * n_outputs)
 
 
+cdef inline Word power_between(double a, double b) noexcept nogil:
+    """What to add to the bits of `b`, to bring it near `a` by a power of two. Both are positive."""
+    return raw_bits(a) - raw_bits(b) + (1ULL << 51) & 0xFFF0000000000000ULL
+
+
+cdef inline double log_of_power(Word power) noexcept nogil:
+    return M_LN2 * (as_float(power + (1ULL << 63) >> 52) - 2048)
+
+
 cdef inline double deviance(double offset, double centre) noexcept nogil:
-    """Half the Poisson deviance of `centre + offset` from `centre`."""
-    cdef double u = offset / centre
-    if fabs(u) < 0.01:  # the closed form would cancel
-        return offset * u * (1 / 2. - u * (1 / 6. - u * (1 / 12. - u * (1 / 20. - u * (1 / 30. - u / 42)))))
-    return (centre + offset) * log1p(u) - offset if u > -1 else centre
+    """Half the Poisson deviance of `centre + offset` from `centre`, by a series in which nothing cancels."""
+    cdef double own = max(centre + offset, 1e-300), rest = 0
+    cdef Word power = power_between(own, centre)
+    cdef double near = from_bits(raw_bits(centre) + power)
+    cdef double t = (own - near if power else offset) / (own + near), square = t * t
+    cdef int term
+    for term in range(10):
+        rest = square * (rest + 2.0 / (21 - 2 * term))
+    return own * (t * rest) + (own * (2 * t + log_of_power(power)) - offset if power else offset * t)
 
 
 cdef inline double row_deviance(const Node* node, Py_ssize_t row, Py_ssize_t output) noexcept nogil:
@@ -42,21 +57,24 @@ cdef inline void add_term(double* sums, double* lost, Py_ssize_t slot, double te
 
 
 cdef inline void add_row(const Node* node, double* stats, Py_ssize_t row, double* lost) noexcept nogil:
-    cdef const Plan* plan = node.plan
-    cdef const double* targets = node.rows.targets + row * plan.n_outputs
-    cdef double weight = weight_of(node, row), offset, spread
-    cdef bint is_poisson = plan.criterion.formula == POISSON
-    cdef Py_ssize_t output
+    cdef Py_ssize_t n_outputs = node.plan.n_outputs, output
+    cdef const double* targets = node.rows.targets + row * n_outputs
+    cdef const double* centre = node.centre
+    cdef double weight = weight_of(node, row), offset
     stats[ROWS] += 1
     add_term(stats, lost, WEIGHT, weight)
-    for output in range(plan.n_outputs):
-        if plan.n_classes:
+    if node.plan.n_classes:
+        for output in range(n_outputs):
             add_term(stats, lost, CLASSES + <Py_ssize_t>targets[output], weight)
-        else:
-            offset = targets[output] - node.centre[output]
-            spread = <double>(targets[output] > 0) if is_poisson else weight * (offset * offset)
+    elif node.plan.criterion.needs_positive_means:
+        for output in range(n_outputs):
+            stats[SPREAD + 2 * output] += targets[output] > 0
+            add_term(stats, lost, SUM + 2 * output, weight * (targets[output] - centre[output]))
+    else:
+        for output in range(n_outputs):
+            offset = targets[output] - centre[output]
+            add_term(stats, lost, SPREAD + 2 * output, weight * (offset * offset))
             add_term(stats, lost, SUM + 2 * output, weight * offset)
-            add_term(stats, lost, SPREAD + 2 * output, spread)
 
 
 cdef inline bint counts_rows(const Node* node) noexcept nogil:
@@ -101,81 +119,114 @@ cdef inline void copy(double* stats, const double* other, Py_ssize_t width) noex
         memcpy(stats, other, width * sizeof(double))
 
 
-cdef inline bint is_plain_scalar(const Node* node) noexcept nogil:
-    return is_scalar(node) and node.plan.criterion.formula != POISSON
+cdef struct Scalar:  # how a row's statistics follow from its target
+    double centre
+    bint is_class, counts_positives
 
 
-cdef inline void spell_out_scalar(
-    double* terms, double weight, double offset, bint two_classes
-) noexcept nogil:
-    """What `add_row` adds for a plain scalar."""
+cdef inline Scalar scalar_of(const Node* node) noexcept nogil:
+    return Scalar(node.centre[0], node.plan.n_classes > 0, node.plan.criterion.needs_positive_means)
+
+
+cdef inline void spell_out_scalar(double* terms, double weight, double target, Scalar kind) noexcept nogil:
+    """What `add_row` adds."""
+    cdef double offset = target - kind.centre
     terms[ROWS], terms[WEIGHT], terms[SUM] = 1, weight, weight * offset
-    terms[SPREAD] = weight * (1 - offset if two_classes else offset * offset)
+    terms[SPREAD] = weight * (1 - offset if kind.is_class else offset * offset)
+    if kind.counts_positives:
+        terms[SPREAD] = target > 0
 
 
 cdef inline void tally_scalars(
-    const Node* node, double* stats, const Entry* entries, Py_ssize_t n, const double* weights,
-    bint compensates,
+    const Node* node, double* stats, const Entry* entries, Py_ssize_t first, Py_ssize_t end,
+    const double* weights,
 ) noexcept nogil:
     """The sums of `add_row`, kept in registers."""
     cdef double sums[4]
-    cdef double errors[4]
     cdef double terms[4]
-    cdef double* lost = &errors[0] if compensates else NULL
-    cdef double weight, centre = node.centre[0]
-    cdef bint two_classes = node.plan.n_classes > 0
-    cdef Py_ssize_t i, row, slot
-    clear(sums, 4)
-    clear(errors, 4)
-    for i in range(n):
-        row = row_of(entries[i]) if entries != NULL else i
-        weight = weights[row] if weights != NULL else 1
-        spell_out_scalar(terms, weight, node.rows.targets[row] - centre, two_classes)
-        for slot in range(WEIGHT, 4):
-            add_term(sums, lost, slot, terms[slot])
-    stats[ROWS] += n
-    for slot in range(WEIGHT, 4):
-        stats[slot] += sums[slot] + errors[slot] if compensates else sums[slot]
-
-
-cdef inline void tally_counts(Rows rows, double* stats, const Entry* entries, Py_ssize_t n) noexcept nogil:
-    """The same for one output of more classes, where the sums are exact."""
-    cdef double total = 0, weight
+    cdef Scalar kind = scalar_of(node)
     cdef Py_ssize_t i, row
-    for i in range(n):
+    clear(sums, 4)
+    for i in range(first, end):
         row = row_of(entries[i]) if entries != NULL else i
-        weight = rows.weights[row] if rows.weights != NULL else 1
-        stats[CLASSES + <Py_ssize_t>rows.targets[row]] += weight
-        total += weight
-    stats[ROWS] += n
-    stats[WEIGHT] += total
+        spell_out_scalar(terms, weights[row] if weights != NULL else 1, node.rows.targets[row], kind)
+        sums[WEIGHT], sums[SPREAD] = sums[WEIGHT] + terms[WEIGHT], sums[SPREAD] + terms[SPREAD]
+        sums[SUM] += terms[SUM]
+    sums[ROWS] = end - first
+    add(stats, sums, 4)
+
+
+cdef inline void tally_outputs(
+    const Node* node, double* stats, const Entry* entries, Py_ssize_t first, Py_ssize_t end
+) noexcept nogil:
+    """The same for the squared error of several outputs, which make vectors a stretch at a time."""
+    cdef double sums[OUTPUT_STRETCH]
+    cdef double spreads[OUTPUT_STRETCH]
+    cdef Py_ssize_t n_outputs = node.plan.n_outputs, done = 0, n, output, row, i
+    cdef double weight, offset
+    while done < n_outputs:
+        n = min(n_outputs - done, OUTPUT_STRETCH)
+        for output in range((n + 3) & -4):
+            sums[output] = spreads[output] = 0
+        for i in range(first, end):
+            row = row_of(entries[i]) if entries != NULL else i
+            weight = weight_of(node, row)
+            for output in range(n):
+                offset = node.rows.targets[row * n_outputs + done + output] - node.centre[done + output]
+                sums[output] += weight * offset
+                spreads[output] += weight * (offset * offset)
+        for output in range(n):
+            stats[SPREAD + 2 * (done + output)] += spreads[output]
+            stats[SUM + 2 * (done + output)] += sums[output]
+        done += n
+
+
+cdef void tally_plainly(
+    const Node* node, double* stats, const Entry* entries, Py_ssize_t first, Py_ssize_t end
+) noexcept nogil:
+    cdef const Plan* plan = node.plan
+    cdef Py_ssize_t n_outputs = plan.n_outputs, output, row, i
+    cdef double total = 0, weight
+    if is_scalar(node) and node.rows.weights == NULL:  # a constant, for the compiler to fold
+        tally_scalars(node, stats, entries, first, end, NULL)
+    elif is_scalar(node):
+        tally_scalars(node, stats, entries, first, end, node.rows.weights)
+    elif plan.criterion.needs_positive_means:
+        for i in range(first, end):
+            add_row(node, stats, row_of(entries[i]) if entries != NULL else i, NULL)
+    else:
+        for i in range(first, end):
+            row = row_of(entries[i]) if entries != NULL else i
+            weight = weight_of(node, row)
+            total += weight
+            if n_outputs == 1:
+                stats[CLASSES + <Py_ssize_t>node.rows.targets[row]] += weight
+            for output in range(n_outputs if plan.n_classes and n_outputs > 1 else 0):
+                stats[CLASSES + <Py_ssize_t>node.rows.targets[row * n_outputs + output]] += weight
+        stats[ROWS], stats[WEIGHT] = stats[ROWS] + (end - first), stats[WEIGHT] + total
+        if not plan.n_classes:
+            tally_outputs(node, stats, entries, first, end)
 
 
 cdef inline void tally(
     const Node* node, double* stats, const Entry* entries, Py_ssize_t n, double* lost
 ) noexcept nogil:
     """Add the rows of `n` entries, or the node's first `n` rows if `entries` is NULL. `lost` is scratch."""
-    cdef bint is_plain = node.rows.weights == NULL or node.plan.sums_plainly and has_whole_weights(node)
-    cdef Py_ssize_t i
-    if is_plain_scalar(node):
-        if node.rows.weights == NULL:  # a constant, for the compiler to fold
-            tally_scalars(node, stats, entries, n, NULL, False)
-        elif is_plain:
-            tally_scalars(node, stats, entries, n, node.rows.weights, False)
-        else:
-            tally_scalars(node, stats, entries, n, node.rows.weights, True)
+    cdef double few[WIDEST_FEW]
+    cdef Py_ssize_t width = node.width, first = 0, i
+    if node.rows.weights == NULL or n <= FEW_TERMS or node.plan.sums_plainly and has_whole_weights(node):
+        tally_plainly(node, stats, entries, 0, n)
         return
-    if is_plain and node.plan.n_classes and node.plan.n_outputs == 1:
-        tally_counts(node.rows, stats, entries, n)
-        return
-    if is_plain or n <= FEW_TERMS:
-        lost = NULL
-    if lost != NULL:
-        clear(lost, node.width)
-    for i in range(n):
+    clear(lost, width)
+    for i in range(n if width > WIDEST_FEW else 0):
         add_row(node, stats, row_of(entries[i]) if entries != NULL else i, lost)
-    if lost != NULL:
-        add(stats, lost, node.width)
+    while first < n and width <= WIDEST_FEW:  # only the sums of a few rows are compensated
+        clear(few, width)
+        tally_plainly(node, few, entries, first, min(first + FEW_TERMS, n))
+        for i in range(width):
+            add_term(stats, lost, i, few[i])
+        first += FEW_TERMS
+    add(stats, lost, width)
 
 
 cdef inline void add_rows_to_bins(
@@ -183,13 +234,12 @@ cdef inline void add_rows_to_bins(
 ) noexcept nogil:
     """Add each row to the bin that its code names."""
     cdef Node own = node[0]  # a copy, which no store to a bin can change
-    cdef bint two_classes = own.plan.n_classes > 0
+    cdef Scalar kind = scalar_of(node)
     cdef double terms[4]
     cdef Py_ssize_t i
-    cdef double centre = own.centre[0]
-    if is_plain_scalar(node):
+    if is_scalar(node):
         for i in range(n):
-            spell_out_scalar(terms, weight_of(&own, rows[i]), own.rows.targets[rows[i]] - centre, two_classes)
+            spell_out_scalar(terms, weight_of(&own, rows[i]), own.rows.targets[rows[i]], kind)
             add(bins + 4 * codes[i], terms, 4)
     else:
         for i in range(n):
@@ -199,19 +249,12 @@ cdef inline void add_rows_to_bins(
 cdef inline void spell_out_rows(
     const Node* node, Py_ssize_t first, Py_ssize_t end, double* terms
 ) noexcept nogil:
-    """Each row's own statistics, where they are four numbers."""
-    cdef Rows rows = node.rows
-    cdef double centre = node.centre[0], weight
-    cdef bint is_plain = is_plain_scalar(node), two_classes = node.plan.n_classes > 0
+    """Each row's own statistics, where the target is a scalar."""
+    cdef Node own = node[0]
+    cdef Scalar kind = scalar_of(node)
     cdef Py_ssize_t row
     for row in range(first, end):
-        if is_plain:
-            weight = rows.weights[row] if rows.weights != NULL else 1.0
-            spell_out_scalar(terms, weight, rows.targets[row] - centre, two_classes)
-        else:
-            clear(terms, 4)
-            add_row(node, terms, row, NULL)
-        terms += 4
+        spell_out_scalar(terms + 4 * (row - first), weight_of(&own, row), own.rows.targets[row], kind)
 
 
 cdef inline void add_bins(double* stats, const double* bins, Py_ssize_t n, Py_ssize_t width) noexcept nogil:

@@ -1,7 +1,6 @@
 # Initialising a new node: its statistics, its record, and whether it is a leaf at once.
 
 cdef double CANCELLATION_LIMIT = 64  # sums may lose this factor to cancellation before they are redone
-cdef double UNEVEN_RATIO = 4096
 
 cdef enum:
     MOST_RECENTRINGS = 32  # a mean found from afar is itself too coarse, but each is 15 digits nearer
@@ -66,12 +65,11 @@ cdef int drop_absent_classes(Workspace* space, Node* node) except -1 nogil:
 
 cdef inline int tally_numbers(Node* node, const double* weights) noexcept nogil:
     cdef const double* targets = node.rows.targets
-    cdef double centre = node.centre[0], spread = 0, total = 0, weight = 1, offset
-    cdef int64_t copies = 0
+    cdef double centre = node.centre[0], spread = 0, total = 0, copies = 0, weight, offset
     cdef Py_ssize_t row
     for row in range(node.rows.n):
         weight, offset = weights[row] if weights != NULL else 1, targets[row] - centre
-        copies += <int64_t>weight
+        copies += weight
         spread, total = spread + weight * (offset * offset), total + weight * offset
     node.stats[ROWS], node.stats[WEIGHT] = node.rows.n, copies
     node.stats[SPREAD], node.stats[SUM] = spread, total
@@ -79,10 +77,10 @@ cdef inline int tally_numbers(Node* node, const double* weights) noexcept nogil:
 
 
 cdef inline int retally(Workspace* space, Node* node) except -1 nogil:
-    if not node.plan.n_classes and is_plain_scalar(node):  # the usual cases, without a call
+    if is_scalar(node) and not (node.plan.n_classes or node.plan.criterion.needs_positive_means):
         if node.rows.weights == NULL:
             return tally_numbers(node, NULL)
-        if node.plan.sums_plainly:
+        if node.plan.sums_plainly or node.rows.n <= FEW_TERMS:
             return tally_numbers(node, node.rows.weights)
     clear(node.stats, node.width)
     tally(node, node.stats, NULL, node.rows.n, <double*>reserve(&space.scratch.rounding, 8 * node.width))
@@ -99,7 +97,8 @@ cdef inline bint initialise_classes(Workspace* space, Node* node, bint has_stats
     if is_pure or node.depth >= node.plan.max_depth:  # its rows may not have been moved in
         return is_pure
     if record.n_counts < node.width - CLASSES and node.histogram.bins == NULL and (
-        node.packed_sums == NULL or record.n_counts <= CLASSES_A_WORD * (count_words(node) - 1)
+        node.packed_sums == NULL
+        or record.n_counts * node.packing.class_bits <= 64 * (node.packing.n_words - 1)
     ):
         drop_packed_sums(node)
         drop_absent_classes(space, node)
@@ -170,10 +169,11 @@ cdef bint initialise_values(Workspace* space, Node* node) except -1 nogil:
     cdef Py_ssize_t n_outputs = node.plan.n_outputs, n_constant = 0, output
     cdef double* values = new_values(space.arena, n_outputs)
     cdef double total = 0
-    cdef bint is_uniform = node.rows.n == 1 or node.rows.weights == NULL and is_constant(node, 0)
-    if is_uniform and n_outputs == 1 and node.depth:
-        values[0], record.summary = node.rows.targets[0], values  # half the nodes of a full tree
-        record.weight = node.rows.n * weight_of(node, 0)
+    if node.depth and (
+        (node.rows.n == 1 or n_outputs == 1 and node.rows.weights == NULL and is_constant(node, 0))
+    ):
+        copy_few(values, node.rows.targets, n_outputs)  # half the nodes of a full tree
+        record.summary, record.weight = values, node.rows.n * weight_of(node, 0)
         return True
     for output in range(n_outputs):
         if is_constant(node, output):
@@ -196,26 +196,6 @@ cdef bint initialise_values(Workspace* space, Node* node) except -1 nogil:
     return n_constant == n_outputs
 
 
-cdef bint is_uneven(const Node* node) noexcept nogil:
-    """Whether heavy rows of nearly one target leave the cost to rows that rounding would lose beside them."""
-    cdef const Plan* plan = node.plan
-    cdef double lightest = INFINITY, heaviest = 0, widest = 1 if plan.n_classes else 0, offset
-    cdef Py_ssize_t output, row
-    if has_whole_weights(node) or plan.choice == RELEASE8 or (
-        plan.n_classes and UNEVEN_RATIO * node.record.impurity > 1
-    ):
-        return False
-    for row in range(node.rows.n):
-        lightest, heaviest = min(lightest, node.rows.weights[row]), max(heaviest, node.rows.weights[row])
-    if heaviest < UNEVEN_RATIO * lightest:
-        return False
-    for output in range(0 if plan.n_classes else plan.n_outputs):
-        for row in range(node.rows.n):
-            offset = fabs(node.rows.targets[row * plan.n_outputs + output] - node.centre[output])
-            widest = max(widest, offset)
-    return UNEVEN_RATIO * node.record.impurity < pow(widest, plan.criterion.degree)
-
-
 cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except -1 nogil:
     """Fill in a node's statistics and record, and tell whether it may be split."""
     cdef const Plan* plan = node.plan
@@ -228,6 +208,8 @@ cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except
     node.is_plain = not is_pure and (not plan.paths & SORTED or is_uneven(node))
     if node.is_plain and plan.n_classes:
         record.impurity = cost(node, node.stats) / (record.weight * plan.n_outputs)
+    if node.is_plain:
+        drop_packed_sums(node)
     if plan.monotonic != NULL:
         clip_prediction(space.arena, node)
     record.rows = node.rows.n if node.rows.shares == NULL else 0

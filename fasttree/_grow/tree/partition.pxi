@@ -170,13 +170,18 @@ cdef inline void split_stats(Node* node, Node* other, int32_t kept) noexcept nog
     node.stats[ROWS], other.stats[ROWS] = node.rows.n, other.rows.n
 
 
+cdef inline void narrow_bounds(Node* child, Py_ssize_t branch, int trend, double middle) noexcept nogil:
+    """Under a constraint, nothing below either child may cross the middle of their values."""
+    if trend and (trend > 0) == branch:
+        child.lowest = middle
+    elif trend:
+        child.highest = middle
+
+
 cdef inline int keep_trend(RecordArena* arena, Node* left, Node* right, int trend) except -1 nogil:
-    """Nothing below either child may cross the middle of their values."""
     cdef double middle = predicted(left) / 2 + predicted(right) / 2
-    if trend > 0:
-        left.highest = right.lowest = middle
-    elif trend < 0:
-        left.lowest = right.highest = middle
+    narrow_bounds(left, 0, trend, middle)
+    narrow_bounds(right, 1, trend, middle)
     clip_prediction(arena, left)  # the rows that surrogates placed may have reversed the two
     return clip_prediction(arena, right)
 
@@ -350,7 +355,7 @@ cdef inline int partition(Workspace* space) except -1 nogil:
 cdef inline bint take_split(const Scan* scan) except -1 nogil:
     """Give the node's record its test, if the scan found one that is worth taking."""
     cdef Node* node = scan.node
-    if scan.best.column < 0 or not gains_enough(scan):
+    if scan.best.column < 0 or scan.best.gain < least_gain(scan):
         return False
     node.record.tests = new_tests(scan.space.arena, 1)
     make_test(scan, &scan.best, node.record.tests)

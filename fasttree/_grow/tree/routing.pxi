@@ -128,8 +128,13 @@ cdef inline int route_by_values(
     return 0
 
 
-cdef inline void route_by_list(const Node* node, const Test* test, int32_t* branches) noexcept nogil:
-    cdef Ordering ordering = make_ordering(node, find_list(node, test.column)[0])
+cdef inline int route_by_list(
+    Workspace* space, Node* node, const Test* test, int32_t* branches
+) except -1 nogil:
+    cdef Ordering ordering
+    if node.plan.max_leaves:  # other nodes have been searched since this one
+        prepare_order(space, node)
+    order_column(space, node, test.column, &ordering)
     cdef int32_t zero_branch = test.threshold < 0
     cdef Py_ssize_t n_below = node.split.rows_below - (0 if zero_branch else ordering.n_zeros), i
     for i in range(node.rows.n if ordering.n_zeros else 0):
@@ -138,11 +143,10 @@ cdef inline void route_by_list(const Node* node, const Test* test, int32_t* bran
         branches[row_of(ordering.entries[i])] = i >= n_below
     for i in range(ordering.n_known, ordering.n_known + ordering.n_missing):
         branches[row_of(ordering.entries[i])] = MISSING
+    return 0
 
 
-cdef inline int route(
-    Workspace* space, const Node* node, const Test* test, int32_t* branches
-) except -1 nogil:
+cdef inline int route(Workspace* space, Node* node, const Test* test, int32_t* branches) except -1 nogil:
     """Fill in each row's branch, or MISSING."""
     cdef const uint16_t* codes = space.gathered if space.gathered_for == node.record else NULL
     cdef Routing routing = Routing(node, test, NULL, codes, branches)
@@ -151,8 +155,10 @@ cdef inline int route(
         routing.table = spread_levels(space, node.plan, test)
         run_task(space, shares, route_by_values, &routing, sizeof(routing), node.rows.n)
         wipe_levels(<int32_t*>routing.table, test)
-    elif node.lists.segments != NULL and not is_ranked(&node.plan.table, test.column):
-        route_by_list(node, test, branches)
+    elif node.plan.table.views == NULL or node.lists.segments != NULL and not is_ranked(
+        &node.plan.table, test.column
+    ):
+        route_by_list(space, node, test, branches)
     elif node.split.bin >= 0:
         run_task(space, shares, route_by_codes, &routing, sizeof(routing), node.rows.n)
     else:

@@ -3,25 +3,6 @@
 cdef enum:
     TILE_COLUMNS = 4
     TILE_ROWS = 4096
-    FEWEST_ROWS_TO_SUBTRACT = 256
-
-
-cdef inline bint suits_histogram(const Node* node, Py_ssize_t n_rows, Py_ssize_t depth) noexcept nogil:
-    """Whether a node like this one, of that size, has enough rows a bin."""
-    cdef const Plan* plan = node.plan
-    cdef const Table* table = &plan.table
-    if not node.histogram.is_wanted or depth >= plan.max_depth or plan.is_forced:
-        return node.histogram.is_wanted and depth < plan.max_depth
-    cdef double rows_a_slot = 2 if can_pack(node) else 0.3
-    if table.has_binned_columns:  # sorting pays off over the levels that remain
-        rows_a_slot = 0.5 * min(plan.max_depth - depth, 1 if draws_columns(plan) else 5)
-    return n_rows >= FEWEST_ROWS_TO_SUBTRACT and (
-        n_rows * table.n_histogram_columns >= rows_a_slot * table.n_bins * node.width
-    )
-
-
-cdef inline bint is_in_histogram(const Node* node, Py_ssize_t column) noexcept nogil:
-    return node.histogram.bins != NULL and node.plan.table.codings[column].first_bin >= 0
 
 
 cdef inline double* bins_of(const Node* node, Py_ssize_t column) noexcept nogil:
@@ -172,7 +153,7 @@ cdef int fill_histogram(
     cdef Tile tile
     if counts_rows(node) and table.n_bins * node.width <= INT32_MAX:
         counters = <uint32_t*>reserve(&space.scratch.counters, table.n_bins * (node.width - CLASSES) * 4)
-    elif node.width == 4:
+    elif is_scalar(node):
         terms = <double*>aligned(
             reserve(&space.scratch.tile_terms, 4 * TILE_ROWS * sizeof(double) + CACHE_LINE)
         )

@@ -1,9 +1,5 @@
 # Searching ranked columns, from the node's histogram or from bins that are summed for the purpose.
 
-cdef enum:
-    SLOTS_A_ROW = 8  # in a column's bins; with more, a sweep along the rows is cheaper
-
-
 cdef int search_bins(Scan* scan, Py_ssize_t column, const double* stats, NodeRanks ranks) except -1 nogil:
     cdef const Node* node = scan.node
     cdef const Coding* coding = &node.plan.table.codings[column]
@@ -73,7 +69,7 @@ cdef int search_batch(Scan* scan, Batch* batch) except -1 nogil:
     cdef const Node* node = scan.node
     cdef Scratch* scratch = &scan.space.scratch
     cdef Py_ssize_t n_slots = 0, i
-    cdef const double* terms = terms_of(scan) if node.width == 4 else NULL
+    cdef const double* terms = terms_of(scan) if is_scalar(node) else NULL
     for i in range(batch.n):
         n_slots += batch.ranks[i].n * node.width
     batch.bins[0] = <double*>aligned(zeroed(&scratch.node_bins, n_slots * sizeof(double) + CACHE_LINE))
@@ -92,13 +88,6 @@ cdef int search_batch(Scan* scan, Batch* batch) except -1 nogil:
         search_bins(scan, batch.columns[i], batch.bins[i], batch.ranks[i])
     batch.n = 0
     return check_interrupts(scan.space, 4 * BATCH * node.rows.n * node.plan.n_outputs)
-
-
-cdef inline bint suits_bins(const Node* node, Py_ssize_t n_bins) noexcept nogil:
-    cdef const Plan* plan = node.plan
-    if plan.criterion.uses_medians:
-        return False
-    return n_bins * node.width <= SLOTS_A_ROW * node.rows.n or plan.is_forced
 
 
 cdef inline bint queue_column(Scan* scan, Batch* batch, Py_ssize_t column) except -1 nogil:
@@ -131,38 +120,29 @@ cdef inline Py_ssize_t close_up(int32_t* columns, Py_ssize_t n) noexcept nogil:
     return n_kept
 
 
-cdef Py_ssize_t search_ranked_columns(Scan* scan, int32_t* columns, Py_ssize_t n) except -1 nogil:
-    """Search those of some columns that are ranked. Drop the constant ones, and return how many remain."""
+cdef int search_ranked_column(Scan* scan, Py_ssize_t column) except -1 nogil:
+    cdef Batch batch
+    batch.n = 0
+    queue_column(scan, &batch, column)
+    return search_batch(scan, &batch) if batch.n else 0
+
+
+cdef int search_ranked_columns(Scan* scan, int32_t* columns, Py_ssize_t n) except -1 nogil:
+    """Search those of some columns that are ranked and were not packed. Put -1 for the constant ones."""
     cdef const Node* node = scan.node
     cdef Batch batch
     cdef Py_ssize_t column, i
-    cdef PackedCuts* shortlist
     cdef bint varies
     batch.n = 0
-    if scan.packs and node.plan.table.n_sums:
-        shortlist = <PackedCuts*>reserve(&scan.space.scratch.packed_cuts, n * sizeof(PackedCuts))
-        for i in range(search_packed_columns(scan, columns, n, shortlist)):
-            queue_column(scan, &batch, shortlist[i].column)
     for i in range(n):
         column = columns[i]
-        if column < 0 or not is_ranked(&node.plan.table, column):
+        if column < 0 or scan.packs > 0 and can_pack_column(node, &scan.packing, column):
             continue
-        if scan.packs and can_pack_column(node, column) or not could_win(scan, column, INFINITY):
+        if not is_ranked(&node.plan.table, column) or not could_win(scan, column, INFINITY):
             continue
         if is_in_histogram(node, column):
             varies = search_histogram_column(scan, column)
         else:
             varies = queue_column(scan, &batch, column)
         columns[i] = <int32_t>column if varies else -1
-    if batch.n:
-        search_batch(scan, &batch)
-    return close_up(columns, n)
-
-
-cdef int search_one_by_one(Scan* scan, int32_t* columns, Py_ssize_t n) except -1 nogil:
-    """Search some dense columns of any kind, with no bounds or prefilter. The list is used up."""
-    cdef Py_ssize_t i
-    for i in range(search_ranked_columns(scan, columns, n)):
-        if not is_ranked(&scan.node.plan.table, columns[i]):
-            search_sorted_column(scan, columns[i])
-    return 0
+    return search_batch(scan, &batch) if batch.n else 0

@@ -1,23 +1,12 @@
-# The best cut of a ranked column, from the packed sums on the left of each cut.
+# The best cut of one column, from the packed sums on the left of each cut.
 
 cdef struct PackedCuts:
     Py_ssize_t column
+    double peak  # the highest estimate: negative if the column has no split, and infinite if it is unknown
     const Word* lefts  # (words, room): all the rows up to each rank
     Py_ssize_t n, room  # `n` ranks are of known values
     NodeRanks ranks
-    double peak  # no split of the column is estimated to gain more
-    double* gains  # the estimates that led to it, or NULL
-
-
-cdef inline bint find_missing(const Scan* scan, const PackedCuts* cuts, Word* missing) noexcept nogil:
-    """False if there are none."""
-    cdef const Word* last = cuts.lefts + cuts.n
-    cdef Word any_missing = 0
-    cdef Py_ssize_t word
-    for word in range(scan.packing.n_words):
-        missing[word] = last[0] - (last - 1)[0]
-        any_missing, last = any_missing | missing[word], last + cuts.room
-    return any_missing != 0
+    double* gains  # the estimates that led to the peak, or NULL
 
 
 cdef inline bint has_rows(const Scan* scan, const PackedCuts* cuts, Py_ssize_t rank) noexcept nogil:
@@ -29,37 +18,59 @@ cdef inline bint has_rows(const Scan* scan, const PackedCuts* cuts, Py_ssize_t r
     return False
 
 
-cdef inline void start_packed_column(Scan* scan, Py_ssize_t column, const double* missing) noexcept nogil:
-    start_binned_column(scan, column, missing)
-    scan.total[ROWS] = scan.total[WEIGHT]
-    if not scan.node.plan.n_classes:  # or the right side of a cut would not mirror the left
-        scan.total[SUM] = sum_in_word(&scan.packing, scan.packing.scale.total)
-        scan.base = proxy(scan.node, scan.total)
+cdef inline void unpack_rank(
+    const Scan* scan, const PackedCuts* cuts, Py_ssize_t rank, double* stats
+) noexcept nogil:
+    """The rows of that rank alone. It uses `scan.lost`."""
+    cdef Word* own = <Word*>scan.lost
+    cdef const Word* lefts = cuts.lefts + rank
+    cdef Py_ssize_t word
+    for word in range(scan.packing.n_words):
+        own[word] = lefts[word * cuts.room] - (lefts[word * cuts.room - 1] if rank else 0)
+    unpack(scan.node, &scan.packing, own, 1, stats)
+
+
+cdef inline double estimate_column(
+    Scan* scan, const PackedEstimator* estimator, const PackedCuts* cuts, bint adds_missing, double* gains
+) except? -2 nogil:
+    """Return the peak, with any missing values on the right unless they are to be added on the left."""
+    cdef const Word* lefts = cuts.lefts
+    cdef Py_ssize_t room = cuts.room, word, rank
+    cdef int trend = trend_of(scan.node.plan, cuts.column)
+    cdef Word* moved
+    cdef Word missing
+    if adds_missing:
+        moved = <Word*>reserve(&scan.space.scratch.with_missing, scan.packing.n_words * room * sizeof(Word))
+        for word in range(scan.packing.n_words):
+            missing = lefts[word * room + cuts.n] - lefts[word * room + cuts.n - 1]
+            for rank in range(room):
+                moved[word * room + rank] = lefts[word * room + rank] + missing if rank < cuts.n else 0
+        lefts = moved
+    cdef double peak = estimate_packed(estimator, lefts, cuts.n, room, gains)
+    if trend and peak >= 0:
+        apply_trend(estimator, trend, lefts, (cuts.n + 3) & -4, gains)
+        return peak_of(gains, (cuts.n + 3) & -4)
+    return peak
 
 
 cdef inline int try_packed_cuts(Scan* scan, const void* argument) except -1 nogil:
+    """Only exact sums are scored."""
     cdef const PackedCuts* cuts = <const PackedCuts*>argument
     cdef const double* value = scan.node.plan.table.codings[cuts.column].value
     cdef double level = max(scan.best_gain - scan.slack, 0.0), peak = cuts.peak
     cdef double* gains = cuts.gains
     cdef PackedEstimator estimator
-    cdef Word missing[MOST_WORDS]
     cdef Py_ssize_t above, rank
     if gains == NULL:
         gains = <double*>reserve(&scan.space.scratch.own_gains, 3 * cuts.room * sizeof(double))
         estimator = make_packed_estimator(scan, scan.total)
-        find_missing(scan, cuts, missing)
-        peak = estimate_packed(
-            &estimator, cuts.lefts, cuts.n, cuts.room, &missing[0] if scan.missing_side == 0 else NULL, gains
-        )
-    if scan.node.plan.criterion.is_quadratic and not scan.trend:
+        peak = estimate_column(scan, &estimator, cuts, scan.missing_side == 0, gains)
+    if not scan.trend:
         level = max(level, peak - 2 * scan.slack)
     for rank in range(cuts.n - 1 if peak >= level else 0):
         if gains[rank] < level or not has_rows(scan, cuts, rank):
             continue
-        above = rank + 1
-        while above < cuts.n and not has_rows(scan, cuts, above):
-            above += 1
+        above = rank_above(scan, cuts, rank)
         if above == cuts.n:
             break
         unpack(scan.node, &scan.packing, cuts.lefts + rank, cuts.room, scan.left)
@@ -71,3 +82,43 @@ cdef inline int try_packed_cuts(Scan* scan, const void* argument) except -1 nogi
             break
         level = max(level, scan.best_gain - scan.slack)
     return try_known_against_missing(scan)
+
+
+cdef inline Py_ssize_t rank_above(const Scan* scan, const PackedCuts* cuts, Py_ssize_t rank) noexcept nogil:
+    rank += 1
+    while rank < cuts.n and not has_rows(scan, cuts, rank):
+        rank += 1
+    return rank
+
+
+cdef int score_packed_column(Scan* scan, const PackedCuts* cuts) except -1 nogil:
+    cdef Py_ssize_t width = scan.node.width, rank
+    cdef bint has_missing = has_rows(scan, cuts, cuts.n)
+    if has_missing:
+        unpack_rank(scan, cuts, cuts.n, scan.spare)
+    start_binned_column(scan, cuts.column, scan.spare if has_missing else NULL)
+    scan.total[ROWS] = scan.total[WEIGHT]
+    if not scan.node.plan.n_levels[cuts.column]:
+        return try_missing_sides(scan, try_packed_cuts, cuts)
+    cdef double* stats = <double*>reserve(&scan.space.scratch.unpacked, cuts.n * width * sizeof(double))
+    for rank in range(cuts.n):
+        unpack_rank(scan, cuts, rank, stats + rank * width)
+    cdef Bins bins = Bins(stats, cuts.n, cuts.ranks, NULL)
+    return search_binned_levels(scan, &bins)
+
+
+cdef bint take_clear_cut(Scan* scan, const PackedCuts* cuts, double level) except -1 nogil:
+    """If only one cut reaches the level. The ranks after it that have no rows repeat its estimate."""
+    cdef const double* value = scan.node.plan.table.codings[cuts.column].value
+    cdef int64_t first = INT64_MAX, last = 0, rank
+    for rank in range((cuts.n + 3) & -4):
+        first = min(first, rank if cuts.gains[rank] >= level else INT64_MAX)
+        last = max(last, rank if cuts.gains[rank] >= level else 0)
+    cdef Py_ssize_t above = rank_above(scan, cuts, first)
+    if last >= above:
+        return False
+    take_estimated_cut(scan, cuts.column, cuts.lefts + first, cuts.room, cuts.peak, MISSING)
+    scan.best.bin = code_of_rank(&cuts.ranks, first)
+    scan.best.below = at_value(value[scan.best.bin])
+    scan.best.above = at_value(value[code_of_rank(&cuts.ranks, above)])
+    return True

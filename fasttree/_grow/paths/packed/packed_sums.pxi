@@ -2,27 +2,10 @@
 #
 # They subtract exactly, so a node keeps them for its children.
 
-cdef inline bint has_few_codes(const Node* node, Py_ssize_t column, Py_ssize_t n_rows) noexcept nogil:
-    """Whether walking past the column's empty codes is cheaper than closing them up."""
-    cdef const Plan* plan = node.plan
-    cdef Py_ssize_t codes_for_two_rows = 2 if plan.random_cuts else 3 if plan.n_classes > 2 else 6
-    return 2 * plan.table.codings[column].n_bins <= codes_for_two_rows * n_rows
-
-
-cdef inline bint is_packed_in_full(const Node* node, Py_ssize_t column, Py_ssize_t n_rows) noexcept nogil:
-    return has_few_codes(node, column, n_rows) and can_pack_column(node, column)
-
-
-cdef inline bint can_pack_column(const Node* node, Py_ssize_t column) noexcept nogil:
-    """Fixed point would blur the order of means, and copies the rows by which levels are shrunk."""
-    cdef const Plan* plan = node.plan
-    if plan.table.codings[column].kind != RANKED or is_in_histogram(node, column):
-        return False
-    if not plan.n_classes:
-        return not (plan.n_levels[column] or plan.monotonic != NULL and plan.monotonic[column])
-    return not (
-        node.rows.weights != NULL and plan.shrunk != NULL and plan.shrunk[column]
-    )
+cdef inline bint is_packed_in_full(
+    const Node* node, const Packing* packing, Py_ssize_t column, Py_ssize_t n_rows
+) noexcept nogil:
+    return has_few_codes(node, column, n_rows) and can_pack_column(node, packing, column)
 
 
 cdef inline Py_ssize_t place_of_sums(const Node* node, Py_ssize_t column, Py_ssize_t place) noexcept nogil:
@@ -59,16 +42,20 @@ cdef inline void add_packed_rows(
 ) noexcept nogil:
     cdef Py_ssize_t offset, word, row, i
     cdef Word value
-    if packing.n_words == 1:
+    if packing.own_words != NULL:
+        for row in range(rows.n):
+            offset, value, word = rows.ids[row] * batch.step, packing.own_values[row], packing.own_words[row]
+            for i in range(n):
+                batch.sums[i][word * batch.rooms[i] + code_at(batch.codes[i] + offset, size)] += value
+        return
+    for word in range(packing.n_words):
         for row in range(rows.n):
             offset, value = rows.ids[row] * batch.step, packing.values[row]
             for i in range(n):
                 batch.sums[i][code_at(batch.codes[i] + offset, size)] += value
-    else:
-        for row in range(rows.n):
-            offset, value, word = rows.ids[row] * batch.step, packing.values[row], packing.words[row]
-            for i in range(n):
-                batch.sums[i][word * batch.rooms[i] + code_at(batch.codes[i] + offset, size)] += value
+        packing.values += rows.n
+        for i in range(n):
+            batch.sums[i] += batch.rooms[i]
 
 
 cdef void sum_packed_batch(
@@ -106,7 +93,7 @@ cdef int sum_packed(
     cdef Py_ssize_t i
     batches[0].n = batches[1].n = 0
     for i in range(n):
-        if not is_packed_in_full(node, columns[i], n_rows):
+        if not is_packed_in_full(node, packing, columns[i], n_rows):
             continue
         coding = &table.codings[columns[i]]
         codes = codes_for(table, coding, node.rows.n)
@@ -117,53 +104,78 @@ cdef int sum_packed(
         batch.n += 1
         if batch.n == BATCH:
             sum_packed_batch(node, packing, batch, codes.size)
-            check_interrupts(space, BATCH * node.rows.n)
+            check_interrupts(space, BATCH * node.rows.n * packing.n_words)
     for i in range(2):
         if batches[i].n:
             sum_packed_batch(node, packing, &batches[i], i + 1)
     return 0
 
 
-cdef inline bint keeps_packed_sums(const Node* node) noexcept nogil:
-    cdef const Plan* plan = node.plan
-    return (
-        not draws_columns(plan) and node.rows.n > SET_ROWS
-        and node.depth + 1 < plan.max_depth
-        and not (node.histogram.bins != NULL and plan.table.has_ranked_bins)
-    )
-
-
-cdef inline Packing resume_packing(Node* node) noexcept nogil:
-    """In the scale of the sums that the node was left, unless that has become too coarse for it."""
-    cdef Packing packing = start_packing(node, COUNT_SHIFT)
-    if node.packed_sums != NULL and node.scale.quantum > 1024 * packing.scale.quantum:
+cdef inline bint is_packed(Scan* scan) except -1 nogil:
+    """Whether the node's sums are. It goes on in the packing of any that it was left."""
+    cdef Node* node = scan.node
+    if scan.packs >= 0:
+        return scan.packs
+    scan.packs = scan.detail == SEARCH and can_pack(node)
+    if node.packed_sums != NULL and not (
+        scan.packs and is_worth_inheriting(node) and is_fine_enough(node, &node.packing)
+    ):
         drop_packed_sums(node)
     if node.packed_sums != NULL:
-        packing.scale = node.scale
-    return packing
+        scan.packing = node.packing
+    elif scan.packs:
+        start_packing(node, &scan.packing, &scan.space.scratch.packed_totals)
+        scan.packs = is_fine_enough(node, &scan.packing)
+        if scan.packs and not scan.packing.is_exact:  # for its total
+            packing_of(scan)
+    return scan.packs
+
+
+cdef inline int keep_packed_sums(Node* node, const Packing* packing) except -1 nogil:
+    """Give a node a block for its sums, and for the arrays of their packing."""
+    cdef size_t size = size_of_sums(node, packing.n_words)
+    cdef size_t n_bytes = 8 * (packing.n_words + node.plan.n_outputs)
+    node.packed_sums, node.packing = <Word*>allocate(size + n_bytes), packing[0]
+    node.packing.total = <Word*>memcpy(<char*>node.packed_sums + size, packing.total, n_bytes)
+    node.packing.centre, node.packing.values = <double*>(node.packing.total + packing.n_words), NULL
+    return 0
+
+
+cdef inline const Word* packed_sums_of(Scan* scan, const int32_t* columns, Py_ssize_t n) except NULL nogil:
+    """Those that the node was left, or else new ones of some columns."""
+    cdef Node* node = scan.node
+    cdef Word* sums = <Word*>reserve(
+        &scan.space.scratch.packed_sums, size_of_sums(node, scan.packing.n_words)
+    )
+    if node.packed_sums != NULL:
+        return node.packed_sums
+    packing_of(scan)
+    if columns == node.columns and keeps_packed_sums(node):
+        keep_packed_sums(node, &scan.packing)
+        sums = node.packed_sums
+    sum_packed(scan.space, node, &scan.packing, columns, n, node.rows.n, sums)
+    return sums
 
 
 cdef int split_packed_sums(Workspace* space, Node* larger, Node* smaller) except -1 nogil:
     """Sum the smaller child, and take it from the parent's sums, which the larger child holds."""
-    cdef Packing packing = start_packing(larger, COUNT_SHIFT)
-    cdef Py_ssize_t column, first, end, i, j
+    cdef Py_ssize_t n_words = larger.packing.n_words, column, first, i, j
     if larger.rows.n <= larger.plan.subtree_rows or larger.depth >= larger.plan.max_depth:
         drop_packed_sums(larger)
         return 0
-    packing.scale = larger.scale
-    pack_rows(space, smaller, &packing)
-    smaller.scale = packing.scale
-    larger.scale.total -= packing.scale.total
-    smaller.packed_sums = <Word*>allocate(size_of_sums(larger, packing.n_words))
-    sum_packed(space, smaller, &packing, larger.columns, larger.n_columns, larger.rows.n, smaller.packed_sums)
+    keep_packed_sums(smaller, &larger.packing)
+    cdef Packing packing = smaller.packing
     cdef Word* sums = larger.packed_sums
-    cdef const Word* taken = smaller.packed_sums
+    cdef Word* taken = smaller.packed_sums
+    pack_rows(space, smaller, &packing)
+    sum_packed(space, smaller, &packing, larger.columns, larger.n_columns, larger.rows.n, taken)
+    for i in range(n_words):
+        larger.packing.total[i] -= packing.total[i]
     for i in range(larger.n_columns):
         column = larger.columns[i]
-        if is_packed_in_full(larger, column, larger.rows.n):
-            first = place_of_sums(larger, column, i) * packing.n_words
-            end = first + room_for(larger.plan.table.codings[column].n_bins) * packing.n_words
-            for j in range(first, end):
+        if is_packed_in_full(larger, &packing, column, larger.rows.n):
+            first = place_of_sums(larger, column, i) * n_words
+            for j in range(first, first + room_for(larger.plan.table.codings[column].n_bins) * n_words):
                 sums[j] -= taken[j]
     if smaller.rows.n <= larger.plan.subtree_rows:
         drop_packed_sums(smaller)

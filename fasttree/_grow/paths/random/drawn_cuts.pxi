@@ -1,4 +1,4 @@
-# The random cut of one dense column of numbers. It needs only the extremes, and then the sums on one side.
+# The random cut of one column of numbers. It needs only the extremes, and then the sums on one side.
 
 cdef enum:
     FEWEST_ROWS_BY_CODE = 48  # with fewer, finding the threshold's code costs more than codes save
@@ -10,17 +10,17 @@ ctypedef fused Key:  # a row's code or its value. Either way, a missing one is n
 
 
 cdef struct RandomCut:
-    double threshold  # NaN if the known values are all equal
+    double threshold  # NaN if it parts the known values from the missing ones
     Py_ssize_t column
     Py_ssize_t code  # the last on its left, if it goes by code
-    Word* left  # the packed sums of its known rows, `room` apart; NULL has it scored at once
-    Py_ssize_t room
-    void* keys  # room for its rows' codes or values
-    const Word* sums  # its column's packed sums, which then take the place of those; or NULL
+    int missing_side
+    void* keys  # its rows' codes or values, or NULL
 
 
-cdef enum Outcome:
-    IS_CONSTANT, IS_SCORED, IS_PACKED
+cdef struct Draws:  # the cuts that wait for their estimates
+    RandomCut* cuts
+    Word* lefts  # (words, room); NULL has each cut scored at once
+    Py_ssize_t n, room
 
 
 cdef inline bint goes_by_code(const Node* node, Py_ssize_t column) noexcept nogil:
@@ -37,21 +37,6 @@ cdef inline Py_ssize_t last_code_up_to(
     return first
 
 
-cdef inline Word sum_up_to(
-    const Key* keys, Py_ssize_t n, Key cut, Packing packing, Py_ssize_t word
-) noexcept nogil:
-    cdef Word total = 0
-    cdef uint8_t own = <uint8_t>word
-    cdef Py_ssize_t row
-    if packing.n_words == 1:
-        for row in range(n):
-            total += packing.values[row] & -<Word>(keys[row] <= cut)
-    else:
-        for row in range(n):
-            total += packing.values[row] & -<Word>((keys[row] <= cut) & (packing.words[row] == own))
-    return total
-
-
 cdef inline Word count_two_classes(
     const uint16_t* codes, const uint16_t* labels, Py_ssize_t n, uint16_t cut, uint16_t first
 ) noexcept nogil:
@@ -61,7 +46,7 @@ cdef inline Word count_two_classes(
     for row in range(n):
         is_wanted = -<uint16_t>(codes[row] <= cut) & -<uint16_t>(<uint16_t>(labels[row] & 0xFFFE) == first)
         n_both, n_second = n_both - is_wanted, n_second + (labels[row] & is_wanted & 1)
-    return (<Word>n_second << CLASS_BITS) + n_both - n_second
+    return (<Word>n_second << 16) + n_both - n_second
 
 
 cdef inline const uint16_t* narrow_labels(Scan* scan) except NULL nogil:
@@ -74,17 +59,57 @@ cdef inline const uint16_t* narrow_labels(Scan* scan) except NULL nogil:
     return labels
 
 
-cdef int count_up_to(Scan* scan, const RandomCut* cut, const uint16_t* codes, uint16_t last) except -1 nogil:
+cdef inline int count_up_to(
+    Scan* scan, const uint16_t* codes, uint16_t last, Word* left, Py_ssize_t room
+) except -1 nogil:
     """What `sum_up_to` finds for unweighted classes, in narrower vectors."""
     cdef const uint16_t* labels = narrow_labels(scan)
     cdef Py_ssize_t pair
     cdef Word counts = 0
     for pair in range((scan.node.width - CLASSES + 1) >> 1):
         counts = count_two_classes(codes, labels, scan.node.rows.n, last, <uint16_t>(2 * pair))
-        cut.left[(pair >> 1) * cut.room] |= counts << 2 * CLASS_BITS * (pair & 1)
-    if scan.node.width == 4:
-        cut.left[0] = (counts >> CLASS_BITS << COUNT_SHIFT) + (counts >> CLASS_BITS) + <uint16_t>counts
-    return IS_PACKED
+        left[(pair >> 1) * room] = left[(pair >> 1) * room] + (counts << 32) if pair & 1 else counts
+    if not scan.packing.class_bits:
+        left[0] = (counts >> 16 << scan.packing.shift) + (counts >> 16) + <uint16_t>counts
+    return 0
+
+
+cdef inline int sum_up_to(Scan* scan, const Key* keys, Key last, Word* left, Py_ssize_t room) except -1 nogil:
+    cdef Py_ssize_t n = scan.node.rows.n, word, row
+    if Key is uint16_t:
+        if counts_rows(scan.node) and n < 1 << 16 and scan.packing.class_bits < 32:
+            return count_up_to(scan, keys, last, left, room)
+    cdef const Word* values = packing_of(scan).values
+    cdef Word total
+    for word in range(scan.packing.n_words):
+        total = 0
+        for row in range(n):
+            total += values[word * n + row] & -<Word>(keys[row] <= last)
+        left[word * room] = total
+    return 0
+
+
+cdef inline int add_draw(Scan* scan, Draws* draws, RandomCut cut, bint has_missing) except -1 nogil:
+    """Its left side is in the next place. With missing values, the known ones are two places further on.
+
+    They then make three cuts, in the order in which ties are won.
+    """
+    cdef Word* left = draws.lefts + draws.n
+    cdef Py_ssize_t word
+    if has_missing and scan.packing.is_exact:
+        packing_of(scan)  # for its total
+    for word in range(scan.packing.n_words if has_missing else 0):
+        left[1] = left[0] + scan.packing.total[word] - left[2]
+        if isnan(cut.threshold):
+            left[0] = left[1] = 0
+        left += draws.room
+    cut.missing_side = 1 if has_missing else MISSING
+    draws.cuts[draws.n] = cut
+    if has_missing:
+        draws.cuts[draws.n + 1] = RandomCut(cut.threshold, cut.column, cut.code, 0, cut.keys)
+        draws.cuts[draws.n + 2] = RandomCut(NAN, cut.column, -1, 1, NULL)
+    draws.n += 3 if has_missing else 1
+    return 0
 
 
 cdef int tally_side(Scan* scan, const Key* keys, Key cut, bint is_left, double* stats) except -1 nogil:
@@ -108,109 +133,129 @@ cdef inline int try_random_cut(Scan* scan, const void* argument) except -1 nogil
     return try_known_against_missing(scan)
 
 
-cdef inline int sum_random_cut(
-    Scan* scan, const RandomCut* cut, const Key* keys, Key last_left, Key highest, bint has_missing
+cdef inline bint sum_random_cut(
+    Scan* scan, Draws* draws, RandomCut cut, const Key* keys, Key last_left, Key highest, bint has_missing
 ) except -1 nogil:
-    cdef Py_ssize_t word
-    if cut.left != NULL and not has_missing:
-        if Key is uint16_t:
-            if counts_rows(scan.node) and scan.node.rows.n < 1 << CLASS_BITS:
-                return count_up_to(scan, cut, keys, last_left)
-        packing_of(scan)
-        for word in range(scan.packing.n_words):
-            cut.left[word * cut.room] = sum_up_to(keys, scan.node.rows.n, last_left, scan.packing, word)
-        return IS_PACKED
+    if draws.lefts != NULL and not (has_missing and scan.node.plan.missing != LEARNED):
+        sum_up_to(scan, keys, last_left, draws.lefts + draws.n, draws.room)
+        if has_missing:
+            sum_up_to(scan, keys, highest, draws.lefts + draws.n + 2, draws.room)
+        add_draw(scan, draws, cut, has_missing)
+        return True
     tally_side(scan, keys, last_left, True, scan.start)
     if has_missing:
         tally_side(scan, keys, highest, False, scan.spare)
     start_binned_column(scan, cut.column, scan.spare if has_missing else NULL)
-    try_missing_sides(scan, try_random_cut, cut)
-    return IS_SCORED
+    try_missing_sides(scan, try_random_cut, &cut)
+    return True
 
 
-cdef inline int cut_by_code(Scan* scan, RandomCut* cut, uint16_t* codes) except -1 nogil:
+cdef inline RandomCut cut_between(
+    const Node* node, Py_ssize_t column, Py_ssize_t low, Py_ssize_t high, void* keys
+) noexcept nogil:
+    """Two codes."""
+    cdef const double* value = node.plan.table.codings[column].value
+    cdef double threshold = draw_threshold(node, column, value[low], value[high]) if low < high else NAN
+    return RandomCut(threshold, column, last_code_up_to(value, low, high, threshold), MISSING, keys)
+
+
+# Each of these returns False if the column is constant in the node.
+
+cdef inline bint cut_by_code(Scan* scan, Draws* draws, Py_ssize_t column, uint16_t* codes) except -1 nogil:
     cdef const Node* node = scan.node
-    cdef const Coding* coding = &node.plan.table.codings[cut.column]
-    cdef uint16_t missing_code = <uint16_t>(coding.n_bins - 1), low = missing_code, high = 0, top = 0
+    cdef uint16_t missing_code = <uint16_t>(node.plan.table.codings[column].n_bins - 1)
+    cdef uint16_t low = missing_code, high = 0, top = 0
     cdef Py_ssize_t row
-    gather_codes(&node.plan.table, cut.column, node.rows.ids, node.rows.n, codes)
+    gather_codes(&node.plan.table, column, node.rows.ids, node.rows.n, codes)
     for row in range(node.rows.n):
         low, top = min(low, codes[row]), max(top, codes[row])
         high = max(high, <uint16_t>(codes[row] & -<uint16_t>(codes[row] != missing_code)))
     if low == top:
-        return IS_CONSTANT
-    if low < high:
-        cut.threshold = draw_threshold(node, cut.column, coding.value[low], coding.value[high])
-    cut.code = last_code_up_to(coding.value, low, high, cut.threshold)
-    return sum_random_cut(scan, cut, codes, <uint16_t>cut.code, high, top != high)
+        return False
+    cdef RandomCut cut = cut_between(node, column, low, high, codes)
+    return sum_random_cut(scan, draws, cut, codes, <uint16_t>cut.code, high, top != high)
 
 
-cdef struct Extremes:  # of the known values
-    double low, high
-    bint has_missing
-
-
-cdef inline Extremes gather_extremes(const Node* node, Py_ssize_t column, double* values) noexcept nogil:
-    cdef const Table* table = &node.plan.table
-    cdef const Coding* coding = &table.codings[column]
-    cdef const int32_t* ids = node.rows.ids
-    cdef const double* of_code = coding.value
-    cdef Codes codes = codes_for(table, coding, node.rows.n)
-    cdef Py_ssize_t low = coding.n_bins - 1, high = 0, code, row
-    cdef Extremes extremes = Extremes(INFINITY, -INFINITY, False)
-    if coding.kind == RANKED:
-        for row in range(node.rows.n):
-            code = code_of(codes, ids[row])
-            values[row], low, high = of_code[code], min(low, code), max(high, code)
-        if high < coding.n_bins - 1:
-            return Extremes(of_code[low], of_code[high], False)
-    else:
-        gather(table, column, ids, node.rows.n, values)
+cdef inline bint cut_by_value(Scan* scan, Draws* draws, Py_ssize_t column, double* values) except -1 nogil:
+    cdef const Node* node = scan.node
+    cdef double low = INFINITY, high = -INFINITY
+    cdef bint has_missing = False
+    cdef Py_ssize_t row
+    gather(&node.plan.table, column, node.rows.ids, node.rows.n, values)
     for row in range(node.rows.n):
-        extremes.low, extremes.high = min(extremes.low, values[row]), max(extremes.high, values[row])
-        extremes.has_missing |= values[row] != values[row]
-    return extremes
+        low, high = min(low, values[row]), max(high, values[row])
+        has_missing |= values[row] != values[row]
+    if low > high or low == high and not has_missing:
+        return False
+    cdef RandomCut cut = RandomCut(
+        draw_threshold(node, column, low, high) if low < high else NAN, column, -1, MISSING, values
+    )
+    return sum_random_cut(scan, draws, cut, values, cut.threshold, high, has_missing)
 
 
-cdef inline int cut_by_value(Scan* scan, RandomCut* cut, double* values) except -1 nogil:
-    cdef Extremes extremes = gather_extremes(scan.node, cut.column, values)
-    cut.code = -1
-    if extremes.low < extremes.high:
-        cut.threshold = draw_threshold(scan.node, cut.column, extremes.low, extremes.high)
-    elif extremes.low > extremes.high or not extremes.has_missing:
-        return IS_CONSTANT
-    return sum_random_cut(scan, cut, values, cut.threshold, extremes.high, extremes.has_missing)
-
-
-cdef inline Py_ssize_t first_to_reach(const Word* sums, Py_ssize_t n, Word weight) noexcept nogil:
-    """The first code whose packed sum of a scalar has so much weight."""
+cdef inline Py_ssize_t first_to_reach(const Word* sums, Py_ssize_t n, Word mask, Word weight) noexcept nogil:
     cdef Py_ssize_t first = 0
     while n > 1:
-        first += (n >> 1) * (sums[first + (n >> 1) - 1] % (1 << COUNT_SHIFT) < weight)
+        first += (n >> 1) * (sums[first + (n >> 1) - 1] & mask < weight)
         n -= n >> 1
     return first
 
 
-cdef inline int cut_by_sums(Scan* scan, RandomCut* cut) noexcept nogil:
-    cdef const Coding* coding = &scan.node.plan.table.codings[cut.column]
-    cdef Py_ssize_t low = first_to_reach(cut.sums, coding.n_bins, 1)
-    cdef Py_ssize_t high = first_to_reach(cut.sums, coding.n_bins, <Word><int64_t>scan.node.stats[WEIGHT])
-    if low == high:
-        return IS_CONSTANT
-    cut.threshold = draw_threshold(scan.node, cut.column, coding.value[low], coding.value[high])
-    cut.code = last_code_up_to(coding.value, low, high, cut.threshold)
-    cut.left[0] = cut.sums[cut.code]
-    return IS_PACKED
+cdef inline bint cut_by_sums(Scan* scan, Draws* draws, Py_ssize_t column, const Word* sums) except -1 nogil:
+    """From the column's packed sums, whose first word must grow with each row."""
+    cdef Py_ssize_t n = scan.node.plan.table.codings[column].n_bins, room = room_for(n), word
+    cdef Word mask = ~0ULL if scan.packing.class_bits else (1ULL << scan.packing.shift) - 1
+    if n < 2 or not sums[n - 2] & mask:
+        return False
+    cdef Py_ssize_t low = first_to_reach(sums, n, mask, 1)
+    cdef Py_ssize_t high = first_to_reach(sums, n, mask, sums[n - 2] & mask)
+    cdef bint has_missing = sums[n - 1] != sums[n - 2]
+    if low == high and not has_missing:
+        return False
+    cdef RandomCut cut = cut_between(scan.node, column, low, high, NULL)
+    for word in range(scan.packing.n_words):
+        draws.lefts[word * draws.room + draws.n] = sums[word * room + cut.code]
+        draws.lefts[word * draws.room + draws.n + 2] = sums[word * room + high]
+    add_draw(scan, draws, cut, has_missing)
+    return True
 
 
-cdef inline int draw_cut(Scan* scan, RandomCut* cut) except -1 nogil:
-    """Return its `Outcome`."""
-    if cut.sums != NULL:
-        return cut_by_sums(scan, cut)
+cdef inline bint draw_cut(Scan* scan, Draws* draws, Py_ssize_t column, void* keys) except -1 nogil:
     check_interrupts(scan.space, scan.node.rows.n * scan.node.plan.n_outputs)
-    if goes_by_code(scan.node, cut.column):
-        return cut_by_code(scan, cut, <uint16_t*>cut.keys)
-    return cut_by_value(scan, cut, <double*>cut.keys)
+    if goes_by_code(scan.node, column):
+        return cut_by_code(scan, draws, column, <uint16_t*>keys)
+    return cut_by_value(scan, draws, column, <double*>keys)
+
+
+cdef inline int cut_by_list(Scan* scan, Draws* draws, const Ordering* ordering) except -1 nogil:
+    """Of a sparse column. The zeros' side takes what the entries leave of the total."""
+    cdef const Node* node = scan.node
+    cdef const Packing* packing = packing_of(scan)
+    cdef const Entry* entries = ordering.entries
+    cdef const double* value = (
+        node.plan.table.sparse.sorted_values + node.plan.table.sparse.start[ordering.column]
+    )
+    cdef Py_ssize_t n = ordering.n_known, word, i
+    cdef double low = value[key_of(entries[0]) >> 1] if n else 0
+    cdef double high = value[key_of(entries[n - 1]) >> 1] if n else 0
+    if ordering.n_zeros:
+        low, high = min(low, 0.0), max(high, 0.0)
+    cdef double threshold = draw_threshold(node, ordering.column, low, high) if low < high else NAN
+    cdef const Word* values
+    cdef Word below, above, known
+    for word in range(packing.n_words):
+        values, below, above, known = packing.values + word * node.rows.n, 0, 0, packing.total[word]
+        for i in range(n):
+            below += values[row_of(entries[i])] & -<Word>(value[key_of(entries[i]) >> 1] <= threshold)
+            above += values[row_of(entries[i])] & -<Word>(not value[key_of(entries[i]) >> 1] <= threshold)
+        for i in range(n, n + ordering.n_missing):
+            known -= values[row_of(entries[i])]
+        draws.lefts[word * draws.room + draws.n] = known - above if threshold >= 0 else below
+        draws.lefts[word * draws.room + draws.n + 2] = known
+    check_interrupts(scan.space, (n + 8) * packing.n_words)
+    return add_draw(
+        scan, draws, RandomCut(threshold, ordering.column, -1, MISSING, NULL), ordering.n_missing > 0
+    )
 
 
 cdef inline void find_values_beside(

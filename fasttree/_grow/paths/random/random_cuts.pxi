@@ -4,55 +4,76 @@ cdef enum:
     MOST_KEPT_KEYS = 1 << 17  # over all of a node's columns; with more, the winner's are read again
 
 
-cdef inline bint suits_random_cuts(const Plan* plan) noexcept nogil:
-    return plan.paths & RANDOM
-
-
-cdef inline int score_packed_cuts(Scan* scan, RandomCut* cuts, Py_ssize_t n) except -1 nogil:
-    """Sums in fixed point settle only a clear win."""
-    cdef const Node* node = scan.node
-    cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
-    cdef double* gains = <double*>reserve(&scan.space.scratch.drawn_gains, 3 * cuts.room * sizeof(double))
-    cdef double peak = estimate_packed(&estimator, cuts.left, n, cuts.room, NULL, gains), level = 0
-    cdef double error = scan.tolerance / 2 + packing_error(node, &scan.packing, max(peak, 0.0))
-    cdef Py_ssize_t n_rivals = 0, i
-    if node.plan.criterion.is_quadratic and node.plan.monotonic == NULL:
-        level = max(peak - 2 * (scan.slack + error), 0.0)
-    for i in range(n):
-        n_rivals += gains[i] >= level
-    cdef bint is_clear = n_rivals == 1 and not node.plan.needs_gains and node.plan.monotonic == NULL and (
-        scan.best.column < 0 or scan.best.gain < level
-    )
-    for i in range(n):
-        if gains[i] < level or not could_win(scan, cuts[i].column, gains[i] + error):
-            continue
-        if node.plan.n_classes or is_clear:
-            start_packed_column(scan, cuts[i].column, NULL)
-            unpack(node, &scan.packing, cuts[i].left, cuts.room, scan.start)
-            try_random_cut(scan, &cuts[i])
-        else:
-            cuts[i].left = cuts[i].sums = NULL
-            draw_cut(scan, &cuts[i])
+cdef inline int start_draws(Scan* scan, Py_ssize_t n_columns, Draws* draws) except -1 nogil:
+    cdef Scratch* scratch = &scan.space.scratch
+    cdef Py_ssize_t room = room_for(3 * n_columns + 3)
+    draws[0] = Draws(<RandomCut*>reserve(&scratch.drawn_cuts, room * sizeof(RandomCut)), NULL, 0, room)
+    if is_packed(scan):
+        draws.lefts = <Word*>reserve(&scratch.drawn_sums, scan.packing.n_words * room * sizeof(Word))
+    scan.space.paths |= RANDOM | PACKED * scan.packs
     return 0
 
 
-cdef inline void find_neighbours(Scan* scan, const RandomCut* winner, bint has_keys) noexcept nogil:
+cdef inline int score_column(Scan* scan, Py_ssize_t column, void* keys) except -1 nogil:
+    cdef Draws at_once = Draws(NULL, NULL, 0, 0)
+    return draw_cut(scan, &at_once, column, keys) if keys != NULL else search_sorted_column(scan, column)
+
+
+cdef inline int score_draws(Scan* scan, const Draws* draws, void* keys) except -1 nogil:
+    """`keys` is room for a dense column's, or NULL for sparse ones."""
+    cdef const Node* node = scan.node
+    cdef const RandomCut* cuts = draws.cuts
+    cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
+    cdef double* gains = <double*>reserve(&scan.space.scratch.drawn_gains, 3 * draws.room * sizeof(double))
+    cdef Py_ssize_t n = draws.n, n_rivals = 0, top = 0, last, word, i
+    for word in range(scan.packing.n_words):
+        memset(draws.lefts + word * draws.room + n, 0, 3 * sizeof(Word))
+    cdef double peak = estimate_packed(&estimator, draws.lefts, n, draws.room, gains)
+    if node.plan.monotonic != NULL:
+        for i in range(n):
+            if node.plan.monotonic[cuts[i].column]:
+                apply_trend(&estimator, node.plan.monotonic[cuts[i].column], draws.lefts + i, 1, gains + i)
+        peak = peak_of(gains, n)
+    if peak < 0:
+        return 0
+    cdef double error = packing_error(node, &scan.packing, peak) + scan.tolerance / 2
+    cdef double level = peak - 2 * (error + scan.slack)
+    for i in range(n):
+        n_rivals, top = n_rivals + (gains[i] >= max(level, 0.0)), i if gains[i] == peak else top
+    last = cuts[top].column
+    if n_rivals == 1 and keys != NULL and is_surely_allowed(scan, last) and may_skip_score(scan, level) and (
+        scan.best.column < 0 or scan.best.gain < level
+    ):
+        take_estimated_cut(scan, last, draws.lefts + top, draws.room, peak, cuts[top].missing_side)
+        scan.best.drawn, scan.best.bin = cuts[top].threshold, cuts[top].code
+        scan.best.below = scan.best.above = at_value(INFINITY)
+        return 0
+    score_column(scan, last, keys)
+    for i in range(n):
+        if gains[i] >= 0 and cuts[i].column != last and cuts[i].column != cuts[top].column:
+            if could_win(scan, cuts[i].column, gains[i] + error):
+                last = cuts[i].column
+                score_column(scan, last, keys)
+    return 0
+
+
+cdef inline void find_neighbours(Scan* scan, Py_ssize_t column, void* keys, bint has_keys) noexcept nogil:
     """The values on either side of the winning threshold."""
     cdef const Node* node = scan.node
-    cdef const Coding* coding = &node.plan.table.codings[winner.column]
-    cdef uint16_t* codes = <uint16_t*>winner.keys
+    cdef const Coding* coding = &node.plan.table.codings[column]
+    cdef uint16_t* codes = <uint16_t*>keys
     cdef uint16_t cut = <uint16_t>scan.best.bin, to_below = MAX_CODES - 1, to_above = MAX_CODES - 1
     cdef Py_ssize_t row
     scan.best.below = scan.best.above = at_value(0)
     if scan.best.bin < 0:
         if not has_keys:
-            gather(&node.plan.table, winner.column, node.rows.ids, node.rows.n, <double*>winner.keys)
+            gather(&node.plan.table, column, node.rows.ids, node.rows.n, <double*>keys)
         find_values_beside(
-            <double*>winner.keys, node.rows.n, scan.best.drawn, &scan.best.below.value, &scan.best.above.value
+            <double*>keys, node.rows.n, scan.best.drawn, &scan.best.below.value, &scan.best.above.value
         )
         return
     if not has_keys:
-        gather_codes(&node.plan.table, winner.column, node.rows.ids, node.rows.n, codes)
+        gather_codes(&node.plan.table, column, node.rows.ids, node.rows.n, codes)
     scan.space.gathered_for, scan.space.gathered = node.record, codes
     for row in range(node.rows.n):  # a distance on the wrong side wraps round, and is the greater
         to_below = min(to_below, <uint16_t>(cut - codes[row]))
@@ -61,58 +82,58 @@ cdef inline void find_neighbours(Scan* scan, const RandomCut* winner, bint has_k
     scan.best.above.value = coding.value[cut + 1 + to_above]
 
 
-cdef inline const Word* sums_without_missing(
-    const Scan* scan, const Word* sums, Py_ssize_t column
-) noexcept nogil:
-    if sums == NULL or not is_packed_in_full(scan.node, column, scan.node.rows.n):
-        return NULL
-    cdef const Coding* coding = &scan.node.plan.table.codings[column]
-    sums += coding.first_sum
-    return sums if coding.n_bins > 1 and sums[coding.n_bins - 1] == sums[coding.n_bins - 2] else NULL
-
-
 cdef int search_random_cuts(Scan* scan) except -1 nogil:
-    """Search the node's columns, and drop the constant numbers."""
+    """Search the node's dense columns, and drop the constant numbers."""
     cdef Node* node = scan.node
-    cdef Scratch* scratch = &scan.space.scratch
-    cdef Py_ssize_t n = node.n_columns, room = room_for(n), size = node.rows.n * sizeof(double)
-    cdef bint keeps_keys = n * node.rows.n <= MOST_KEPT_KEYS
-    cdef char* keys = <char*>reserve(&scratch.drawn_keys, (n + 1 if keeps_keys else 1) * size)
-    cdef RandomCut* cuts = <RandomCut*>reserve(&scratch.drawn_cuts, (n + 1) * sizeof(RandomCut))
-    cdef RandomCut winner = RandomCut(NAN, -1, -1, NULL, 0, keys, NULL)
+    cdef const Plan* plan = node.plan
+    cdef Py_ssize_t n = node.n_columns, size = node.rows.n * sizeof(double), i
+    cdef bint keeps_keys = n * node.rows.n <= MOST_KEPT_KEYS, varies
+    cdef char* keys = <char*>reserve(&scan.space.scratch.drawn_keys, (n + 1 if keeps_keys else 1) * size)
+    cdef void* winners_keys = keys
     cdef const Word* sums = NULL
-    cdef Word* lefts = NULL
-    cdef Py_ssize_t n_packed = 0, i
     cdef int32_t column
-    cdef int outcome
+    cdef Draws draws
     scan.space.gathered_for = NULL
-    if scan.packs:
-        if node.width == 4 and (node.packed_sums != NULL or keeps_packed_sums(node)):
+    start_draws(scan, n, &draws)
+    if scan.packs and plan.missing == LEARNED and (scan.packing.n_words == 1 or not scan.packing.class_bits):
+        if node.packed_sums != NULL or keeps_packed_sums(node):
             sums = packed_sums_of(scan, node.columns, n)
-        lefts = <Word*>zeroed(&scratch.drawn_sums, scan.packing.n_words * room * sizeof(Word))
-    scan.space.paths |= RANDOM | PACKED * scan.packs
     for i in range(n):
-        column = node.columns[i]
-        if node.plan.n_levels[column]:
-            search_one_by_one(scan, &column, 1)
-            continue
-        cuts[n_packed] = RandomCut(
-            NAN, column, -1, NULL, room, keys + (n_packed + 1) * size * keeps_keys,
-            sums_without_missing(scan, sums, column),
-        )
-        if scan.packs:
-            cuts[n_packed].left = lefts + n_packed
-        outcome = draw_cut(scan, &cuts[n_packed])
-        n_packed += outcome == IS_PACKED
-        node.columns[i] = -1 if outcome == IS_CONSTANT else column
+        column, varies = node.columns[i], True
+        if plan.n_levels[column] and is_ranked(&plan.table, column):
+            search_ranked_column(scan, column)
+        elif plan.n_levels[column]:
+            search_sorted_column(scan, column)
+        elif sums != NULL and is_packed_in_full(node, &scan.packing, column, node.rows.n):
+            varies = cut_by_sums(
+                scan, &draws, column, sums + place_of_sums(node, column, i) * scan.packing.n_words
+            )
+        else:
+            varies = draw_cut(scan, &draws, column, keys + (i + 1) * size * keeps_keys)
+        node.columns[i] = column if varies else -1
     node.n_columns = close_up(node.columns, n)
-    if n_packed:
-        score_packed_cuts(scan, cuts, n_packed)
+    if draws.n:
+        score_draws(scan, &draws, keys)
     if scan.best.column < 0 or isnan(scan.best.drawn):
         return 0
-    winner.column = scan.best.column
-    for i in range(n_packed):
-        if cuts[i].column == winner.column and cuts[i].sums == NULL:
-            winner.keys = cuts[i].keys
-    find_neighbours(scan, &winner, winner.keys != keys)
+    for i in range(draws.n):
+        if draws.cuts[i].column == scan.best.column and draws.cuts[i].keys != NULL:
+            winners_keys = draws.cuts[i].keys
+    find_neighbours(scan, scan.best.column, winners_keys, winners_keys != keys)
     return 0
+
+
+cdef int search_random_lists(Scan* scan) except -1 nogil:
+    """The same for sparse columns, whose sums are packed."""
+    cdef Py_ssize_t n = count_listed_columns(scan.node), i
+    cdef Ordering ordering
+    cdef Draws draws
+    start_draws(scan, n, &draws)
+    for i in range(n):
+        if not order_listed_column(scan.space, scan.node, i, &ordering):
+            continue
+        if ordering.n_missing and scan.node.plan.missing != LEARNED:
+            search_ordering(scan, &ordering)
+        elif ordering.n_missing < scan.node.rows.n:
+            cut_by_list(scan, &draws, &ordering)
+    return score_draws(scan, &draws, NULL) if draws.n else 0

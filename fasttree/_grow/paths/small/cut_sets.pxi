@@ -1,9 +1,5 @@
 # A column's cuts among a few rows, each as the set of the rows on its left.
 
-cdef enum:
-    SET_ROWS = 64
-
-
 ctypedef fused Ordinal:  # of a code or of a value. That of a missing one is the greatest
     int16_t
     int64_t

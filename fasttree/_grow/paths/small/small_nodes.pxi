@@ -1,4 +1,4 @@
-# The best cut of a node of a small subtree, where a node or a side of a cut is a set of the top node's rows.
+# The cuts of a node of a small subtree, where a node or a side of a cut is a set of the top node's rows.
 #
 # A child's cuts are among its parent's, and most of those no longer differ. So each node keeps a list of the
 # distinct ones, of all columns together, and weighs nothing else.
@@ -9,6 +9,10 @@ cdef enum:
     REPEATING_ROWS = 6  # with more, few cuts of different columns are the same
 
 
+cdef enum Outcome:  # of listing a column's cuts
+    IS_CONSTANT, NEEDS_SEARCH, IS_LISTED
+
+
 cdef struct Subtree:
     Scan scan  # its node is the one in hand
     RowSet rows  # those of the node in hand
@@ -17,10 +21,13 @@ cdef struct Subtree:
     RowSet firsts  # the first bit of each of the top node's rows, by which the rest go
     RowSet copies[SET_ROWS]
     int32_t ids[SET_ROWS]
-    double targets[SET_ROWS]
+    double* targets  # (bits, outputs)
     double weights[SET_ROWS]
     Py_ssize_t number  # of the subtrees that this thread has grown
     SetSums sums
+    const int32_t* numbers  # the columns whose values are in the block of random cuts
+    Py_ssize_t n_numbers
+    bint has_missing
 
 
 cdef struct SmallColumn:
@@ -50,15 +57,16 @@ cdef inline SmallColumn* small_column(const Subtree* tree, Py_ssize_t column) ex
 
 
 cdef inline bint spell_out(Subtree* tree) noexcept nogil:
-    """Put the rows in hand into the node's arrays, and tell whether their targets differ."""
+    """Put the rows in hand into the node's arrays, and tell whether their first outputs differ."""
     cdef Rows own = tree.scan.node.rows
+    cdef Py_ssize_t n_outputs = tree.scan.node.plan.n_outputs, member, row
     cdef RowSet rest = tree.rows & tree.firsts
-    cdef double first = tree.targets[lowest_bit(rest)], target
+    cdef double first = tree.targets[lowest_bit(rest) * n_outputs], target
     cdef uint64_t differences = 0
-    cdef Py_ssize_t member, row
     for row in range(own.n):
         member, rest = lowest_bit(rest), rest & (rest - 1)
-        own.targets[row] = target = tree.targets[member]
+        target = tree.targets[member * n_outputs]
+        copy_few(own.targets + row * n_outputs, tree.targets + member * n_outputs, n_outputs)
         own.ids[row], tree.bits[row] = tree.ids[member], tree.copies[member]
         differences |= raw_bits(target - first)
         if own.weights != NULL:
@@ -87,6 +95,16 @@ cdef inline void keep_distinct(
     cdef int64_t* kept_labels = <int64_t*>tree.scan.space.scratch.small_labels.data
     cdef RowSet rows = tree.rows, before = 0, left
     cdef Py_ssize_t end = kept.end, i
+    cdef int64_t label = 0
+    # A cut that one column refuses, another may not.
+    if labels != NULL and tree.scan.node.plan.monotonic != NULL:
+        for i in range(n):
+            before, label = before if not (labels[i] ^ label) >> 32 else 0, labels[i]
+            lefts[end] = left = sets[i] & rows
+            kept_labels[end] = label
+            end, before = end + ((left - 1 < rows - 1) & (left != before)), left
+        kept.end = end
+        return
     for i in range(n):
         lefts[end] = left = sets[i] & rows
         kept_labels[end] = labels[i] if labels != NULL else first_label + i
@@ -135,12 +153,14 @@ cdef inline int inherit_cuts(const Subtree* tree, CutList* cuts, bint is_last) e
     make_room_for_cuts(tree.scan.space, cuts.end + n)
     cdef const RowSet* sets = <RowSet*>scratch.small_lefts.data + first
     cuts.first = cuts.end = first if is_last else cuts.end
-    if tree.scan.node.rows.n == 2:  # the first cut that parts them is as good as any
+    cdef bint are_alike = tree.scan.node.plan.monotonic == NULL
+    if are_alike and tree.scan.node.rows.n == 2:  # the first cut that parts them is as good as any
         while n > 1 and (sets[0] & tree.rows) - 1 >= tree.rows - 1:
             sets, first, n = sets + 1, first + 1, n - 1
         n = min(n, 1)
     keep_distinct(tree, sets, <int64_t*>scratch.small_labels.data + first, 0, n, cuts)
-    if tree.scan.node.rows.n <= REPEATING_ROWS and cuts.end - cuts.first > 2 << tree.scan.node.rows.n:
+    n = tree.scan.node.rows.n
+    if are_alike and n <= REPEATING_ROWS and cuts.end - cuts.first > 2 << n:
         drop_repeats(tree, cuts)
     return 0
 
@@ -183,7 +203,7 @@ cdef inline int add_column_cuts(Subtree* tree, Py_ssize_t column, CutList* cuts)
         if n_values == 1 or is_shrunk and not (small.cuts.missing & tree.rows or may_trust_levels(node)):
             return IS_CONSTANT
         if n_values > 2 or is_shrunk:
-            return IS_SCORED
+            return NEEDS_SEARCH
     cdef Py_ssize_t first = small.cuts.first, n = small.cuts.end - first
     make_room_for_cuts(space, cuts.end + n)
     cdef const RowSet* sets = <RowSet*>space.scratch.cut_sets.data + first
@@ -193,7 +213,7 @@ cdef inline int add_column_cuts(Subtree* tree, Py_ssize_t column, CutList* cuts)
         keep_distinct(tree, sets, NULL, make_label(plan, column, first), n, cuts)
     if plan.n_levels[column] and not draws_columns(plan):  # it may join its parent's list
         put_in_order(tree, cuts[0], first_new)
-    return IS_PACKED if cuts.end > first_new else IS_CONSTANT
+    return IS_LISTED if cuts.end > first_new else IS_CONSTANT
 
 
 cdef void keep_large_sides(const Subtree* tree, CutList* cuts) noexcept nogil:
@@ -205,101 +225,3 @@ cdef void keep_large_sides(const Subtree* tree, CutList* cuts) noexcept nogil:
         lefts[end], labels[end] = lefts[i], labels[i]
         end += least <= count_bits(lefts[i] & tree.firsts) <= n - least
     cuts.end = end
-
-
-cdef double estimate_entropy(const Scan* scan, const Word* lefts, Py_ssize_t n, double* gains) noexcept nogil:
-    """What `estimate_packed` does, but the gains are true ones and not ceilings."""
-    cdef const Node* node = scan.node
-    cdef double left[CLASSES + SET_CLASSES]
-    cdef double base = proxy(node, node.stats), least = least_side(scan), peak = -1, gain
-    cdef Py_ssize_t slot, i
-    for i in range(n):
-        unpack(node, &scan.packing, lefts + i, n, left)
-        gain = -parted_terms(node, left[WEIGHT], node.stats[WEIGHT]) - base
-        for slot in range(CLASSES, node.width):
-            gain += parted_terms(node, left[slot], node.stats[slot])
-        gains[i] = max(gain, 0.0) if min(left[WEIGHT], node.stats[WEIGHT] - left[WEIGHT]) >= least else -1
-        peak = max(peak, gains[i])
-    return peak
-
-
-cdef inline SmallCut listed_cut(const Subtree* tree, Py_ssize_t i, double gain) noexcept nogil:
-    cdef int64_t label = (<int64_t*>tree.scan.space.scratch.small_labels.data)[i]
-    cdef RowSet left = (<RowSet*>tree.scan.space.scratch.small_lefts.data)[i]
-    return SmallCut(gain, 0, left, tree.scan.node.plan.column_order[label >> 32], <uint32_t>label)
-
-
-cdef inline SmallCut pick_cut(
-    const Subtree* tree, CutList cuts, const Word* sums, double* gains, double error
-) noexcept nogil:
-    """The first of those that may be the best, if each gain is off by up to the error."""
-    cdef const Scan* scan = &tree.scan
-    cdef const int64_t* labels = <int64_t*>scan.space.scratch.small_labels.data + cuts.first
-    cdef Py_ssize_t n = (cuts.end - cuts.first + 3) & -4, i
-    cdef int64_t best = INT64_MAX
-    cdef PackedEstimator estimator
-    cdef double peak
-    if scan.node.plan.criterion.is_quadratic:
-        estimator = make_packed_estimator(scan, scan.node.stats)
-        peak = estimate_packed(&estimator, sums, n, n, NULL, gains)
-    else:
-        peak = estimate_entropy(scan, sums, n, gains)
-    if peak < 0:
-        return SmallCut(-1, 0, 0, 0, 0)
-    cdef double level = max(peak - scan.tolerance - 2 * error, 0.0)
-    for i in range(n):
-        best = min(best, labels[i] & PRIORITY_BITS | i | <int64_t>(-<uint64_t>(gains[i] < level) >> 1))
-    return listed_cut(tree, cuts.first + <uint32_t>best, gains[<uint32_t>best])
-
-
-cdef inline bint has_rival(
-    const Subtree* tree, const RowSet* lefts, const double* gains, Py_ssize_t n, double level, RowSet left
-) noexcept nogil:
-    """Whether a cut that parts the rows in another way reaches the level."""
-    cdef RowSet right = tree.rows ^ left
-    cdef uint64_t found = 0
-    cdef Py_ssize_t i
-    for i in range(n & -4):
-        found |= -<uint64_t>(gains[i] >= level) & -<uint64_t>(lefts[i] != left) & (lefts[i] ^ right)
-    return found != 0
-
-
-cdef int sum_rivals_anew(
-    Subtree* tree, const RowSet* lefts, const double* gains, Py_ssize_t n, double level, Word* sums
-) except -1 nogil:
-    """Sum the cuts that reach the level in the node's own, finer quanta, and rule out the others."""
-    cdef Scan* scan = &tree.scan
-    cdef Py_ssize_t row, i
-    scan.packing = start_packing(scan.node, FINE_SHIFT)
-    cdef const Word* values = packing_of(scan).values
-    for i in range(n):
-        sums[i] = 0
-        for row in range(scan.node.rows.n if gains[i] >= level else 0):
-            sums[i] += values[row] & -<Word>(lefts[i] & tree.bits[row] != 0)
-    return 0
-
-
-cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) except -1 nogil:
-    cdef Scan* scan = &tree.scan
-    cdef const Node* node = scan.node
-    cdef RowSet* lefts = <RowSet*>scan.space.scratch.small_lefts.data + cuts.first
-    cdef Py_ssize_t n = cuts.end - cuts.first, room = (n + 3) & -4
-    cdef Word* sums = <Word*>reserve(&scan.space.scratch.small_sums, (SET_WORDS + 3) * room * sizeof(Word))
-    cdef double* gains = <double*>(sums + SET_WORDS * room)
-    lefts[n] = lefts[n + 1] = lefts[n + 2] = 0
-    sum_sets(node, &tree.sums, lefts, room, sums)
-    scan.packing, scan.tolerance = tree.sums.packing, rounding_error(node)
-    if node.plan.n_classes:
-        best[0] = pick_cut(tree, cuts, sums, gains, 0)
-        return check_interrupts(scan.space, room)
-
-    # The top node's quanta may be too coarse to settle a tie.
-    cdef double error = packing_error(node, &scan.packing, node_cost(node))
-    scan.packing.scale.total = sum_numbers(&tree.sums, &tree.rows, SET_BYTES)
-    best[0] = pick_cut(tree, cuts, sums, gains, error)
-    cdef double level = max(best.gain - scan.tolerance - 2 * error, 0.0)
-    if has_rival(tree, lefts, gains, room, level, best.left):
-        sum_rivals_anew(tree, lefts, gains, room, level, sums)
-        best[0] = pick_cut(tree, cuts, sums, gains, 0)
-    best.error = 3 * error
-    return check_interrupts(scan.space, room)

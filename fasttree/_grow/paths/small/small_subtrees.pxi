@@ -9,19 +9,11 @@ cdef struct Choices:  # what a node has left to try, which it passes on to its c
     Py_ssize_t n_columns
 
 
-cdef inline bint suits_small_subtree(const Node* node) noexcept nogil:
-    return (
-        node.rows.n <= node.plan.subtree_rows and node.width - CLASSES <= SET_CLASSES
-        and node.stats[WEIGHT] < (SET_ROWS + 1 if node.plan.n_classes else 1 << FINE_SHIFT)
-        and has_squares_to_pack(node)
-    )
-
-
-cdef inline bint is_plain(const Subtree* tree, Py_ssize_t column) except -1 nogil:
-    """Whether a cut says all of the column's split: numbers or two levels, with none missing."""
+cdef inline bint is_whole_split(const Subtree* tree, Py_ssize_t column) except -1 nogil:
+    """Whether a cut is a whole split: a random one, or of numbers or two levels with none missing."""
     cdef const Plan* plan = tree.scan.node.plan
-    if plan.needs_gains or plan.random_cuts:
-        return not plan.needs_gains
+    if plan.random_cuts:
+        return True
     cdef const CutSets* cuts = &small_column(tree, column).cuts
     return not (cuts.missing & tree.rows or plan.n_levels[column] and count_values(tree, cuts) > 2)
 
@@ -31,9 +23,11 @@ cdef inline double value_in(const Subtree* tree, Py_ssize_t column, RowSet rows)
 
 
 cdef inline int take_cut(Subtree* tree, const SmallCut* cut, RowSet* right) except -1 nogil:
-    """Give the node in hand its test, and leave the rows on the right of it."""
+    """Give the node in hand its test, if that gains enough, and leave the rows on the right of it."""
     cdef Node* node = tree.scan.node
     cdef Workspace* space = tree.scan.space
+    if cut.gain < least_gain(&tree.scan):
+        return 0
     cdef Test* test = new_tests(space.arena, 1)
     cdef const RowSet* lefts = <RowSet*>space.scratch.cut_sets.data + cut.place
     cdef double below, above
@@ -87,7 +81,7 @@ cdef bint compare_in_full(
     if cut.gain >= 0 and (
         scan.best.column < 0 or could_win(&scan, column, cut.gain + cut.error + scan.tolerance / 2)
     ):
-        if is_plain(tree, column) and (
+        if is_whole_split(tree, column) and (
             scan.best.column < 0 or cut.gain - cut.error > scan.best.gain + 2 * scan.best.margin
         ):
             take_cut(tree, cut, right)
@@ -102,36 +96,33 @@ cdef inline bint try_choices(Subtree* tree, Choices* choices, RowSet* right) exc
     cdef Node* node = tree.scan.node
     cdef const Plan* plan = node.plan
     cdef const int32_t* given = choices.columns
-    cdef int32_t* kept = choices.columns + choices.n_columns
-    cdef int32_t* others = kept + choices.n_columns if plan.random_cuts else kept
-    cdef Py_ssize_t n_kept = 0, n_others = 0, i
+    cdef int32_t* others = choices.columns + choices.n_columns
+    cdef Py_ssize_t n_others = 0, i
     cdef SmallCut cut = SmallCut(-1, 0, 0, 0, 0)
     cdef int outcome
+    tree.scan.tolerance = rounding_error(node)
     if plan.random_cuts:
-        need_rows(tree)
-        make_room_for_cuts(tree.scan.space, choices.n_columns)
+        if draws_columns(plan):
+            choices.n_columns = fill_block(tree, choices.columns, choices.n_columns)
+        list_random_cuts(tree, &choices.cuts)
     for i in range(choices.n_columns):
-        if plan.random_cuts:
-            outcome, kept[n_kept] = add_random_cut(tree, given[i], &choices.cuts), given[i]
-            n_kept += outcome != IS_CONSTANT
-        else:
-            outcome = add_column_cuts(tree, given[i], &choices.cuts)
+        outcome = NEEDS_SEARCH if plan.random_cuts else add_column_cuts(tree, given[i], &choices.cuts)
         others[n_others] = given[i]
-        n_others += outcome == IS_SCORED
+        n_others += outcome == NEEDS_SEARCH
         node.constant_columns |= column_bit(given[i]) * (outcome == IS_CONSTANT)
     if plan.min_rows_leaf > 1:
         keep_large_sides(tree, &choices.cuts)
-    if choices.cuts.end == choices.cuts.first + 1 and not n_others and plan.min_weight_leaf <= 0:
+    if choices.cuts.end == choices.cuts.first + 1 and not n_others and takes_any_cut(plan):
         cut = listed_cut(tree, choices.cuts.first, 0)  # it has no rival, so its gain does not matter
     elif choices.cuts.end > choices.cuts.first:
         find_small_cut(tree, choices.cuts, &cut)
 
     cdef bint is_found = cut.gain >= 0
-    if n_others or is_found and not is_plain(tree, cut.column):
+    if n_others or is_found and not is_whole_split(tree, cut.column):
         is_found = compare_in_full(tree, &cut, others, &n_others, right)
     elif is_found:
         take_cut(tree, &cut, right)
-    choices.columns, choices.n_columns = kept, n_kept if plan.random_cuts else n_others
+    choices.columns, choices.n_columns = others, n_others
     if plan.random_cuts:
         choices.cuts.end = 0
     return is_found
@@ -151,24 +142,10 @@ cdef int fall_back(Subtree* tree, int32_t* room, RowSet* right) except -1 nogil:
     return take_scanned_split(tree, &scan, right)
 
 
-cdef int split_in_full(Subtree* tree, RowSet* right) except -1 nogil:
-    """For a node whose targets differ too little to be packed."""
-    cdef Node* node = tree.scan.node
-    cdef Py_ssize_t size = node.plan.n_columns * sizeof(int32_t)
-    cdef Scan scan
-    node.columns = <int32_t*>reserve(&tree.scan.space.scratch.all_columns, size)
-    node.n_columns = node.plan.n_columns
-    memcpy(node.columns, node.plan.column_order, size)
-    choose(tree.scan.space, node, &scan)
-    return take_scanned_split(tree, &scan, right)
-
-
 cdef inline int find_small_split(Subtree* tree, Choices* choices, RowSet* right) except -1 nogil:
     """Leave the rows on the right of the split, or none."""
     cdef Node* node = tree.scan.node
     cdef Choices drawn
-    if not has_squares_to_pack(node):
-        return split_in_full(tree, right)
     if draws_columns(node.plan):
         node.columns = choices.columns
         draw_columns(tree.scan.space, node)
@@ -182,37 +159,62 @@ cdef inline bint take_classes(Subtree* tree) except -1 nogil:
     cdef RecordArena* arena = tree.scan.space.arena
     cdef Node* node = tree.scan.node
     cdef Record* record = node.record
-    cdef Py_ssize_t label = <Py_ssize_t>tree.targets[lowest_bit(tree.rows)]
-    if not tree.rows & ~tree.sums.of_class[label]:
+    cdef const RowSet* of_class = tree.sums.table
+    cdef Py_ssize_t label = <Py_ssize_t>tree.targets[lowest_bit(tree.rows) * node.plan.n_outputs]
+    if not tree.sums.packing.is_exact:
+        spell_out(tree)
+        retally(tree.scan.space, node)
+    elif node.plan.n_outputs == 1 and not tree.rows & ~of_class[label]:
         record.weight, record.summary, record.n_counts = count_bits(tree.rows), new_counts(arena, 1), 1
         (<Count*>record.summary)[0] = Count(record.weight, node.classes[label])
         return False
-    node.stats[ROWS], node.stats[WEIGHT] = record.rows, count_bits(tree.rows)
-    for label in range(node.width - CLASSES):
-        node.stats[CLASSES + label] = count_bits(tree.rows & tree.sums.of_class[label])
+    else:
+        node.stats[ROWS], node.stats[WEIGHT] = record.rows, count_bits(tree.rows)
+        for label in range(node.width - CLASSES):
+            node.stats[CLASSES + label] = count_bits(tree.rows & of_class[label])
     record_counts(arena, record, node)
-    return is_within_limits(node)
+    return record.n_counts > node.plan.n_outputs
+
+
+cdef inline bint take_numbers(Subtree* tree) except -1 nogil:
+    cdef Workspace* space = tree.scan.space
+    cdef Node* node = tree.scan.node
+    cdef Record* record = node.record
+    cdef Py_ssize_t first = lowest_bit(tree.rows)
+    if node.plan.n_outputs > 1:
+        spell_out(tree)
+        return not initialise_values(space, node)
+    record.summary = new_values(space.arena, 1)
+    if node.rows.n == 1 or not spell_out(tree):
+        (<double*>record.summary)[0] = tree.targets[first]
+        record.weight = record.rows if node.rows.weights == NULL else tree.weights[first]
+        for first in range(1, node.rows.n if node.rows.weights != NULL else 0):
+            record.weight += node.rows.weights[first]
+        return False
+    record.impurity = tally_about_mean(space, node, <double*>record.summary)
+    record.weight, record.impurity = node.stats[WEIGHT], record.impurity / node.stats[WEIGHT]
+    return True
 
 
 cdef inline bint take_in_hand(Subtree* tree, RowSet rows) except -1 nogil:
     """Initialise a node, and tell whether it may be split."""
-    cdef Workspace* space = tree.scan.space
     cdef Node* node = tree.scan.node
-    cdef Record* record = node.record
     tree.rows, tree.is_spelled_out = rows, False
-    record.rows = node.rows.n = count_bits(rows & tree.firsts)
-    if node.plan.n_classes:
-        return take_classes(tree)
-    record.summary = new_values(space.arena, 1)
-    if node.rows.n == 1 or not spell_out(tree):
-        (<double*>record.summary)[0] = tree.targets[lowest_bit(rows)]
-        record.weight = record.rows
-        if node.rows.weights != NULL:
-            record.weight = <int64_t>(sum_numbers(&tree.sums, &rows, SET_BYTES) % (1 << FINE_SHIFT))
-        return False
-    record.impurity = tally_about_mean(space, node, <double*>record.summary)
-    record.weight, record.impurity = node.stats[WEIGHT], record.impurity / node.stats[WEIGHT]
-    return is_within_limits(node)
+    node.record.rows = node.rows.n = count_bits(rows & tree.firsts)
+    cdef bint is_mixed = take_classes(tree) if node.plan.n_classes else take_numbers(tree)
+    if node.plan.monotonic != NULL:
+        clip_prediction(tree.scan.space.arena, node)
+    return is_mixed and is_within_limits(node)
+
+
+cdef double middle_of_sides(Subtree* tree, Record* children, RowSet rows, RowSet right) except? -1 nogil:
+    cdef double middle = 0
+    cdef Py_ssize_t branch
+    for branch in range(2):
+        tree.scan.node.record = &children[branch]
+        take_in_hand(tree, right if branch else rows ^ right)
+        middle += predicted(tree.scan.node) / 2
+    return middle
 
 
 cdef int grow_below(Subtree* tree, const Choices* inherited, bint is_last) except -1 nogil:
@@ -229,9 +231,14 @@ cdef int grow_below(Subtree* tree, const Choices* inherited, bint is_last) excep
     cdef Py_ssize_t depth = node.depth + 1, branch = 2 * count_bits(right) < count_bits(rows), turn
     cdef uint64_t seed = node.seed, constant_columns = node.constant_columns
     cdef double centre = node.centre[0]
+    cdef double lowest = node.lowest, highest = node.highest
+    cdef int trend = trend_of(node.plan, record.tests.column)
     add_children(tree.scan.space, node)
+    cdef double middle = middle_of_sides(tree, record.children, rows, right) if trend else 0
     for turn in range(2):
         node.record, node.depth, node.centre[0] = &record.children[branch], depth, centre
+        node.lowest, node.highest = lowest, highest
+        narrow_bounds(node, branch, trend, middle)
         if take_in_hand(tree, right if branch else rows ^ right):
             node.seed, node.constant_columns = branch_seed(seed, branch), constant_columns
             grow_below(tree, &choices, turn)
@@ -243,14 +250,16 @@ cdef int grow_below(Subtree* tree, const Choices* inherited, bint is_last) excep
 
 
 cdef inline void number_rows_by_bits(Subtree* tree) noexcept nogil:
-    cdef Rows rows = tree.scan.node.rows
-    cdef bint counts_copies = tree.scan.node.plan.n_classes and rows.weights != NULL
-    cdef Py_ssize_t bit = 0, n_bits, row
+    cdef const Node* node = tree.scan.node
+    cdef Rows rows = node.rows
+    cdef bint counts_copies = node.plan.n_classes and rows.weights != NULL and has_whole_weights(node)
+    cdef Py_ssize_t n_outputs = node.plan.n_outputs, bit = 0, n_bits, row
     cdef RowSet firsts = 0
     for row in range(rows.n):
         n_bits = <Py_ssize_t>rows.weights[row] if counts_copies else 1
         tree.bits[row] = tree.copies[bit] = first_rows(n_bits) << bit
-        tree.ids[bit], tree.targets[bit] = rows.ids[row], rows.targets[row]
+        tree.ids[bit] = rows.ids[row]
+        copy_few(tree.targets + bit * n_outputs, rows.targets + row * n_outputs, n_outputs)
         if rows.weights != NULL:
             tree.weights[bit] = rows.weights[row]
         firsts, bit = firsts | 1ULL << bit, bit + n_bits
@@ -283,12 +292,18 @@ cdef int grow_small_subtree(Workspace* space) except -1 nogil:
     node.histogram.is_wanted = False
     if node.plan.n_classes and top.n_counts < node.width - CLASSES:
         drop_absent_classes(space, node)
-    tree.scan.space, tree.scan.node, tree.scan.min_weight = space, node, node.plan.min_weight_leaf
+    start_scan(space, node, SEARCH, &tree.scan)
+    tree.targets = <double*>reserve(
+        &space.scratch.small_targets, SET_ROWS * node.plan.n_outputs * sizeof(double)
+    )
     number_rows_by_bits(tree)
     start_set_sums(space, node, tree.bits, &tree.sums)
+    tree.scan.packing = tree.sums.packing
     if not draws_columns(node.plan):
         choices.n_columns = node.n_columns
         memcpy(choices.columns, node.columns, node.n_columns * sizeof(int32_t))
+        if node.plan.random_cuts:
+            choices.n_columns = fill_block(tree, choices.columns, choices.n_columns)
     forget_cut_sets(space)
     if node.lists.segments != NULL:
         take_cuts_from_lists(tree)

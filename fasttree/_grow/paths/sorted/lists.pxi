@@ -9,19 +9,6 @@ cdef inline bint sort_column(
     return sort_values(space, entries, n, values)
 
 
-cdef inline bint keeps_lists(const Node* node) noexcept nogil:
-    """Sorting afresh is cheaper for a few drawn columns of many, and a small node needs no sort."""
-    cdef const Plan* plan = node.plan
-    return plan.table.views == NULL or (
-        plan.table.n_unranked and node.rows.n > max(plan.subtree_rows, 2) and searches_most(plan)
-    )
-
-
-cdef inline bint takes_lists(const Node* node) noexcept nogil:
-    """From its parent. They spare the top of a small subtree the reading of its values."""
-    return keeps_lists(node) or node.rows.n <= node.plan.subtree_rows and not draws_columns(node.plan)
-
-
 cdef inline const Segment* find_list(const Node* node, Py_ssize_t column) noexcept nogil:
     """NULL means that the column is constant in the node."""
     cdef const Segment* segment = node.lists.segments
@@ -38,18 +25,6 @@ cdef inline int make_room_for_lists(Node* node, Py_ssize_t n_segments, Py_ssize_
     cdef size_t head = n_segments * sizeof(Segment)
     cdef Segment* segments = <Segment*>allocate(head + (n_entries + 1) * sizeof(Entry))
     node.lists = SortedLists(segments, <Entry*>(<char*>segments + head), n_segments, n_entries)
-    return 0
-
-
-cdef int fill_sparse_list(Workspace* space, const Node* root, Py_ssize_t column) except -1 nogil:
-    cdef const Sparse* sparse = &root.plan.table.sparse
-    cdef int64_t start = sparse.start[column]
-    cdef Py_ssize_t n = sparse.start[column + 1] - start, i
-    cdef Entry* entries = root.lists.entries + start
-    sort_column(space, root.plan, column, entries, n, sparse.values + start)
-    for i in range(n):
-        entries[i] = make_entry(key_of(entries[i]), sparse.rows[start + row_of(entries[i])])
-    root.lists.segments[column] = Segment(entries, <int32_t>column, <int32_t>n, True)
     return 0
 
 
@@ -71,10 +46,6 @@ cdef int fill_lists(Workspace* space, const void* details, Py_ssize_t first, Py_
     cdef double* values
     cdef Entry* entries
     cdef bint has_ties
-    if table.views == NULL:
-        for i in range(first, end):
-            fill_sparse_list(space, node, i)
-        return 0
     cdef double* spare = <double*>reserve(&space.scratch.list_values, n * sizeof(double))
     cdef double* next_list = <double*>node.lists.entries + n
     while block < n:  # a column's values wait in the place of the next list
@@ -92,9 +63,79 @@ cdef int fill_lists(Workspace* space, const void* details, Py_ssize_t first, Py_
     return 0
 
 
-cdef int make_lists(Workspace* space, Node* node) except -1 nogil:
+cdef inline Py_ssize_t count_entries(const Node* node) noexcept nogil:
+    """Those of a sparse table that lie in the node's rows."""
+    cdef const int64_t* start = node.plan.table.sparse.row_start
+    cdef Py_ssize_t n = 0, row
+    for row in range(node.rows.n):
+        n += start[node.rows.ids[row] + 1] - start[node.rows.ids[row]]
+    return n
+
+
+cdef int make_sparse_lists(Workspace* space, Node* node) except -1 nogil:
+    """The places of the rows' entries follow the order of the columns, and within each that of the values."""
+    cdef const Sparse* sparse = &node.plan.table.sparse
+    cdef Py_ssize_t n = count_entries(node), n_segments = 0, row, i
+    cdef int32_t column = -1
+    make_room_for_lists(node, min(n, node.plan.n_columns), n)
+    cdef Entry* entries = node.lists.entries
+    n = 0
+    for row in range(node.rows.n):
+        for i in range(sparse.row_start[node.rows.ids[row]], sparse.row_start[node.rows.ids[row] + 1]):
+            entries[n], n = make_entry(sparse.places[i], row), n + 1
+    sort_64(entries, n, NULL)
+    for i in range(n):
+        if sparse.column_at[key_of(entries[i])] != column:
+            column = sparse.column_at[key_of(entries[i])]
+            node.lists.segments[n_segments], n_segments = (
+                Segment(entries + i, column, 0, True), n_segments + 1
+            )
+        node.lists.segments[n_segments - 1].length += 1
+        entries[i] = make_entry(key_of(sparse.entries[key_of(entries[i])]), row_of(entries[i]))
+    node.lists.n_segments = n_segments
+    return check_interrupts(space, 8 * n)
+
+
+cdef int drop_absent_columns(Workspace* space, Node* node) except -1 nogil:
+    """Most columns that are drawn from a very sparse table have no entry in a node of few rows."""
+    cdef const Sparse* sparse = &node.plan.table.sparse
+    cdef uint8_t* marks = <uint8_t*>lasting(&space.scratch.column_marks, node.plan.n_columns)
+    cdef Py_ssize_t n = 0, row, i
+    for i in range(node.n_columns):
+        marks[node.columns[i]] = False
+    for row in range(node.rows.n):
+        for i in range(sparse.row_start[node.rows.ids[row]], sparse.row_start[node.rows.ids[row] + 1]):
+            marks[sparse.columns[i]] = True
+    for i in range(node.n_columns):
+        node.columns[n], n = node.columns[i], n + marks[node.columns[i]]
+    node.n_columns = n
+    return 0
+
+
+cdef inline bint prepare_order(Workspace* space, Node* node) except -1 nogil:
+    """Give the node its lists, or note where its rows are in a sparse table. False if it must sort afresh."""
     cdef const Table* table = &node.plan.table
-    cdef Py_ssize_t n_lists = table.n_unranked
-    cdef Py_ssize_t n = n_lists * node.rows.n if table.views != NULL else table.sparse.start[n_lists]
-    make_room_for_lists(node, n_lists, n)
-    return run_task(space, is_shared(space, node, 16 * n), fill_lists, node, sizeof(Node), n_lists)
+    cdef Py_ssize_t n = table.n_unranked * node.rows.n, row
+    cdef uint32_t* places
+    if table.views == NULL and draws_columns(node.plan) and has_few_entries(node):
+        drop_absent_columns(space, node)
+    if node.lists.segments != NULL:
+        return True
+    if not keeps_lists(node):
+        places = table_places(space, table) if table.views == NULL else NULL
+        for row in range(node.rows.n if places != NULL else 0):
+            places[node.rows.ids[row]] = <uint32_t>row
+        for row in range(node.n_columns if places != NULL else 0):
+            prefetch(table.sparse.entries + table.sparse.start[node.columns[row]])
+        return places != NULL
+    if table.views == NULL:
+        make_sparse_lists(space, node)
+    else:
+        make_room_for_lists(node, table.n_unranked, n)
+        run_task(space, is_shared(space, node, 16 * n), fill_lists, node, sizeof(Node), table.n_unranked)
+    return True
+
+
+cdef inline uint32_t* table_places(Workspace* space, const Table* table) except NULL nogil:
+    """Each row's number in the node. Those of other rows are stale, and the node's ids tell them apart."""
+    return <uint32_t*>lasting(&space.scratch.table_places, table.n_rows * sizeof(uint32_t))

@@ -45,6 +45,26 @@ cdef int order_by_ranks(
     return check_interrupts(space, 4 * n)
 
 
+cdef inline bint order_sparse_column(
+    Workspace* space, const Node* node, Py_ssize_t column, Ordering* ordering
+) except -1 nogil:
+    """Pick the node's rows from the table's own list, once `prepare_order` has noted them."""
+    cdef const Sparse* sparse = &node.plan.table.sparse
+    cdef const Entry* all_entries = sparse.entries + sparse.start[column]
+    cdef Py_ssize_t length = sparse.start[column + 1] - sparse.start[column], n = 0
+    cdef Py_ssize_t last = node.rows.n - 1, row, i
+    cdef const uint32_t* places = table_places(space, &node.plan.table)
+    cdef Entry* entries = <Entry*>reserve(&space.scratch.column_values, (last + 2) * sizeof(Entry))
+    for i in range(length):
+        row = min(<Py_ssize_t>places[row_of(all_entries[i])], last)
+        entries[n] = make_entry(key_of(all_entries[i]), row)
+        n += node.rows.ids[row] == row_of(all_entries[i])
+    check_interrupts(space, length + 8)
+    if n:
+        ordering[0] = make_ordering(node, Segment(entries, <int32_t>column, <int32_t>n, True))
+    return n > 0
+
+
 cdef bint order_column(
     Workspace* space, const Node* node, Py_ssize_t column, Ordering* ordering
 ) except -1 nogil:
@@ -65,6 +85,8 @@ cdef bint order_column(
             ordering[0] = make_ordering(node, segment[0])
             check_interrupts(space, segment.length + 8)
         return segment != NULL
+    if node.plan.table.views == NULL:
+        return order_sparse_column(space, node, column, ordering)
     cdef double* values = <double*>reserve(&space.scratch.column_values, n * sizeof(double))
     cdef Entry* entries = <Entry*>reserve(&space.scratch.ordering, n * sizeof(Entry))
     gather(&node.plan.table, column, node.rows.ids, n, values)

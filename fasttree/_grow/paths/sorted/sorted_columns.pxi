@@ -37,16 +37,30 @@ cdef inline int search_sorted_column(Scan* scan, Py_ssize_t column) except -1 no
     return 0
 
 
-cdef int search_all_lists(Scan* scan) except -1 nogil:
-    cdef const Node* node = scan.node
-    cdef const double* ceilings = prefilter_lists(scan) if can_prefilter(scan) else NULL
-    cdef const Segment* segment
+cdef inline Py_ssize_t count_listed_columns(const Node* node) noexcept nogil:
+    """Those to search in order: the drawn ones, or else all that have lists."""
+    return node.n_columns if draws_columns(node.plan) else node.lists.n_segments
+
+
+cdef inline bint order_listed_column(
+    Workspace* space, const Node* node, Py_ssize_t i, Ordering* ordering
+) except -1 nogil:
+    """False if that one is ranked, or constant."""
+    if draws_columns(node.plan):
+        return not is_ranked(&node.plan.table, node.columns[i]) and order_column(
+            space, node, node.columns[i], ordering
+        )
+    ordering[0] = make_ordering(node, node.lists.segments[i])
+    return True
+
+
+cdef int search_lists(Scan* scan) except -1 nogil:
     cdef Ordering ordering
     cdef Py_ssize_t i
-    for i in range(node.lists.n_segments):
-        segment = &node.lists.segments[i]
-        if could_win(scan, segment.column, ceilings[i] if ceilings != NULL else INFINITY):
-            ordering = make_ordering(node, segment[0])
+    for i in range(count_listed_columns(scan.node)):
+        if order_listed_column(scan.space, scan.node, i, &ordering) and (
+            could_win(scan, ordering.column, INFINITY)
+        ):
             search_ordering(scan, &ordering)
-            check_interrupts(scan.space, (segment.length + 8) * node.plan.n_outputs)
+            check_interrupts(scan.space, (ordering.n_known + 8) * scan.node.plan.n_outputs)
     return 0

@@ -48,12 +48,15 @@ cdef int try_listed_cuts(Scan* scan, const void* column) except -1 nogil:
     return 0
 
 
+cdef inline double threshold_at(double part, double low, double high) noexcept nogil:
+    cdef double threshold = (1 - part) * max(low, -DBL_MAX) + part * min(high, DBL_MAX)
+    return threshold if (low <= threshold) & (threshold < high) else low
+
+
 cdef inline double draw_threshold(
     const Node* node, Py_ssize_t column, double low, double high
 ) noexcept nogil:
-    cdef double part = as_fraction(scramble(~node.seed, column))
-    cdef double threshold = (1 - part) * max(low, -DBL_MAX) + part * min(high, DBL_MAX)
-    return threshold if low <= threshold < high else low
+    return threshold_at(as_fraction(scramble(~node.seed, column)), low, high)
 
 
 cdef int keep_one_random_cut(Scan* scan, Ordering* ordering) except -1 nogil:

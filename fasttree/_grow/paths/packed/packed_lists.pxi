@@ -1,0 +1,114 @@
+# Searching sorted lists by packed sums. Short lists are estimated many at a time.
+
+cdef enum:
+    FEWEST_CUTS_AT_ONCE = 512
+
+
+cdef inline Py_ssize_t sum_along(
+    const Entry* entries, Py_ssize_t n, bint has_ties, const Word* values, Word total, Word* sums
+) noexcept nogil:
+    """Sum the rows up to each value of a sorted list, and return the number of values."""
+    cdef Py_ssize_t n_values = 0, i
+    for i in range(n - 1):
+        sums[n_values] = total = total + values[row_of(entries[i])]
+        n_values += not has_ties or can_cut(entries, i)
+    if n:
+        sums[n_values] = total + values[row_of(entries[n - 1])]
+    return n_values + (n > 0)
+
+
+cdef inline Py_ssize_t sum_list(
+    const Scan* scan, const Ordering* ordering, Word* sums, Py_ssize_t room
+) noexcept nogil:
+    """The left of each cut, and then again with any missing values. Return how many that makes."""
+    cdef Py_ssize_t length = ordering.n_known + ordering.n_missing
+    cdef Py_ssize_t first = ordering.n_negative, n = 0, word, i
+    cdef const Entry* entries = ordering.entries
+    cdef const Word* values = scan.packing.values
+    cdef Word total, rest
+    for word in range(scan.packing.n_words):
+        total = scan.packing.total[word]
+        if ordering.n_zeros:  # which take what the entries leave of the total
+            n, rest = sum_along(entries, first, True, values, 0, sums), total
+            for i in range(first, length):
+                rest -= values[row_of(entries[i])]
+            sums[n] = rest
+            n += 1 + sum_along(entries + first, length - first, True, values, rest, sums + n + 1)
+        elif ordering.has_ties:  # constants, for the compiler to fold
+            n = sum_along(entries, length, True, values, 0, sums)
+        else:
+            n = sum_along(entries, length, False, values, 0, sums)
+        for i in range(n - 2 if ordering.n_missing else 0):
+            sums[n - 1 + i] = sums[i] + total - sums[n - 2]
+        sums, values = sums + room, values + scan.node.rows.n
+    return n - 1 + (max(n - 2, 0) if ordering.n_missing else 0)
+
+
+cdef struct ListPeaks:
+    PackedCuts* found  # those from `n_settled` on wait for their peaks
+    Py_ssize_t n_found, n_settled, top
+    Word* sums  # (words, room)
+    Py_ssize_t n_cuts, room
+    double level  # below which no column can win
+
+
+cdef int settle_peaks(Scan* scan, const PackedEstimator* estimator, ListPeaks* lists) except -1 nogil:
+    cdef double* gains = <double*>reserve(&scan.space.scratch.packed_gains, 3 * lists.room * sizeof(double))
+    cdef Py_ssize_t first = 0, word, i
+    cdef PackedCuts* cuts
+    for word in range(scan.packing.n_words):
+        memset(lists.sums + word * lists.room + lists.n_cuts, 0, 3 * sizeof(Word))
+    cdef double peak = estimate_packed(estimator, lists.sums, lists.n_cuts, lists.room, gains)
+    for i in range(lists.n_settled, lists.n_found if peak >= lists.level else 0):
+        cuts = &lists.found[lists.n_settled]
+        cuts.column, cuts.n = lists.found[i].column, lists.found[i].n
+        if trend_of(scan.node.plan, cuts.column):
+            apply_trend(
+                estimator, trend_of(scan.node.plan, cuts.column), lists.sums + first, cuts.n, gains + first
+            )
+        cuts.peak, first = peak_of(gains + first, cuts.n), first + cuts.n
+        if cuts.peak >= lists.level and (
+            (lists.top < 0 or cuts.peak > lists.found[lists.top].peak + scan.tolerance)
+        ):
+            lists.top = lists.n_settled
+            if is_surely_allowed(scan, cuts.column):
+                lists.level = max(
+                    cuts.peak - 2 * (packing_error(scan.node, &scan.packing, peak) + scan.slack), 0.0
+                )
+        lists.n_settled += cuts.peak >= lists.level
+    check_interrupts(scan.space, 4 * lists.n_cuts * scan.packing.n_words)
+    lists.n_found, lists.n_cuts = lists.n_settled, 0
+    return 0
+
+
+cdef int search_packed_lists(Scan* scan) except -1 nogil:
+    """Search the columns that are not ranked, where their order is at hand."""
+    cdef const Node* node = scan.node
+    cdef Scratch* scratch = &scan.space.scratch
+    cdef Py_ssize_t n = count_listed_columns(node)
+    cdef Py_ssize_t room = room_for(FEWEST_CUTS_AT_ONCE + 2 * node.rows.n + 4), i
+    cdef ListPeaks lists = ListPeaks(
+        <PackedCuts*>reserve(&scratch.packed_cuts, n * sizeof(PackedCuts)), 0, 0, -1,
+        <Word*>reserve(&scratch.list_sums, packing_of(scan).n_words * room * sizeof(Word)), 0, room, 0,
+    )
+    cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
+    cdef PackedCuts* cuts
+    cdef Ordering ordering
+    for i in range(n):
+        if not order_listed_column(scan.space, node, i, &ordering):
+            continue
+        if node.plan.n_levels[ordering.column] or ordering.n_missing and node.plan.missing != LEARNED or (
+            lists.level > scan.perfect - 4 * scan.slack  # then only a column that would win a tie is searched
+        ):
+            if could_win(scan, ordering.column, INFINITY):
+                search_ordering(scan, &ordering)
+            continue
+        cuts, lists.n_found = &lists.found[lists.n_found], lists.n_found + 1
+        cuts.column, cuts.n = ordering.column, sum_list(scan, &ordering, lists.sums + lists.n_cuts, room)
+        lists.n_cuts += cuts.n
+        if lists.n_cuts >= FEWEST_CUTS_AT_ONCE:
+            settle_peaks(scan, &estimator, &lists)
+            if lists.level > scan.perfect - 4 * scan.slack:
+                search_sorted_column(scan, lists.found[lists.top].column)
+    settle_peaks(scan, &estimator, &lists)
+    return search_by_peaks(scan, lists.found, lists.n_found, lists.top, False) if lists.n_found else 0

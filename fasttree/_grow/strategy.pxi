@@ -1,0 +1,166 @@
+# Which of the open paths a node takes, and each of its columns. `strategy.py` opens them for a fit.
+
+cdef enum:
+    SET_ROWS = 64  # the bits of a row set
+    MOST_SET_CLASSES = 16  # for each output
+    MOST_PACKED_CLASSES = 32
+    FEWEST_ROWS_TO_SUBTRACT = 256
+    SLOTS_A_ROW = 8  # in a column's bins; with more, a sweep along the rows is cheaper
+
+cdef double UNEVEN_RATIO = 4096  # of weights: beyond it, a difference of sums can miss the tolerance
+
+
+cdef Py_ssize_t count_subtree_rows(const Plan* plan) noexcept:
+    """Row sets gain by the cuts that repeat. Sorted columns have few such, and a list needs fewer steps."""
+    if plan.random_cuts or 2 * plan.table.n_unranked <= plan.n_columns or not searches_most(plan):
+        return SET_ROWS
+    return SET_ROWS // 4
+
+
+cdef bint is_uneven(const Node* node) noexcept nogil:
+    """Whether heavy rows of nearly one target leave the cost to rows that rounding would lose beside them."""
+    cdef const Plan* plan = node.plan
+    cdef int degree = plan.criterion.degree
+    if has_whole_weights(node) or plan.choice == RELEASE8 or (
+        plan.n_classes and UNEVEN_RATIO * node.record.impurity > 1
+    ):
+        return False
+    if not has_uneven_weights(node):
+        return False
+    return plan.n_classes or UNEVEN_RATIO * node.record.impurity < pow(widest_offset(node), degree)
+
+
+cdef inline bint has_uneven_weights(const Node* node) noexcept nogil:
+    cdef double limit = UNEVEN_RATIO * least_of(node.rows.weights, node.rows.n)
+    cdef Py_ssize_t n_heavy = 0, row
+    for row in range(node.rows.n):
+        n_heavy += node.rows.weights[row] > limit
+    return n_heavy > 0
+
+
+cdef inline bint suits_small_subtree(const Node* node) noexcept nogil:
+    """Whole weights of classes need a bit for each copy of a row."""
+    cdef const Plan* plan = node.plan
+    if node.rows.n > plan.subtree_rows or node.width - CLASSES > MOST_SET_CLASSES * plan.n_outputs:
+        return False
+    if not has_whole_weights(node):
+        return has_digits_to_pack(node) and not has_uneven_weights(node)
+    return node.stats[WEIGHT] <= SET_ROWS if plan.n_classes else has_digits_to_pack(node)
+
+
+cdef inline bint has_digits_to_pack(const Node* node) noexcept nogil:
+    return node_cost(node) > 1e-100 and node.stats[WEIGHT] > 1e-50
+
+
+cdef inline bint can_pack(const Node* node) noexcept nogil:
+    """Rounded sums are not worth packing for the few columns that a small subtree searches in full."""
+    cdef const Plan* plan = node.plan
+    cdef bint is_whole = has_whole_weights(node)
+    if not plan.paths & PACKED or node.is_plain or (
+        node.width - CLASSES > MOST_PACKED_CLASSES * plan.n_outputs
+    ):
+        return False
+    if node.stats[WEIGHT] >= 1 << WEIGHT_BITS - 1:
+        return False
+    if is_whole and plan.n_classes:
+        return True
+    return (
+        (is_whole or plan.missing == LEARNED) and node.rows.n > plan.subtree_rows and has_digits_to_pack(node)
+    )
+
+
+cdef inline bint is_fine_enough(const Node* node, const Packing* packing) noexcept nogil:
+    """Whether its estimates will rule much out."""
+    return packing_error(node, packing, node_cost(node)) <= 0.01 * node_cost(node)
+
+
+cdef inline bint is_worth_inheriting(const Node* node) noexcept nogil:
+    """Whether the sums that a node was left are not far coarser than its own would be."""
+    cdef double most = 1024 if node.packing.shift < 31 else 16
+    return node.packing.is_exact or node.packing.size <= most * sqrt(node.stats[WEIGHT] * node_cost(node))
+
+
+cdef inline bint keeps_packed_sums(const Node* node) noexcept nogil:
+    cdef const Plan* plan = node.plan
+    return (
+        not draws_columns(plan) and node.rows.n > SET_ROWS and node.depth + 1 < plan.max_depth
+        and not (node.histogram.bins != NULL and plan.table.has_ranked_bins)
+    )
+
+
+cdef inline bint scores_from_words(const Node* node, const Packing* packing) noexcept nogil:
+    """Packed sums count copies, but the limit on a leaf counts rows."""
+    return packing.is_exact and (node.rows.weights == NULL or node.plan.min_rows_leaf == 1)
+
+
+cdef inline bint can_pack_column(const Node* node, const Packing* packing, Py_ssize_t column) noexcept nogil:
+    """A category's levels are ordered by their exact sums, and shrunk by their numbers of rows."""
+    cdef const Plan* plan = node.plan
+    if plan.table.codings[column].kind != RANKED or is_in_histogram(node, column):
+        return False
+    return not plan.n_levels[column] or scores_from_words(node, packing) and not (
+        node.rows.weights != NULL and plan.shrunk != NULL and plan.shrunk[column]
+    )
+
+
+cdef inline bint has_few_codes(const Node* node, Py_ssize_t column, Py_ssize_t n_rows) noexcept nogil:
+    """Whether walking past the column's empty codes is cheaper than closing them up."""
+    cdef const Plan* plan = node.plan
+    cdef bint is_cheap = plan.criterion.is_quadratic and plan.n_classes <= 2 and plan.n_outputs == 1
+    cdef Py_ssize_t codes_for_two_rows = 2 if plan.random_cuts else 6 if is_cheap else 3
+    return 2 * plan.table.codings[column].n_bins <= codes_for_two_rows * n_rows
+
+
+cdef inline bint is_in_histogram(const Node* node, Py_ssize_t column) noexcept nogil:
+    return node.histogram.bins != NULL and node.plan.table.codings[column].first_bin >= 0
+
+
+cdef inline bint suits_histogram(const Node* node, Py_ssize_t n_rows, Py_ssize_t depth) noexcept nogil:
+    """Whether a node like this one, of that size, has enough rows a bin."""
+    cdef const Plan* plan = node.plan
+    cdef const Table* table = &plan.table
+    if not node.histogram.is_wanted or depth >= plan.max_depth or plan.is_forced:
+        return node.histogram.is_wanted and depth < plan.max_depth
+    cdef double rows_a_slot = 2 if can_pack(node) else 0.3
+    if table.has_binned_columns:  # sorting pays off over the levels that remain
+        rows_a_slot = 0.5 * min(plan.max_depth - depth, 1 if draws_columns(plan) else 5)
+    return n_rows >= FEWEST_ROWS_TO_SUBTRACT and (
+        n_rows * table.n_histogram_columns >= rows_a_slot * table.n_bins * node.width
+    )
+
+
+cdef inline bint suits_bins(const Node* node, Py_ssize_t n_bins) noexcept nogil:
+    cdef const Plan* plan = node.plan
+    if not plan.paths & HISTOGRAM:
+        return False
+    return n_bins * node.width <= SLOTS_A_ROW * node.rows.n or plan.is_forced
+
+
+cdef inline bint keeps_lists(const Node* node) noexcept nogil:
+    """Not where it is cheaper to put each drawn column in order afresh. A small subtree needs no order."""
+    cdef const Plan* plan = node.plan
+    if plan.table.views == NULL:  # a drawn column costs its entries in all the table's rows
+        return 32 * plan.max_features >= plan.n_columns or plan.missing == SURROGATE or (
+            2.0 * node.rows.n * plan.n_columns < <double>plan.table.n_rows * plan.max_features
+        )
+    return plan.table.n_unranked and node.rows.n > max(plan.subtree_rows, 2) and searches_most(plan)
+
+
+cdef inline bint takes_lists(const Node* node) noexcept nogil:
+    """From its parent. They spare the top of a small subtree the reading of its values."""
+    return keeps_lists(node) or node.rows.n <= node.plan.subtree_rows and not draws_columns(node.plan)
+
+
+cdef inline bint has_packed_columns(const Node* node) noexcept nogil:
+    """Whether any ranked column is left out of the node's histogram."""
+    cdef Py_ssize_t i
+    for i in range(node.n_columns if node.histogram.bins != NULL else 0):
+        if is_ranked(&node.plan.table, node.columns[i]) and not is_in_histogram(node, node.columns[i]):
+            return True
+    return node.histogram.bins == NULL
+
+
+cdef inline bint has_few_entries(const Node* node) noexcept nogil:
+    """Whether marking a sparse node's columns is cheaper than looking for its rows in each drawn one."""
+    cdef const Table* table = &node.plan.table
+    return <double>node.rows.n * table.sparse.row_start[table.n_rows] < 32.0 * node.n_columns * table.n_rows
