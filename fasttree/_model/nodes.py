@@ -1,6 +1,6 @@
 """The node store: a fitted tree as flat arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import topology
+
+_NO_ENTRIES = np.empty(0)
 
 FRACTIONAL = -1
 ZERO_GAIN = 1e-12  # of a node's risk
@@ -62,6 +64,10 @@ class Nodes:
     # One entry for each level that a test lists, ascending. It leaves out those that were rare or unseen.
     level_code: NDArray[np.int32]
     level_branch: NDArray[np.int32]
+
+    # One entry a node under monotonic constraints, or else none: its value, or the second of two classes'
+    # share, before they moved it.
+    unconstrained: NDArray[np.float64] = field(default_factory=lambda: _NO_ENTRIES)
 
     # Views of the arrays above, each worked out on first use.
 

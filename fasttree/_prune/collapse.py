@@ -41,6 +41,7 @@ def collapse(nodes: Nodes, collapsed: NDArray[np.bool_]) -> Nodes:
         level_start=level_start,
         level_code=nodes.level_code[levels],
         level_branch=nodes.level_branch[levels],
+        unconstrained=nodes.unconstrained[kept] if len(nodes.unconstrained) else nodes.unconstrained,
     )
 
 

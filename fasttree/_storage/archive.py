@@ -44,8 +44,8 @@ def read_archive(file: BinaryIO) -> tuple[bytes, dict[str, Any]]:
     """The header, and the arrays of the nodes and of any kept targets."""
     try:
         with ZipFile(file) as archive:
-            kept = [name for name in KEPT_ARRAYS if f"{name}.npy" in archive.namelist()]
-            entries = {name: archive.getinfo(f"{name}.npy") for name in ("header", "value", *ARRAYS, *kept)}
+            extra = [name for name in ("unconstrained", *KEPT_ARRAYS) if f"{name}.npy" in archive.namelist()]
+            entries = {name: archive.getinfo(f"{name}.npy") for name in ("header", "value", *ARRAYS, *extra)}
             for entry in entries.values():
                 expect(entry.compress_type == ZIP_STORED, "its arrays must not be compressed")
             claimed = sum(max(entry.file_size, entry.compress_size) for entry in entries.values())

@@ -32,7 +32,9 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
     with write_atomically(path) as file:
         if is_binary:
             arrays = {
-                name: document.pop(name) for name in ("value", *ARRAYS, *KEPT_ARRAYS) if name in document
+                name: document.pop(name)
+                for name in ("value", *ARRAYS, "unconstrained", *KEPT_ARRAYS)
+                if name in document
             }
             write_archive(file, b"".join(_encoded(document)), arrays)
             return

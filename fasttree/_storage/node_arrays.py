@@ -47,7 +47,9 @@ def write_trees(trees: Sequence[Nodes], is_narrow: bool) -> dict[str, Any]:
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     outputs = zip(*(nodes.value.T for nodes in trees), strict=True)
+    unconstrained = [nodes.unconstrained for nodes in trees]
     return {
+        **({"unconstrained": joined("value", unconstrained)} if all(map(len, unconstrained)) else {}),
         "value": [joined("value", list(parts)) for parts in outputs],
         **{
             name: joined(name, [getattr(nodes, FIELDS.get(name, name)) for nodes in trees]) for name in ARRAYS
@@ -88,6 +90,9 @@ def read_trees(document: dict[str, Any], is_forest: bool) -> Iterator[Nodes]:
     outputs = [read_castable(output, np.float64, "value") for output in member(document, "value", list)]
     n_nodes = len(arrays["parent"])
     expect(all(len(output) == n_nodes for output in outputs), "each list in value must be as long as parent")
+    unconstrained = read_castable(document.get("unconstrained", []), np.float64, "unconstrained")
+    expect(len(unconstrained) in (0, n_nodes), "unconstrained must be as long as parent")
+    expect(np.isfinite(unconstrained), "unconstrained must be finite")
     whole = {name: [slice(None)] for name in ARRAYS}
     parts = _parts_of_trees(member(document, "trees", dict), arrays) if is_forest else whole
     for tree, of_nodes in enumerate(parts["parent"]):
@@ -98,7 +103,7 @@ def read_trees(document: dict[str, Any], is_forest: bool) -> Iterator[Nodes]:
         value = np.empty((len(fields["parent"]), len(outputs)))
         for position, output in enumerate(outputs):
             value[:, position] = output[of_nodes]
-        yield Nodes(value=value, **fields)
+        yield Nodes(value=value, unconstrained=unconstrained[of_nodes].astype(np.float64), **fields)
 
 
 def _parts_of_trees(given: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> dict[str, list[slice]]:
