@@ -152,3 +152,12 @@ def sample_of_draws(training: Training, policy: Policy, n_draws: int) -> Sample 
         total_weight=n_draws, has_weights=True, whole_total=n_draws, counts_draws=True
     )
     return replace(sample, labels=labels)
+
+
+def for_weights(drawn: Sample, policy: Policy, weights: Floats) -> tuple[Sample, Floats]:
+    """A `sample_of_draws` that suits any weights of its rows, and those weights in its units."""
+    if weights.sum() <= drawn.labels.whole_total and (np.rint(weights) == weights).all():
+        return drawn, weights
+    units = Units(weight_unit(policy, 0.0, float(weights.max()))[0])
+    labels = drawn.labels._replace(whole_total=0, counts_draws=False)
+    return replace(drawn, labels=labels, units=units), units.own_weights(weights) * (weights > 0)
