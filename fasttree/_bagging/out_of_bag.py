@@ -38,7 +38,9 @@ class Tally(NamedTuple):
 def predict_out_of_bag(
     model: Model, training: Training, in_bag: NDArray[np.uint8], n_threads: int
 ) -> OutOfBag:
-    predictions = values = ForestPredictor(model).results(training.columns, np.asarray, n_threads, in_bag)
+    predictions = values = ForestPredictor(model, n_threads).results(
+        training.columns, np.asarray, n_threads, in_bag
+    )
     if model.classes:
         predictions = np.column_stack([winners(shares, model.costs) for shares in _by_output(model, values)])
     is_scored = ~np.isnan(values[:, 0])

@@ -1,15 +1,12 @@
 """What a few trial trees' out-of-bag errors say about a forest of many, at each node size."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from .._grow.problem import Training
 from .._model.model import Model
-from .._model.node_values import NodeValues
-from .._predict.predictor import Predictor, by_rows, take_rows
-from .._predict.steps import Steps
+from .._predict.forest_predictor import ForestPredictor
+from .._predict.predictor import by_rows, take_rows
 from .._threads import for_each_block
 from .out_of_bag import target_unit
 from .tree_errors import add_errors
@@ -35,16 +32,8 @@ def sum_errors(
     rows, weights = _some_rows(
         trial.weigh(training.targets) * (1 if training.weights is None else training.weights), most_rows
     )
-    columns, unit, trees = by_rows(training.columns), target_unit(trial), trial.trees
-    predictors: list[Any] = [None] * len(trees)
-    first = Steps(trees[0], tested=trial.tested)
-
-    def lay_out(block: slice) -> None:
-        predictors[block] = [
-            Predictor(nodes, NodeValues(nodes, training.n_classes), Steps(nodes, first))
-            for nodes in trees[block]
-        ]
-
+    columns, unit = by_rows(training.columns), target_unit(trial)
+    predictors = ForestPredictor(trial, n_threads, leaves_only=False).members
     block_rows = max(1, min(_BLOCK_ROWS, _BLOCK_NUMBERS // (len(sizes) * trial.width)))
     totals = np.zeros((-(-len(rows) // block_rows), 3, len(sizes)))  # by block, so threads change no sum
 
@@ -75,8 +64,6 @@ def sum_errors(
         products = np.einsum("rsk,rsk->rs", sums, sums) - squares
         total[2] = np.einsum("r,rs", weight / (n_out * (n_out - 1)), products)
 
-    n_threads = n_threads if len(rows) > block_rows else 1
-    for_each_block(lay_out, len(trees), 1, n_threads)
     for_each_block(add_block, len(rows), block_rows, n_threads)
     return totals.sum(axis=0)
 

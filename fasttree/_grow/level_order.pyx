@@ -4,53 +4,77 @@ from dataclasses import replace
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 
-from .._model.nodes import Shape, starts_of
+from .._model.nodes import Shape
+
+cdef int subset = Shape.SUBSET
+
+cdef enum:  # the places in a test's span
+    LOW, CUT, HIGH
 
 
 def follow_level_order(nodes, n_levels, ordered):
     """List, in each two-way test on such a column, every level that can reach it. A cut lies halfway."""
-    tests = np.flatnonzero(ordered[nodes.column] & (nodes.shape == Shape.SUBSET))
-    if not len(tests):
+    cdef const int64_t[::1] old_start = nodes.level_start
+    cdef const int32_t[::1] old_code = nodes.level_code, old_branch = nodes.level_branch
+    cdef Py_ssize_t n_tests = len(nodes.column), test, at, size
+    cdef const int32_t[:, ::1] spans = find_spans(nodes, n_levels, ordered.view(np.uint8))
+    level_start = np.empty(n_tests + 1, np.int64)
+    cdef int64_t[::1] start = level_start
+    with nogil:
+        start[0] = 0
+        for test in range(n_tests):
+            size = spans[test, HIGH] - spans[test, LOW]
+            start[test + 1] = start[test] + (size or old_start[test + 1] - old_start[test])
+    if start[n_tests] == old_start[n_tests]:  # every test lists them all already, as on a Boolean
         return nodes
-    sizes = np.diff(nodes.level_start)
-    # Each such test's first level, the first on its other side, and the end of its levels.
-    spans = np.zeros((len(sizes), 3), np.int32)
-    for column in np.unique(nodes.column[tests]):
-        find_spans(nodes, column, n_levels[column], spans)
 
-    is_ordered = np.zeros(len(sizes), bool)
-    is_ordered[tests] = True
-    new_sizes = np.where(is_ordered, spans[:, 2] - spans[:, 0], sizes)
-    level_start = starts_of(new_sizes)
-    owner = np.repeat(np.arange(len(sizes)), new_sizes)
-    place, is_new = np.arange(len(owner)) - level_start[owner], is_ordered[owner]
-    old = nodes.level_start[owner] + np.where(is_new, 0, place)
-    code = np.where(is_new, spans[owner, 0] + place, nodes.level_code[old]).astype(np.int32)
-    branch = nodes.level_branch[old] ^ (is_new & (code >= spans[owner, 1]))
-    return replace(nodes, level_start=level_start, level_code=code, level_branch=branch)
+    level_code, level_branch = np.empty(start[n_tests], np.int32), np.empty(start[n_tests], np.int32)
+    cdef int32_t[::1] code = level_code, branch = level_branch
+    with nogil:
+        for test in range(n_tests):
+            for at in range(start[test], start[test + 1]):
+                if spans[test, HIGH]:
+                    code[at] = <int32_t>(spans[test, LOW] + at - start[test])
+                    branch[at] = old_branch[old_start[test]] ^ (code[at] >= spans[test, CUT])
+                else:
+                    code[at] = old_code[old_start[test] + at - start[test]]
+                    branch[at] = old_branch[old_start[test] + at - start[test]]
+    return replace(nodes, level_start=level_start, level_code=level_code, level_branch=level_branch)
 
 
-cdef int find_spans(nodes, int32_t column, int32_t n_levels, int32_t[:, ::1] spans) except -1:
-    cdef const int32_t[::1] parent = nodes.parent, branch = nodes.branch, columns = nodes.column
+cdef object find_spans(nodes, n_levels, const uint8_t[::1] ordered):
+    """Each such test's first level, the first on its other side, and the end of its levels; 0 for others."""
+    cdef const int32_t[::1] parent = nodes.parent, column = nodes.column
     cdef const int32_t[::1] codes = nodes.level_code, branches = nodes.level_branch
     cdef const int64_t[::1] test_start = nodes.test_start, level_start = nodes.level_start
-    cdef int32_t[:, ::1] reach = np.empty((len(parent), 2), np.int32)
-    cdef Py_ssize_t node, test, level
-    cdef int32_t low = 0, high = n_levels, cut
-    for node in range(len(parent)):
-        if node:
-            low, high, test = reach[parent[node], 0], reach[parent[node], 1], test_start[parent[node]]
-            if columns[test] == column:
-                low, high = (spans[test, 1], high) if branch[node] else (low, spans[test, 1])
-        reach[node, 0], reach[node, 1] = low, high
-        for test in range(test_start[node], test_start[node + 1]):
-            if columns[test] != column:
-                continue
-            cut = high
-            for level in range(level_start[test] + 1, level_start[test + 1]):
-                if branches[level] != branches[level - 1]:
-                    cut = (codes[level - 1] + codes[level]) // 2 + 1
-            spans[test, 0], spans[test, 1], spans[test, 2] = low, cut, high
-    return 0
+    cdef const int8_t[::1] shape = nodes.shape
+    # The levels of each column that can reach the node in hand.
+    cdef int32_t[::1] low = np.zeros(len(n_levels), np.int32), high = np.array(n_levels, np.int32)
+    result = np.zeros((len(column), 3), np.int32)
+    cdef int32_t[:, ::1] spans = result
+    cdef Py_ssize_t node, left, test, level
+    with nogil:
+        for node in range(parent.shape[0]):
+            if node:
+                left = node - 1
+                while left != parent[node]:  # climb out of the subtree before, undoing its tests
+                    left = parent[left]
+                    test = test_start[left]
+                    if spans[test, HIGH]:
+                        low[column[test]], high[column[test]] = spans[test, LOW], spans[test, HIGH]
+                test = test_start[parent[node]]
+                if spans[test, HIGH] and parent[node] == node - 1:
+                    high[column[test]] = spans[test, CUT]
+                elif spans[test, HIGH]:
+                    low[column[test]] = spans[test, CUT]
+            for test in range(test_start[node], test_start[node + 1]):
+                if shape[test] != subset or not ordered[column[test]]:
+                    continue
+                spans[test, LOW] = low[column[test]]
+                spans[test, CUT] = spans[test, HIGH] = high[column[test]]
+                for level in range(level_start[test] + 1, level_start[test + 1]):
+                    if branches[level] != branches[level - 1]:
+                        spans[test, CUT] = (codes[level - 1] + codes[level]) // 2 + 1
+    return result

@@ -17,17 +17,25 @@ from .steps import Steps
 BLOCK_STEPS = 1 << 27
 BLOCK_VALUES = 1 << 18
 STEPS_A_THREAD = 1 << 18  # fewer do not pay for starting one
+NODES_A_BLOCK = 20_000  # to lay out
 
 
 class ForestPredictor:
     """It keeps nothing between calls, so many threads can share it."""
 
-    def __init__(self, model: Model) -> None:
-        first = Steps(model.trees[0], tested=model.tested)
-        self._steps = (first, *(Steps(nodes, first) for nodes in model.trees[1:]))
-        n_classes = list(map(len, model.classes))
-        self._node_values = tuple(NodeValues(nodes, n_classes, leaves_only=True) for nodes in model.trees)
-        self.members = list(map(Predictor, model.trees, self._node_values, self._steps))
+    def __init__(self, model: Model, n_jobs: int | None = 1, leaves_only: bool = True) -> None:
+        first, n_classes = Steps(model.trees[0], tested=model.tested), list(map(len, model.classes))
+        members: list[Any] = [None] * len(model.trees)
+
+        def lay_out(block: slice) -> None:
+            for at, nodes in enumerate(model.trees[block], block.start):
+                values = NodeValues(nodes, n_classes, leaves_only=leaves_only)
+                members[at] = Predictor(nodes, values, Steps(nodes, first) if at else first)
+
+        for_each_block(lay_out, len(members), max(1, NODES_A_BLOCK // len(model.trees[0])), n_jobs)
+        self.members: list[Predictor] = members
+        self._steps = tuple(member.steps for member in members)
+        self._node_values = tuple(member.node_values for member in members)
         self._steps_a_row = sum(steps.depth + 1 for steps in self._steps)
         self._most_rows = max(
             1, min(BLOCK_ROWS, BLOCK_STEPS // self._steps_a_row, BLOCK_VALUES // model.width)
