@@ -80,7 +80,7 @@ def test_every_cut_beside_five_of_each_column(enter, measure, scale, name):
     model = estimator(max_depth=3, cost_complexity=0, time_limit=PEER_SECONDS)
     found = our_figures(3, name, scale)
     peer = Rival("STreeD", lambda: figures(model, *rows_at(3, name, scale)), "STreeD", name)
-    enter(f"depth 3, {name}", found, [peer], {"STreeD": 0})
+    enter(f"depth 3, {name}", found, [peer], {"STreeD": None})
     if theirs := measure(peer, name):
         assert found["score"] <= theirs["score"] * (1 + 1e-9)
 
@@ -107,5 +107,5 @@ def test_100_000_flights(enter, scale, criterion):
     greedy = (CARTRegressor if criterion == "squared_error" else CARTClassifier)(max_depth=3, n_jobs=1)
     found, theirs, rival = figures(model, X, y), figures(greedy, X, y), allowance(LARGE_SECONDS)
     title = f"{criterion}, {'proved' if model.is_optimal_ else 'not proved'}"
-    enter(title, found, [rival, Rival("CART", theirs.copy)], {rival.name: 1, "CART": 0})
+    enter(title, found, [rival, Rival("CART", theirs.copy)], {rival.name: 1, "CART": None})
     assert criterion == "gini" or found["score"] < theirs["score"]

@@ -17,6 +17,7 @@ Grouping = tuple[NDArray[np.int32], NDArray[np.bool_]]  # as in `Source`
 
 MOST_LEVELS = 8  # of which every subset is searched
 MOST_GROUPS = 4  # that CART makes of more levels
+_QUANTILES = 100
 _ROWS_A_LEVEL = 100  # then chance alone lets groups explain under 1% of the loss
 
 
@@ -58,6 +59,17 @@ def rank_columns(training: Training, rows: Any, policy: Policy, greedy: Nodes) -
     matrix = np.array(ranks, np.int32).reshape(len(sources), len(training.targets[rows]))
     kinds = is_unordered[[source.position for source in sources]].astype(np.int32)
     return Ranked(sources, matrix, matrix.max(axis=1) + np.int32(1), kinds, *_chains())
+
+
+def coarsened(ranked: Ranked) -> Ranked:
+    """The same columns, with cuts only at some quantiles of those that have many values."""
+    ranks = ranked.ranks.copy()
+    for column in np.flatnonzero(ranked.n_ranks > _QUANTILES):
+        counts = np.bincount(ranks[column])
+        merged = 1 + (counts.cumsum() - counts // 2) * _QUANTILES // ranks.shape[1]
+        merged[0] = 0
+        ranks[column] = merged[ranks[column]]
+    return replace(ranked, ranks=ranks, n_ranks=ranks.max(axis=1) + np.int32(1))
 
 
 def _ranks(values: NDArray[Any]) -> NDArray[np.int32]:

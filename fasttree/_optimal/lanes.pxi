@@ -95,7 +95,7 @@ cdef class Lanes:
     cdef Block* blocks
     cdef Py_ssize_t n_blocks
     cdef void* sums
-    cdef void* totals  # by slot, with room for running sums after them
+    cdef void* totals  # by slot, with room for two sets of running sums after them
     cdef double* leaf_sums
     cdef int32_t least[2 * LANES]  # the weight that a leaf needs, as in the scans
     cdef Peaks peaks
@@ -110,7 +110,7 @@ cdef class Lanes:
         self.masks = <uint16_t*>allocate(self.memory, n_rows * sizeof(uint16_t))
         self.binned = <Binned*>allocate(self.memory, n_columns * sizeof(Binned))
         self.blocks = <Block*>allocate(self.memory, n_columns * sizeof(Block))
-        self.totals = allocate(self.memory, 2 * table.width * LANES * sizeof(int32_t))
+        self.totals = allocate(self.memory, 3 * table.width * LANES * sizeof(int32_t))
         self.leaf_sums = <double*>allocate(self.memory, table.width * sizeof(double))
         cdef int32_t* cells = <int32_t*>allocate(self.memory, n_rows * n_columns * sizeof(int32_t))
         cdef list scratch = []

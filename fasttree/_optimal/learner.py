@@ -1,6 +1,8 @@
 """From training rows to the best tree that the time allows."""
 
 from dataclasses import replace
+from math import inf
+from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +13,17 @@ from .._grow.problem import Policy, Training
 from .._model.nodes import Nodes
 from .._progress import Progress
 from . import amounts
-from .columns import rank_columns
+from .columns import coarsened, rank_columns
 from .dispatch import PRICE, Node, Stumps, Table
-from .proof import size_within
+from .proof import NO_LIMIT, size_within
 from .search import Search
 from .writing import write_nodes
 
 MAX_DEPTH = 8
 MAX_BYTES = 4 << 30
+# With so many values, a good tree comes far sooner from a few cuts of each column.
+# Such a search goes first, for a share of the time.
+_MANY_RANKS, _COARSE_SHARE = 100_000, 0.3
 
 
 class Found(NamedTuple):
@@ -65,15 +70,25 @@ def find_tree(
     else:
         of_rows = amounts.of_numbers(targets, weights)
     ranked = rank_columns(training, rows, policy, greedy)
-    root = Node.root(Table(ranked, of_rows, policy))
-    most_leaves = max(len(targets) // policy.min_rows_leaf, 1)
-    depth = min(policy.max_depth or MAX_DEPTH, most_leaves - 1)
+    n_threads = count_threads(training, policy, len(ranked.sources), n_threads)
+    depth = min(policy.max_depth or MAX_DEPTH, max(len(targets) // policy.min_rows_leaf - 1, 0))
     size = size_within(depth, policy.max_leaves or 1 << depth, policy.min_rows_leaf)
 
-    n_threads = count_threads(training, policy, len(ranked.sources), n_threads)
-    search = Search(root, size, deadline, n_threads, progress)
-    search.run()
-    nodes = write_nodes(root, search.best.outline, training, rows, ranked.sources)
+    stages = [(ranked, deadline, progress)]
+    if ranked.n_ranks.sum() > _MANY_RANKS and depth > 1 and deadline < inf:
+        now = monotonic()
+        stages.insert(0, (coarsened(ranked), now + (deadline - now) * _COARSE_SHARE, None))
+    value = NO_LIMIT
+    for columns, end, report in stages:
+        root = Node.root(Table(columns, of_rows, policy))
+        search = Search(root, size, end, n_threads, report)
+        search.run(value)
+        if search.best.value <= value:
+            value, nodes = (
+                search.best.value,
+                write_nodes(root, search.best.outline, training, rows, ranked.sources),
+            )
+
     whole, n_spare = max(Stumps(root).value(1) - PRICE, 1), size.n_leaves - int(nodes.is_leaf.sum())
     bound = max(search.bound - PRICE * (size.n_leaves + 1), 0)
     return Found(nodes, search.is_finished, bound / whole, PRICE * (n_spare + 1) / whole)

@@ -14,6 +14,10 @@ cdef extern from *:
 cdef enum:
     LANES = 16
     ALL = LANES - 1  # the lane that takes every row
+    RUN = 8
+
+
+cdef int32_t ANY_WEIGHT[2 * LANES]  # zeros
 
 
 ctypedef fused lane_t:
@@ -64,17 +68,6 @@ cdef inline void add_bin(lane_t* running, const lane_t* sums, Py_ssize_t width) 
             running[slot * LANES + lane] += added[lane]
 
 
-cdef inline void start_scan(lane_t* totals, Py_ssize_t width, lane_t* total_weight) noexcept nogil:
-    """Clear the running sums, which follow the totals, and add up the totals' slots."""
-    cdef Py_ssize_t slot, lane
-    for lane in range(LANES):
-        total_weight[lane] = 0
-    for slot in range(width):
-        add_bin(total_weight, totals + slot * LANES, 1)
-        for lane in range(LANES):
-            totals[(width + slot) * LANES + lane] = 0
-
-
 cdef void scan_greatest(
     lane_t* sums, const int32_t* order, Py_ssize_t n, Py_ssize_t width, lane_t* totals, const int32_t* least,
     Peaks* peaks
@@ -89,7 +82,12 @@ cdef void scan_greatest(
     cdef lane_t need[2 * LANES]
     cdef lane_t later, both, rest, lighter
     cdef Py_ssize_t i, slot, lane
-    start_scan(totals, width, <lane_t*>total_weight)
+    for lane in range(LANES):
+        total_weight[lane] = 0
+    for slot in range(width):
+        add_bin(<lane_t*>total_weight, totals + slot * LANES, 1)
+        for lane in range(LANES):
+            running[slot * LANES + lane] = 0
     for lane in range(2 * LANES):
         need[lane] = <lane_t>least[lane]
     for i in range(n):
@@ -122,7 +120,8 @@ cdef inline float two_leaves(
     float squares, int32_t weight, float squares_2, int32_t weight_2, int32_t least
 ) noexcept nogil:
     """Each leaf's squares over its weight, with one division; or 0 if either is too light."""
-    cdef float score = (squares * weight_2 + squares_2 * weight) / (<float>weight * weight_2)
+    cdef float first = max(weight, 1), second = max(weight_2, 1)
+    cdef float score = (squares * second + squares_2 * first) / (first * second)
     return score if min(weight, weight_2) >= least else <float>0
 
 
@@ -165,45 +164,75 @@ cdef void scan_mean(
         peaks.squares[lane] = peak[lane]
 
 
-cdef void scan_gini(
+cdef inline bint raise_gini(
+    const lane_t* lefts, const lane_t* pasts, const lane_t* totals, Py_ssize_t width, const int32_t* least,
+    float* peak, bint keeps
+) noexcept nogil:
+    """Score a left leaf that ends at one cut and a right one that starts at another, or at the same.
+
+    The rows between them count as pure, so no cut there scores more. Say whether a peak is passed,
+    and raise it if this `keeps` the scores.
+    """
+    cdef float squares[4][LANES]  # in the four leaves
+    cdef lane_t weight[3][LANES]  # of `lefts`, `pasts` and `totals`
+    cdef const lane_t* left
+    cdef const lane_t* past
+    cdef const lane_t* total
+    cdef int32_t later, both = 0, rest = 0, whole = 0, between, passes = 0
+    cdef float scores[2 * LANES]
+    cdef Py_ssize_t slot, lane
+    for lane in range(LANES):
+        squares[0][lane] = squares[1][lane] = squares[2][lane] = squares[3][lane] = 0
+        weight[0][lane] = weight[1][lane] = weight[2][lane] = 0
+    for slot in range(max(width, 1)):
+        left, past, total = lefts + slot * LANES, pasts + slot * LANES, totals + slot * LANES
+        both, rest, whole = both + left[ALL], rest + total[ALL] - past[ALL], whole + total[ALL]
+        for lane in range(LANES):
+            later = <int32_t>total[lane] - past[lane]
+            weight[0][lane] += left[lane]
+            weight[1][lane] += past[lane]
+            weight[2][lane] += total[lane]
+            squares[0][lane] += square(left[lane])
+            squares[1][lane] += square(later)
+            squares[2][lane] += square(left[ALL] - left[lane])
+            squares[3][lane] += square(total[ALL] - past[ALL] - later)
+    for lane in range(LANES):
+        later, between = weight[2][lane] - weight[1][lane], weight[1][lane] - weight[0][lane]
+        scores[lane] = between + two_leaves(
+            squares[0][lane], weight[0][lane], squares[1][lane], later, least[lane]
+        )
+        scores[LANES + lane] = whole - both - rest - between + two_leaves(
+            squares[2][lane], both - weight[0][lane], squares[3][lane], rest - later, least[LANES + lane]
+        )
+    for lane in range(2 * LANES):
+        passes |= scores[lane] > peak[lane]
+        if keeps:
+            peak[lane] = max(peak[lane], scores[lane])
+    return passes
+
+
+cdef inline void scan_gini(
     lane_t* sums, const int32_t* order, Py_ssize_t n, Py_ssize_t width, lane_t* totals, const int32_t* least,
     Peaks* peaks
 ) noexcept nogil:
+    """Scoring is slow, so runs of bins are first bounded as one."""
     cdef lane_t* running = totals + width * LANES
-    cdef float squares[4][LANES]  # in the four leaves
-    cdef float peak[2 * LANES]
-    cdef lane_t weight[LANES]
-    cdef lane_t total_weight[LANES]
-    cdef const lane_t* left
-    cdef const lane_t* total
-    cdef int32_t later, both, rest
-    cdef Py_ssize_t i, slot, lane
-    start_scan(totals, width, <lane_t*>total_weight)
-    for lane in range(2 * LANES):
-        peak[lane] = peaks.squares[lane]
-    for i in range(n):
-        add_bin(running, sums + order[i] * width * LANES, width)
-        both = 0
-        for lane in range(LANES):
-            squares[0][lane] = squares[1][lane] = squares[2][lane] = squares[3][lane] = weight[lane] = 0
-        for slot in range(max(width, 1)):
-            left, total = running + slot * LANES, totals + slot * LANES
-            both, rest = both + left[ALL], total[ALL] - left[ALL]
-            for lane in range(LANES):
-                later = <int32_t>total[lane] - left[lane]
-                weight[lane] += left[lane]
-                squares[0][lane] += square(left[lane])
-                squares[1][lane] += square(later)
-                squares[2][lane] += square(left[ALL] - left[lane])
-                squares[3][lane] += square(rest - later)
-        rest = total_weight[ALL] - both
-        for lane in range(LANES):
-            later = total_weight[lane] - weight[lane]
-            peak[lane] = max(
-                peak[lane], two_leaves(squares[0][lane], weight[lane], squares[1][lane], later, least[lane])
-            )
-            peak[LANES + lane] = max(peak[LANES + lane], two_leaves(
-                squares[2][lane], both - weight[lane], squares[3][lane], rest - later, least[LANES + lane]
-            ))
-    for lane in range(2 * LANES):
-        peaks.squares[lane] = peak[lane]
+    cdef lane_t* ahead = running + width * LANES
+    cdef float* peak = peaks.squares
+    cdef Py_ssize_t run, start, end, i
+    for i in range(2 * width * LANES):
+        running[i] = 0
+    if n > RUN:  # a side that has no stump would never let a run be passed over, so a leaf sets its peak
+        raise_gini(running, running, totals, width, ANY_WEIGHT, peak, True)
+    for run in range((n + RUN - 1) // RUN):
+        start, end = run * RUN, min(run * RUN + RUN, n)
+        if n > RUN:
+            for i in range(start, end):
+                add_bin(ahead, sums + order[i] * width * LANES, width)
+            if not raise_gini(running, ahead, totals, width, ANY_WEIGHT, peak, False):
+                for i in range(width * LANES):
+                    running[i] = ahead[i]
+                continue
+        for i in range(start, end):
+            add_bin(running, sums + order[i] * width * LANES, width)
+            raise_gini(running, running, totals, width, least, peak, True)

@@ -9,7 +9,7 @@ from typing import Any
 from .._progress import Progress
 from .._threads import for_each_block
 from .dispatch import PRICE, Frontier, Node, Stumps
-from .proof import Prover, Size, Solution
+from .proof import NO_LIMIT, Prover, Size, Solution
 from .widening import Widening
 
 _WIDENING = 1.6  # from one round to the next
@@ -36,7 +36,8 @@ class Search:
         self.best = Solution(self._stumps.value(n_leaves), n_leaves)
         self.bound, self.is_finished = self.best.value, True
 
-    def run(self) -> None:
+    def run(self, known: int = NO_LIMIT) -> None:
+        """`known` is the value of a tree that was found elsewhere."""
         depth, n_leaves, _ = self._size
         if depth < 2:
             return
@@ -45,7 +46,7 @@ class Search:
         self._n_tests, tests, width = frontier.n_open, self._stumps.promising_tests(), 1.0
         while not frontier.is_finished and (start := monotonic()) < self._deadline:
             self._widen(tests[: ceil(width)], width, len(tests))
-            frontier.expect(self.best.value)
+            frontier.expect(min(self.best.value, known))
             is_widest = depth == 2 or width > _WIDEST * len(tests)
             seconds = inf if is_widest else monotonic() - start
             if self._prove(seconds) or depth == 3:

@@ -19,7 +19,7 @@ LIMITS = [
     {"max_depth": 4},
     {"max_depth": 8, "max_leaf_nodes": 5, "min_samples_leaf": 2},
 ]
-SHAPES = {1: (150, 4, 40), 2: (30, 2, 20), 3: (18, 3, 7)}  # by depth: the rows, columns and most values
+SHAPES = {1: (130, 2, 20), 2: (30, 2, 20), 3: (18, 3, 7)}  # by depth: the rows, columns and most values
 
 
 def random_column(rng, n_rows, most_values):

@@ -11,7 +11,7 @@ from common import printed_by
 from named_tables import rare_names
 
 from fasttree import CARTClassifier, CARTRegressor, OptimalTreeClassifier, OptimalTreeRegressor
-from fasttree._optimal import proof, search
+from fasttree._optimal import learner, proof, search
 
 CRITERIA = ["error", "gini", "squared_error"]
 
@@ -84,7 +84,7 @@ def test_no_bound_rules_out_the_best_tree(criterion, n_rows, n_values, depth, mi
 def ticking(monkeypatch):
     """A clock that gains a second whenever it is read, so that a search stops at the same place each time."""
     ticks = count()
-    for module in ("_optimal.search", "_fitting.optimal"):
+    for module in ("_optimal.learner", "_optimal.search", "_fitting.optimal"):
         monkeypatch.setattr(f"fasttree.{module}.monotonic", lambda: next(ticks))
 
 
@@ -149,8 +149,9 @@ print(Node.__module__, hashlib.sha256(trees.encode()).hexdigest())
 """
 
 
-def test_every_build_finds_the_same_trees(monkeypatch):
-    usual = printed_by(TREES)
+def test_every_build_finds_the_same_trees(monkeypatch, capsys):
+    exec(TREES, {})
+    usual = capsys.readouterr().out.split()
     if not usual[0].endswith("avx2"):
         pytest.skip("There is only one build here.")
     monkeypatch.setenv("FASTTREE_BASELINE", "1")
@@ -195,6 +196,20 @@ def test_losses_too_small_to_tell_apart_are_not_called_proved():
     assert model.lower_bound_ < model.loss_ <= carts_loss("squared_error", X, y, max_depth=4) * (1 + 1e-9)
 
 
+def test_a_first_search_of_a_few_cuts_gives_a_tree_but_never_changes_a_proved_one(ticking, monkeypatch):
+    X, y = noisy_table("squared_error", 600, 10_000)
+    X[::7, 0] = np.nan
+    proved, calls, coarsened = OptimalTreeRegressor(time_limit=None).fit(X, y), [], learner.coarsened
+    monkeypatch.setattr(learner, "_MANY_RANKS", 0)
+    monkeypatch.setattr(learner, "coarsened", lambda ranked: calls.append(ranked) or coarsened(ranked))
+    assert str(OptimalTreeRegressor(time_limit=1e9).fit(X, y).tree_) == str(proved.tree_)
+    assert calls
+    monkeypatch.setattr(learner, "_COARSE_SHARE", 1)  # which leaves no time for the search of every cut
+    with pytest.warns(UserWarning, match="time_limit"):
+        hasty = OptimalTreeRegressor(time_limit=150, n_jobs=1).fit(X, y)
+    assert hasty.lower_bound_ <= proved.loss_ <= hasty.loss_ < carts_loss("squared_error", X, y, max_depth=3)
+
+
 @pytest.mark.parametrize("criterion", CRITERIA)
 @pytest.mark.parametrize("n_levels", [20, 300])
 def test_a_random_code_changes_nothing(criterion, n_levels):
@@ -212,9 +227,9 @@ def test_the_proof_covers_carts_tests_on_many_levels(monkeypatch, missing):
     assert greedy.feature_importances_[0] > 0
     values, run = [], search.Search.run
 
-    def note_value(self):
+    def note_value(self, known):
         whole = search.Stumps(self._root).value(1)
-        run(self)
+        run(self, known)
         values.append(self.best.value / whole)
 
     monkeypatch.setattr(search.Search, "run", note_value)
