@@ -21,9 +21,9 @@ from .writing import write_nodes
 
 MAX_DEPTH = 8
 MAX_BYTES = 4 << 30
-# With so many values, a good tree comes far sooner from a few cuts of each column.
+# With so many values in a column, a good tree comes far sooner from a few cuts of each column.
 # Such a search goes first, for a share of the time.
-_MANY_RANKS, _COARSE_SHARE = 100_000, 0.3
+_MANY_RANKS, _COARSE_SHARE = 20_000, 0.3
 
 
 class Found(NamedTuple):
@@ -75,7 +75,7 @@ def find_tree(
     size = size_within(depth, policy.max_leaves or 1 << depth, policy.min_rows_leaf)
 
     stages = [(ranked, deadline, progress)]
-    if ranked.n_ranks.sum() > _MANY_RANKS and depth > 1 and deadline < inf:
+    if ranked.n_ranks.max(initial=0) > _MANY_RANKS and depth > 1 and deadline < inf:
         now = monotonic()
         stages.insert(0, (coarsened(ranked), now + (deadline - now) * _COARSE_SHARE, None))
     value = NO_LIMIT
@@ -84,10 +84,8 @@ def find_tree(
         search = Search(root, size, end, n_threads, report)
         search.run(value)
         if search.best.value <= value:
-            value, nodes = (
-                search.best.value,
-                write_nodes(root, search.best.outline, training, rows, ranked.sources),
-            )
+            value, outline = search.best
+            nodes = write_nodes(root, outline, training, rows, ranked.sources)
 
     whole, n_spare = max(Stumps(root).value(1) - PRICE, 1), size.n_leaves - int(nodes.is_leaf.sum())
     bound = max(search.bound - PRICE * (size.n_leaves + 1), 0)
