@@ -93,6 +93,7 @@ include "paths/sorted/proposals.pxi"
 include "paths/sorted/sweeps.pxi"
 include "paths/sorted/plain_cuts.pxi"
 include "paths/sorted/sorted_cuts.pxi"
+include "paths/sorted/prefilter.pxi"
 include "paths/sorted/sorted_columns.pxi"
 
 include "paths/histogram/histogram.pxi"

@@ -4,6 +4,7 @@ cdef enum:
     SET_ROWS = 64  # the bits of a row set
     MOST_SET_CLASSES = 16  # for each output
     MOST_PACKED_CLASSES = 32
+    MOST_LISTS_FOR_SETS = 100
     FEWEST_ROWS_TO_SUBTRACT = 256
     SLOTS_A_ROW = 8  # in a column's bins; with more, a sweep along the rows is cheaper
 
@@ -14,7 +15,7 @@ cdef Py_ssize_t count_subtree_rows(const Plan* plan) noexcept:
     """Row sets gain by the cuts that repeat. Sorted columns have few such, and a list needs fewer steps."""
     if plan.random_cuts or 2 * plan.table.n_unranked <= plan.n_columns or not searches_most(plan):
         return SET_ROWS
-    return SET_ROWS // 4
+    return SET_ROWS // 4 if plan.table.n_unranked <= MOST_LISTS_FOR_SETS or not plan.has_whole_weights else 0
 
 
 cdef bint is_uneven(const Node* node) noexcept nogil:
@@ -164,3 +165,12 @@ cdef inline bint has_few_entries(const Node* node) noexcept nogil:
     """Whether marking a sparse node's columns is cheaper than looking for its rows in each drawn one."""
     cdef const Table* table = &node.plan.table
     return <double>node.rows.n * table.sparse.row_start[table.n_rows] < 32.0 * node.n_columns * table.n_rows
+
+
+cdef inline bint suits_prefilter(const Node* node) noexcept nogil:
+    cdef const Plan* plan = node.plan
+    return (
+        plan.criterion.is_quadratic and is_scalar(node) and has_whole_weights(node) and plan.monotonic == NULL
+        and node.stats[WEIGHT] <= 8 * node.rows.n and plan.table.views != NULL
+        and not (draws_columns(plan) or plan.random_cuts or node.is_plain)
+    )

@@ -34,8 +34,8 @@ cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Only t
     Buffer packed_cuts, node_places, node_bins  # ranked_columns
     Buffer packed, packed_totals  # packing
     Buffer list_sums, with_missing, set_tables, set_totals, small_targets, table_places
-    Buffer column_marks
-    Buffer small_thresholds, small_numbers, waiting
+    Buffer column_marks, prefilter
+    Buffer small_numbers, waiting
     Buffer packed_places, packed_sums, packed_codes, packed_gains, unpacked  # packed_columns
     Buffer cut_sets, rank_sets  # cut_sets, though a small subtree reads the first
     Buffer small_columns, small_lefts, small_labels, small_sums  # small_nodes, and small_random_cuts

@@ -60,3 +60,8 @@ cdef inline bint takes_any_cut(const Plan* plan) noexcept nogil:
         plan.min_weight_leaf > 0 or plan.min_gain > 0 or plan.min_decrease > 0 or plan.monotonic != NULL
         or plan.criterion.needs_positive_means
     )
+
+
+cdef inline double least_whole_side(const Scan* scan) noexcept nogil:
+    """In whole weights."""
+    return max(ceil(scan.min_weight), scan.node.plan.min_rows_leaf)

@@ -11,7 +11,7 @@ cdef int search_unranked_columns(Scan* scan) except -1 nogil:
             drop_histogram(node)
             node.histogram.is_wanted = False
         if prepare_order(scan.space, node):
-            if node.plan.random_cuts or not is_packed(scan):
+            if node.plan.random_cuts or suits_prefilter(node) or not is_packed(scan):
                 return search_lists(scan)
             return search_packed_lists(scan)
     for i in range(node.n_columns):
@@ -41,11 +41,10 @@ cdef inline int search_columns(Scan* scan) except -1 nogil:
     node.histogram.is_wanted = suits_histogram(node, node.rows.n, node.depth)
     if node.histogram.is_wanted and node.histogram.bins == NULL:
         make_histogram(scan.space, node)
-    if plan.table.n_sums:
-        if has_packed_columns(node) and is_packed(scan):
-            search_packed_columns(scan, node.columns, node.n_columns)
-        search_ranked_columns(scan, node.columns, node.n_columns)
-        node.n_columns = close_up(node.columns, node.n_columns)
+    if plan.table.n_sums and has_packed_columns(node) and is_packed(scan):
+        search_packed_columns(scan, node.columns, node.n_columns)
+    search_ranked_columns(scan, node.columns, node.n_columns)
+    node.n_columns = close_up(node.columns, node.n_columns)
     return search_unranked_columns(scan) if plan.table.n_unranked else 0
 
 

@@ -10,6 +10,9 @@ cdef struct PackedEstimator:
     double whole
     double least_product  # of the weights of two sides that are large enough
     double factor  # from those to a gain
+    bint is_scalar  # whether a cut is one word, under squared error or Gini
+    Field field  # these are for that case
+    double mean
 
 
 cdef inline const Packing* packing_of(Scan* scan) except NULL nogil:
@@ -23,7 +26,7 @@ cdef inline PackedEstimator make_packed_estimator(const Scan* scan, const double
     """Exact sums may be estimated for `scan.total`, as well as for the node's own statistics."""
     cdef const Node* node = scan.node
     cdef const Packing* packing = &scan.packing
-    cdef double least = max(ceil(scan.min_weight), node.plan.min_rows_leaf), factor = packing.quantum
+    cdef double least = least_whole_side(scan), factor = packing.quantum
     if not packing.is_exact:
         unpack(node, packing, packing.total, 1, scan.packed_total)
         total = scan.packed_total
@@ -32,7 +35,11 @@ cdef inline PackedEstimator make_packed_estimator(const Scan* scan, const double
     if node.plan.criterion.is_quadratic and not packing.class_bits:
         factor *= total[WEIGHT] * (packing.quantum / packing.unit) * (2 if node.plan.n_classes else 1)
     cdef double product = least * (total[WEIGHT] - least) if 2 * least <= total[WEIGHT] else INFINITY
-    return PackedEstimator(node, packing, total, total[WEIGHT], product, factor)
+    return PackedEstimator(
+        node, packing, total, total[WEIGHT], product, factor,
+        node.plan.criterion.is_quadratic and packing.n_words == 1 and not packing.class_bits,
+        sum_field(packing, 0), total[SUM] / total[WEIGHT],
+    )
 
 
 cdef inline bint allows_all_estimated(const Scan* scan) noexcept nogil:
@@ -42,6 +49,14 @@ cdef inline bint allows_all_estimated(const Scan* scan) noexcept nogil:
         plan.min_weight_leaf > 0 and scan.packing.unit != 1
         or plan.criterion.needs_positive_means and scan.packing.least_sum < 0
     )
+
+
+cdef inline double peak_of(const double* gains, Py_ssize_t n) noexcept nogil:
+    cdef int64_t peak = -1  # floats that are not negative have the order of their bits
+    cdef Py_ssize_t i
+    for i in range(n):
+        peak = max(peak, <int64_t>raw_bits(gains[i]))
+    return from_bits(peak) if peak >= 0 else -1
 
 
 cdef inline double log_ratio(double a, double b) noexcept nogil:
@@ -184,6 +199,26 @@ cdef void estimate_outputs(
         sums[i] /= sums[n + i] * (whole - sums[n + i])
 
 
+cdef double estimate_in_passes(
+    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* gains
+) noexcept nogil:
+    cdef double whole = estimator.whole, factor = estimator.factor, least = estimator.least_product, gain
+    cdef Py_ssize_t i
+    cdef bint is_allowed
+    n &= -4
+    if not estimator.packing.class_bits:
+        estimate_outputs(estimator, lefts, n, room, gains)
+    elif estimator.node.plan.criterion.is_quadratic:
+        estimate_gini(estimator, lefts, n, room, gains)
+    else:
+        estimate_entropy(estimator, lefts, n, room, gains)
+    for i in range(n):
+        gain = factor * gains[i] if gains[i] > 0 else 0.0
+        is_allowed = (gains[n + i] * (whole - gains[n + i]) >= least) & (gains[i] > -INFINITY)
+        gains[i] = gain if is_allowed else -1.0
+    return peak_of(gains, n)
+
+
 cdef inline double estimate_packed(
     const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* gains
 ) noexcept nogil:
@@ -191,34 +226,19 @@ cdef inline double estimate_packed(
 
     `lefts` is (words, room), and `gains` has room for three times `n`.
     """
-    cdef PackedEstimator own = estimator[0]
-    cdef bint is_quadratic = own.node.plan.criterion.is_quadratic
-    cdef int64_t peak = -1  # floats that are not negative have the order of their bits
-    cdef int shift = own.packing.shift
-    cdef double mean = own.total[SUM] / own.whole, left, lead, product, gain
-    cdef Field field = sum_field(own.packing, 0)
-    cdef Py_ssize_t i
     n = (n + 3) & -4
-    # The usual case, in one pass.
-    if is_quadratic and own.packing.n_words == 1 and not own.packing.class_bits:
-        for i in range(n):
-            left = field_of(lefts[i], 0, shift)
-            lead, product = sum_in_field(field, lefts[i]) - left * mean, left * (own.whole - left)
-            gain = own.factor * lead * lead / product
-            gains[i] = gain = gain if product >= own.least_product else -1.0
-            peak = max(peak, <int64_t>raw_bits(gain))
-        return from_bits(peak) if peak >= 0 else -1
-    if not own.packing.class_bits:
-        estimate_outputs(estimator, lefts, n, room, gains)
-    elif is_quadratic:
-        estimate_gini(estimator, lefts, n, room, gains)
-    else:
-        estimate_entropy(estimator, lefts, n, room, gains)
+    if not estimator.is_scalar:
+        return estimate_in_passes(estimator, lefts, n, room, gains)
+    cdef PackedEstimator own = estimator[0]
+    cdef int64_t peak = -1
+    cdef double left, lead, product, gain
+    cdef Py_ssize_t i
+    own.field.mask = ~0ULL  # a constant, for the compiler to fold
     for i in range(n):
-        product, gain = gains[n + i] * (own.whole - gains[n + i]), own.factor * gains[i]
-        gains[i] = gain = (
-            (gain if gain > 0 else 0.0) if (product >= own.least_product) & (gains[i] > -INFINITY) else -1.0
-        )
+        left = field_of(lefts[i], 0, own.field.first_bit)
+        lead, product = sum_in_field(own.field, lefts[i]) - left * own.mean, left * (own.whole - left)
+        gain = own.factor * lead * lead / product
+        gains[i] = gain = gain if product >= own.least_product else -1.0
         peak = max(peak, <int64_t>raw_bits(gain))
     return from_bits(peak) if peak >= 0 else -1
 
@@ -242,14 +262,6 @@ cdef inline void apply_trend(
         weight = field_of(lefts[i], 0, shift) + is_class * own
         left, right = centre + scale * own / weight, centre + scale * (total - own) / (whole - weight)
         gains[i] = gains[i] if follows_trend(node, trend, left, right, error) else -1.0
-
-
-cdef inline double peak_of(const double* gains, Py_ssize_t n) noexcept nogil:
-    cdef int64_t peak = -1
-    cdef Py_ssize_t i
-    for i in range(n):
-        peak = max(peak, <int64_t>raw_bits(gains[i]))
-    return from_bits(peak) if peak >= 0 else -1
 
 
 cdef inline int take_estimated_cut(

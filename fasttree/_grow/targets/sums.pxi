@@ -36,16 +36,34 @@ cdef inline double deviance(double offset, double centre) noexcept nogil:
     cdef double own = max(centre + offset, 1e-300), rest = 0
     cdef Word power = power_between(own, centre)
     cdef double near = from_bits(raw_bits(centre) + power)
-    cdef double t = (own - near if power else offset) / (own + near), square = t * t
+    cdef double t = (own - near if near != centre else offset) / (own + near), square = t * t
     cdef int term
     for term in range(10):
         rest = square * (rest + 2.0 / (21 - 2 * term))
-    return own * (t * rest) + (own * (2 * t + log_of_power(power)) - offset if power else offset * t)
+    cdef double far = own * (2 * t + log_of_power(power)) - offset
+    return own * (t * rest) + (far if near != centre else offset * t)
 
 
 cdef inline double row_deviance(const Node* node, Py_ssize_t row, Py_ssize_t output) noexcept nogil:
     cdef double target = node.rows.targets[row * node.plan.n_outputs + output], centre = node.centre[output]
     return weight_of(node, row) * deviance(target - centre, centre)
+
+
+cdef double sum_deviances(const Node* node, Py_ssize_t output) noexcept nogil:
+    """A block at a time, in a loop of its own that the compiler vectorises."""
+    cdef double terms[FEW_TERMS]
+    cdef double centre = node.centre[output], total = 0
+    cdef Py_ssize_t first = 0, n, i
+    while first < node.rows.n:
+        n = min(node.rows.n - first, FEW_TERMS)
+        for i in range((n + 3) & -4):
+            terms[i] = node.rows.targets[(first + min(i, n - 1)) * node.plan.n_outputs + output] - centre
+        for i in range((n + 3) & -4):
+            terms[i] = deviance(terms[i], centre)
+        for i in range(n):
+            total += weight_of(node, first + i) * terms[i]
+        first += n
+    return total
 
 
 cdef inline void add_term(double* sums, double* lost, Py_ssize_t slot, double term) noexcept nogil:

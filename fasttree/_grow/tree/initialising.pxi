@@ -140,10 +140,7 @@ cdef double tally_deviance(Workspace* space, Node* node, double* means) except? 
     retally(space, node)
     for output in range(n_outputs):
         means[output] = mean_of(node, node.stats, output) if node.stats[SPREAD + 2 * output] else 0
-        total = 0
-        for row in range(node.rows.n):
-            total += row_deviance(node, row, output)
-        node.stats[SPREAD + 2 * output] = total
+        node.stats[SPREAD + 2 * output] = sum_deviances(node, output)
     return cost(node, node.stats)
 
 

@@ -150,6 +150,33 @@ cdef inline bint sum_random_cut(
     return True
 
 
+cdef struct Extremes:  # of the known values
+    double low, high
+    bint has_missing
+
+
+cdef inline Extremes gather_extremes(const Node* node, Py_ssize_t column, double* values) noexcept nogil:
+    cdef const Table* table = &node.plan.table
+    cdef const Coding* coding = &table.codings[column]
+    cdef const int32_t* ids = node.rows.ids
+    cdef const double* of_code = coding.value
+    cdef Codes codes = codes_for(table, coding, node.rows.n)
+    cdef Py_ssize_t low = coding.n_bins - 1, high = 0, code, row
+    cdef Extremes extremes = Extremes(INFINITY, -INFINITY, False)
+    if coding.kind == RANKED:
+        for row in range(node.rows.n):
+            code = code_of(codes, ids[row])
+            values[row], low, high = of_code[code], min(low, code), max(high, code)
+        if high < coding.n_bins - 1:
+            return Extremes(of_code[low], of_code[high], False)
+    else:
+        gather(table, column, ids, node.rows.n, values)
+    for row in range(node.rows.n):
+        extremes.low, extremes.high = min(extremes.low, values[row]), max(extremes.high, values[row])
+        extremes.has_missing |= values[row] != values[row]
+    return extremes
+
+
 cdef inline RandomCut cut_between(
     const Node* node, Py_ssize_t column, Py_ssize_t low, Py_ssize_t high, void* keys
 ) noexcept nogil:
@@ -177,20 +204,14 @@ cdef inline bint cut_by_code(Scan* scan, Draws* draws, Py_ssize_t column, uint16
 
 
 cdef inline bint cut_by_value(Scan* scan, Draws* draws, Py_ssize_t column, double* values) except -1 nogil:
-    cdef const Node* node = scan.node
-    cdef double low = INFINITY, high = -INFINITY
-    cdef bint has_missing = False
-    cdef Py_ssize_t row
-    gather(&node.plan.table, column, node.rows.ids, node.rows.n, values)
-    for row in range(node.rows.n):
-        low, high = min(low, values[row]), max(high, values[row])
-        has_missing |= values[row] != values[row]
-    if low > high or low == high and not has_missing:
+    cdef Extremes own = gather_extremes(scan.node, column, values)
+    if own.low > own.high or own.low == own.high and not own.has_missing:
         return False
-    cdef RandomCut cut = RandomCut(
-        draw_threshold(node, column, low, high) if low < high else NAN, column, -1, MISSING, values
+    cdef double threshold = (
+        draw_threshold(scan.node, column, own.low, own.high) if own.low < own.high else NAN
     )
-    return sum_random_cut(scan, draws, cut, values, cut.threshold, high, has_missing)
+    cdef RandomCut cut = RandomCut(threshold, column, -1, MISSING, values)
+    return sum_random_cut(scan, draws, cut, values, threshold, own.high, own.has_missing)
 
 
 cdef inline Py_ssize_t first_to_reach(const Word* sums, Py_ssize_t n, Word mask, Word weight) noexcept nogil:

@@ -25,7 +25,8 @@ cdef struct Subtree:
     double weights[SET_ROWS]
     Py_ssize_t number  # of the subtrees that this thread has grown
     SetSums sums
-    const int32_t* numbers  # the columns whose values are in the block of random cuts
+    const double* block  # of values, for random cuts
+    const int32_t* numbers  # its columns
     Py_ssize_t n_numbers
     bint has_missing
 
@@ -57,20 +58,23 @@ cdef inline SmallColumn* small_column(const Subtree* tree, Py_ssize_t column) ex
 
 
 cdef inline bint spell_out(Subtree* tree) noexcept nogil:
-    """Put the rows in hand into the node's arrays, and tell whether their first outputs differ."""
+    """Put the rows in hand into the node's arrays. With one output, tell whether their targets differ."""
     cdef Rows own = tree.scan.node.rows
-    cdef Py_ssize_t n_outputs = tree.scan.node.plan.n_outputs, member, row
+    cdef Py_ssize_t n_outputs = tree.scan.node.plan.n_outputs, member, row, output
+    cdef const double* targets = tree.targets
     cdef RowSet rest = tree.rows & tree.firsts
-    cdef double first = tree.targets[lowest_bit(rest) * n_outputs], target
+    cdef double first = targets[lowest_bit(rest)], target
     cdef uint64_t differences = 0
     for row in range(own.n):
         member, rest = lowest_bit(rest), rest & (rest - 1)
-        target = tree.targets[member * n_outputs]
-        copy_few(own.targets + row * n_outputs, tree.targets + member * n_outputs, n_outputs)
+        own.targets[row] = target = targets[member]
         own.ids[row], tree.bits[row] = tree.ids[member], tree.copies[member]
         differences |= raw_bits(target - first)
         if own.weights != NULL:
             own.weights[row] = tree.weights[member]
+    for row in range(own.n if n_outputs > 1 else 0):
+        for output in range(n_outputs):
+            own.targets[row * n_outputs + output] = targets[lowest_bit(tree.bits[row]) * n_outputs + output]
     tree.is_spelled_out = True
     return differences << 1 != 0
 

@@ -33,7 +33,8 @@ cdef inline int take_cut(Subtree* tree, const SmallCut* cut, RowSet* right) exce
     cdef double below, above
     node.record.tests, node.split.missing_side, right[0] = test, MISSING, tree.rows ^ cut.left
     if node.plan.random_cuts:
-        return make_random_cut(tree, cut, test)
+        make_random_cut(tree, cut, test)
+        return 0
     below = value_in(tree, cut.column, cut.left & ~(lefts - 1)[0])
     lefts += 1
     while lefts[0] & tree.rows == cut.left:
@@ -101,12 +102,16 @@ cdef inline bint try_choices(Subtree* tree, Choices* choices, RowSet* right) exc
     cdef SmallCut cut = SmallCut(-1, 0, 0, 0, 0)
     cdef int outcome
     tree.scan.tolerance = rounding_error(node)
-    if plan.random_cuts:
-        if draws_columns(plan):
-            choices.n_columns = fill_block(tree, choices.columns, choices.n_columns)
-        list_random_cuts(tree, &choices.cuts)
+    if plan.random_cuts and draws_columns(plan):
+        need_rows(tree)
+        make_room_for_cuts(tree.scan.space, 3 * choices.n_columns)
+    elif plan.random_cuts:
+        list_block(tree, &choices.cuts)
     for i in range(choices.n_columns):
-        outcome = NEEDS_SEARCH if plan.random_cuts else add_column_cuts(tree, given[i], &choices.cuts)
+        if plan.random_cuts:
+            outcome = add_random_cut(tree, given[i], &choices.cuts)
+        else:
+            outcome = add_column_cuts(tree, given[i], &choices.cuts)
         others[n_others] = given[i]
         n_others += outcome == NEEDS_SEARCH
         node.constant_columns |= column_bit(given[i]) * (outcome == IS_CONSTANT)

@@ -55,12 +55,15 @@ cdef inline bint order_listed_column(
 
 
 cdef int search_lists(Scan* scan) except -1 nogil:
+    cdef const Node* node = scan.node
+    cdef bint prefilters = scan.detail == SEARCH and suits_prefilter(node)
+    cdef const double* ceilings = prefilter_lists(scan) if prefilters else NULL
     cdef Ordering ordering
     cdef Py_ssize_t i
-    for i in range(count_listed_columns(scan.node)):
-        if order_listed_column(scan.space, scan.node, i, &ordering) and (
-            could_win(scan, ordering.column, INFINITY)
-        ):
+    for i in range(count_listed_columns(node)):
+        if ceilings != NULL and not could_win(scan, node.lists.segments[i].column, ceilings[i]):
+            continue
+        if order_listed_column(scan.space, node, i, &ordering) and could_win(scan, ordering.column, INFINITY):
             search_ordering(scan, &ordering)
-            check_interrupts(scan.space, (ordering.n_known + 8) * scan.node.plan.n_outputs)
+            check_interrupts(scan.space, (ordering.n_known + 8) * node.plan.n_outputs)
     return 0
