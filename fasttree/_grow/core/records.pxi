@@ -31,11 +31,16 @@ cdef struct Test:
     int8_t flipped
 
 
+cdef union Note:  # no tree needs both
+    double errors  # C4.5's estimate for the subtree
+    double unconstrained  # the prediction, before monotonic constraints moved it
+
+
 cdef struct Record:
     double weight
     double rows
     double impurity
-    double errors  # C4.5's estimate for the subtree
+    Note note
     void* summary  # a Count for each class present, or a value for each output
     Test* tests
     Record* children

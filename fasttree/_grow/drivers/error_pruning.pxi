@@ -42,11 +42,11 @@ cdef int collapse(Workspace* space, Record* root) except -1 nogil:
     cdef const Record* child
     for i in reversed(range(n)):
         record = (<Record**>space.scratch.forks.data)[i]
-        record.errors = 0
+        record.note.errors = 0
         for branch in range(record.n_children):
             child = &record.children[branch]  # one that has collapsed still counts as it was grown
-            record.errors += child.errors if child.tests != NULL else misclassified(child)
-        if record.errors >= misclassified(record) - COLLAPSE_MARGIN:
+            record.note.errors += child.note.errors if child.tests != NULL else misclassified(child)
+        if record.note.errors >= misclassified(record) - COLLAPSE_MARGIN:
             make_leaf(record)
     return 0
 
@@ -204,7 +204,7 @@ cdef inline int enter(
         return group_cases(pruner, frame)
     frame.next_branch = record.n_children  # nothing can be raised, so the leaves need no cases
     for i in range(record.n_children):
-        record.children[i].errors = charge_as_leaf(pruner, &record.children[i])
+        record.children[i].note.errors = charge_as_leaf(pruner, &record.children[i])
     return 0
 
 
@@ -293,7 +293,7 @@ cdef double errors_if_raised(Pruner* pruner, Py_ssize_t branch) except? -1 nogil
     cdef double total = 0
     cdef const Frame* frame
     if keeps_own:
-        total, n_cases = child.errors, n_cases - own.n_rows
+        total, n_cases = child.note.errors, n_cases - own.n_rows
         start = copy_cases(pruner, parent.start, own.start, 1)
         copy_cases(pruner, parent.start + own.start + own.n_rows, n_cases - own.start, 1)
     enter(pruner, child, start, n_cases, cases_used, True)
@@ -301,7 +301,7 @@ cdef double errors_if_raised(Pruner* pruner, Py_ssize_t branch) except? -1 nogil
         if not enter_next_child(pruner):
             frame = top_frame(pruner)
             if not frame.record.n_children:
-                total += charge_with_cases(pruner, frame, keeps_own) - keeps_own * frame.record.errors
+                total += charge_with_cases(pruner, frame, keeps_own) - keeps_own * frame.record.note.errors
             leave(pruner)
     return total
 
@@ -317,7 +317,7 @@ cdef bint prune_top(Pruner* pruner) except -1 nogil:
         record.saw_missing = record.n_children > 0 and spans_of(pruner, frame)[MISSING].n_rows > 0
     cdef double as_leaf = charge_as_leaf(pruner, record), as_tree = 0, raised = INFINITY
     for branch in range(record.n_children):
-        as_tree += record.children[branch].errors
+        as_tree += record.children[branch].note.errors
         if record.children[branch].weight > record.children[heaviest].weight - CASE_TOLERANCE:
             heaviest = branch
     if pruner.raises and record.n_children and record.children[heaviest].n_children:
@@ -325,7 +325,7 @@ cdef bint prune_top(Pruner* pruner) except -1 nogil:
 
     if not record.n_children or as_leaf <= min(as_tree, raised) + PRUNE_MARGIN:
         make_leaf(record)
-        record.errors = as_leaf
+        record.note.errors = as_leaf
     elif raised <= as_tree + PRUNE_MARGIN:
         record[0] = record.children[heaviest]
         frame = top_frame(pruner)
@@ -333,7 +333,7 @@ cdef bint prune_top(Pruner* pruner) except -1 nogil:
         group_cases(pruner, frame)
         return False
     else:
-        record.errors = as_tree
+        record.note.errors = as_tree
     return True
 
 

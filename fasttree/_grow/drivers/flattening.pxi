@@ -1,7 +1,7 @@
 # From the finished records to the arrays of `Nodes`.
 
 cdef enum:
-    N_ARRAYS = 21
+    MOST_ARRAYS = 22
     N_ROWS = 2  # the places of two fields
     VALUE = 6
 
@@ -57,7 +57,7 @@ cdef inline int fit_to_length(Array* array) except -1 nogil:
 cdef class FlatTree:
     """Owns the arrays' memory. They come in the order of the fields of `Nodes`, and need no GIL."""
 
-    cdef Array arrays[N_ARRAYS]
+    cdef Array arrays[MOST_ARRAYS]
     cdef Py_ssize_t n_arrays
     cdef RecordCounts sizes, written
     cdef Buffer pending  # visits
@@ -68,7 +68,7 @@ cdef class FlatTree:
     def __dealloc__(self):
         cdef Py_ssize_t i
         free(self.pending.data)
-        for i in range(N_ARRAYS):
+        for i in range(MOST_ARRAYS):
             free(self.arrays[i].data)
 
     cdef void expect(self, RecordCounts made, double done, double rows) noexcept nogil:
@@ -134,6 +134,9 @@ cdef class FlatTree:
         cdef int64_t* level_start = <int64_t*>self.add_or_share(has_levels, 0, &sizes.tests, cnp.NPY_INT64, 1)
         cdef int32_t* level_code = <int32_t*>self.add(&sizes.levels, cnp.NPY_INT32)
         cdef int32_t* level_branch = <int32_t*>self.add(&sizes.levels, cnp.NPY_INT32)
+        cdef double* unconstrained = NULL
+        if plan.monotonic != NULL:
+            unconstrained = <double*>self.add(&sizes.records, cnp.NPY_DOUBLE)
 
         test_start[0] = 0
         if not n_values:
@@ -148,6 +151,8 @@ cdef class FlatTree:
             test_start[i + 1] = n.tests + record.n_tests
             if has_weights:
                 rows[i] = record.rows
+            if unconstrained != NULL:
+                unconstrained[i] = record.note.unconstrained
             if not n_values:
                 count_start[i + 1] = n.counts + record.n_counts
             for j in range(n_values):
@@ -178,7 +183,7 @@ cdef class FlatTree:
         cdef Array* array
         cdef Py_ssize_t i
         self.sizes = self.written  # the rest was pruned, or never needed
-        for i in range(N_ARRAYS):
+        for i in range(self.n_arrays):
             array = &self.arrays[i]
             shape[0], shape[1] = array.length[0] + array.extra, array.width
             if array.data != NULL:

@@ -208,6 +208,7 @@ cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except
     if node.is_plain:
         drop_packed_sums(node)
     if plan.monotonic != NULL:
+        record.note.unconstrained = predicted(node)
         clip_prediction(space.arena, node)
     record.rows = node.rows.n if node.rows.shares == NULL else 0
     for row in range(node.rows.n if node.rows.shares != NULL else 0):

@@ -208,6 +208,7 @@ cdef inline bint take_in_hand(Subtree* tree, RowSet rows) except -1 nogil:
     node.record.rows = node.rows.n = count_bits(rows & tree.firsts)
     cdef bint is_mixed = take_classes(tree) if node.plan.n_classes else take_numbers(tree)
     if node.plan.monotonic != NULL:
+        node.record.note.unconstrained = predicted(node)
         clip_prediction(tree.scan.space.arena, node)
     return is_mixed and is_within_limits(node)
 
