@@ -11,6 +11,7 @@ from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import dask
 import numpy as np
 from distributed import Future
 from numpy.typing import NDArray
@@ -156,9 +157,14 @@ class RowsOnWorkers:
             )
 
     def keep_targets(self, model: Model, seeds: Sequence[Seed], earlier: Model | None) -> Model:
-        shared = self._cluster.persist([share(earlier)]) if earlier else [None]
+        shared = self._send(earlier) if earlier else [None]
         [kept] = self._ask_out_of_bag("targets", self._tasks.keep_targets, model, seeds, shared)
         return replace(model, kept_targets=pickle.loads(kept))
+
+    def _send(self, model: Model) -> list[Future]:
+        """As a task, which Dask can run again if a worker dies. Its advice on large graphs does not apply."""
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+            return self._cluster.persist([share(model)])
 
     def _ask(self, name: str, work: Any, *items: Sequence[Any]) -> list[Any]:
         return list(self._cluster.results(self._cluster.each(name, work, self._shards, *items)))
@@ -168,7 +174,7 @@ class RowsOnWorkers:
     ) -> list[Any]:
         by_tree = list(map(self._draws, seeds))
         draws = [[tree[at] for tree in by_tree] for at in range(len(self._shards))]
-        return self._ask(name, work, self._cluster.persist([share(model)]) * len(draws), draws, *items)
+        return self._ask(name, work, self._send(model) * len(draws), draws, *items)
 
     def _draws(self, seed: Seed) -> list[_Draw]:
         """From each shard."""
