@@ -22,12 +22,17 @@ def follow_level_order(nodes, n_levels, ordered):
     cdef const int32_t[:, ::1] spans = find_spans(nodes, n_levels, ordered.view(np.uint8))
     level_start = np.empty(n_tests + 1, np.int64)
     cdef int64_t[::1] start = level_start
+    cdef bint has_changed = False
     with nogil:
         start[0] = 0
         for test in range(n_tests):
             size = spans[test, HIGH] - spans[test, LOW]
             start[test + 1] = start[test] + (size or old_start[test + 1] - old_start[test])
-    if start[n_tests] == old_start[n_tests]:  # every test lists them all already, as on a Boolean
+            has_changed |= start[test + 1] != old_start[test + 1]
+            if size:  # a subtree that grew alone, as on Dask, may list as many levels, but others
+                has_changed |= old_code[old_start[test]] != spans[test, LOW]
+                has_changed |= old_code[old_start[test + 1] - 1] != spans[test, HIGH] - 1
+    if not has_changed:  # every test lists them all already, as on a Boolean
         return nodes
 
     level_code, level_branch = np.empty(start[n_tests], np.int32), np.empty(start[n_tests], np.int32)
