@@ -212,6 +212,8 @@ cdef class Lanes:
             score = self.peak(side, lane)
         else:
             score = self.peaks.squares[side * LANES + lane]
+            if self.table.formula == GINI and self.table.width == 2:  # `scan_mean` found it
+                score = 2 * score + sums[0] - sums[1]
         return min(leaf, self.table.bound(base - <int64_t>(score * self.table.rough_unit), rows.base, 2))
 
 
@@ -247,7 +249,7 @@ cdef void scan_column(Lanes lanes, const Binned* binned, lane_t* sums, lane_t* t
             scan_signed(sums, axis.order, n, &lanes.peaks)
         elif formula == GREATEST:
             scan_greatest(sums, axis.order, n, width, totals, lanes.least, &lanes.peaks)
-        elif formula == GINI:
+        elif formula == GINI and width != 2:
             scan_gini(sums, axis.order, n, width, totals, lanes.least, &lanes.peaks)
         else:
-            scan_mean(sums, axis.order, n, totals, lanes.least, &lanes.peaks)
+            scan_mean(sums, axis.order, n, totals, lanes.least, &lanes.peaks, formula == GINI)

@@ -131,8 +131,9 @@ cdef inline float square(int32_t amount) noexcept nogil:
 
 cdef void scan_mean(
     const lane_t* sums, const int32_t* order, Py_ssize_t n, const lane_t* totals, const int32_t* least,
-    Peaks* peaks
+    Peaks* peaks, int32_t of_classes
 ) noexcept nogil:
+    """With two classes, the weight is the sum of both slots, and the mean is the second class's share."""
     cdef int32_t weight[LANES]
     cdef int32_t amount[LANES]
     cdef int32_t total[2 * LANES]
@@ -144,12 +145,15 @@ cdef void scan_mean(
         weight[lane] = amount[lane] = 0
     for lane in range(2 * LANES):
         total[lane], peak[lane] = totals[lane], peaks.squares[lane]
+    for lane in range(LANES):
+        total[lane] += total[LANES + lane] & -of_classes
     for i in range(n):
         cell = sums + <Py_ssize_t>order[i] * 2 * LANES
-        both_weight, both_amount = both_weight + cell[ALL], both_amount + cell[LANES + ALL]
-        rest_weight, rest_amount = totals[ALL] - both_weight, totals[LANES + ALL] - both_amount
+        both_weight += cell[ALL] + (cell[LANES + ALL] & -of_classes)
+        both_amount += cell[LANES + ALL]
+        rest_weight, rest_amount = total[ALL] - both_weight, total[LANES + ALL] - both_amount
         for lane in range(LANES):
-            weight[lane] += cell[lane]
+            weight[lane] += cell[lane] + (cell[LANES + lane] & -of_classes)
             amount[lane] += cell[LANES + lane]
         for lane in range(LANES):
             later_weight, later_amount = total[lane] - weight[lane], total[LANES + lane] - amount[lane]
