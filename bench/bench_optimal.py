@@ -46,7 +46,7 @@ def contree(depth, name, scale):
 
 @cache
 def our_figures(depth, name, scale):
-    model = ours("error" if name in OF_CLASSES else "squared_error", max_depth=depth)
+    model = ours("error" if name in OF_CLASSES else "squared_error", max_depth=depth, time_limit=None)
     found = figures(model, *rows_at(depth, name, scale))
     assert model.is_optimal_
     return found

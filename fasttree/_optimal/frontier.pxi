@@ -4,7 +4,7 @@ cdef enum:
     CELLS_A_CHECK = 1 << 22  # a few milliseconds of work
 
 
-cdef Weighed DONE = Weighed(INT64_MAX, 0, 0)
+cdef Weighed DONE = Weighed(INT64_MAX, 0, 0)  # marks a lane as off the shortlist
 
 
 @cython.final
@@ -14,7 +14,8 @@ cdef class Trial:
     cdef Stretch stretch
     cdef int32_t cut
     cdef readonly tuple test
-    cdef readonly Py_ssize_t left_leaves, right_leaves, left_rows, right_rows  # the last two as `relaxed`
+    cdef readonly Py_ssize_t left_leaves, right_leaves
+    cdef readonly Py_ssize_t left_rows, right_rows  # that a leaf needs in the bounds; see `Frontier.relaxed`
 
 
 @cython.final
@@ -38,7 +39,7 @@ cdef class Frontier:
     def __cinit__(
         self, Node node, int depth, int n_leaves, Py_ssize_t min_rows, int64_t limit, bint is_exact
     ):
-        cdef int32_t most = 1 << depth - 1, left_leaves, axis
+        cdef int32_t most = 1 << (depth - 1), left_leaves, axis
         cdef Weighed start = Weighed(PRICE, PRICE, 0), end = Weighed(PRICE, PRICE, node.base)
         self.node, self.trials, self.is_exact = node, set(), is_exact
         self.n_leaves, self.min_rows = min(n_leaves, 2 * most), min_rows
@@ -68,8 +69,10 @@ cdef class Frontier:
     @property
     def found(self):
         """The best tree, whose value is `limit`, or None if there is none yet."""
-        if self.best_place < 0 or self.tree is not None:
-            return self.tree if self.best_place >= 0 else None
+        if self.best_place < 0:
+            return None
+        if self.tree is not None:  # one of depth 2 is never offered, since its test says all
+            return self.tree
         return (self.best.axis, self.best.low), self.best.left_leaves, self.n_leaves - self.best.left_leaves
 
     def bound(self):

@@ -1,4 +1,4 @@
-# Scans along one axis of a histogram in lanes, one for each formula. Each raises the peaks of every lane.
+# Scans along one axis of a histogram in lanes. Each raises the peaks of every lane.
 # `least` is the weight that a leaf needs on the left side of each lane's test, and then on the right.
 #
 # The loops over lanes are plain, for the compiler to vectorise. GCC must not first unroll them (setup.py sees
@@ -14,7 +14,7 @@ cdef extern from *:
 cdef enum:
     LANES = 16
     ALL = LANES - 1  # the lane that takes every row
-    RUN = 8
+    RUN = 8  # the bins that `scan_gini` bounds as one
 
 
 cdef int32_t ANY_WEIGHT[2 * LANES]  # zeros

@@ -42,15 +42,15 @@ class Search:
         if depth < 2:
             return
         self._frontier = frontier = Frontier(self._root, *self._size, self._stumps.value(1), True)
-        self._prover = Prover(self._check, remembers=depth > 3 or n_leaves < 1 << depth)
+        prover = Prover(self._check, remembers=depth > 3 or n_leaves < 1 << depth)
         self._n_tests, tests, width = frontier.n_open, self._stumps.promising_tests(), 1.0
         while not frontier.is_finished and (start := monotonic()) < self._deadline:
             self._widen(tests[: ceil(width)], width, len(tests))
             frontier.expect(min(self.best.value, known))
             is_widest = depth == 2 or width > _WIDEST * len(tests)
             seconds = inf if is_widest else monotonic() - start
-            if self._prove(seconds) or depth == 3:
-                self._prove(seconds * (_PROOF_SHARE - 1))
+            if self._prove(prover, seconds) or depth == 3:
+                self._prove(prover, seconds * (_PROOF_SHARE - 1))
             width *= _WIDENING
         self.bound, self.is_finished = frontier.bound(), frontier.is_finished
 
@@ -71,9 +71,9 @@ class Search:
         self._take_turn(try_test, len(tests), inf, self._n_threads)
         self.best = min(found, key=lambda tree: tree.value)
 
-    def _prove(self, seconds: float) -> bool:
+    def _prove(self, prover: Prover, seconds: float) -> bool:
         """Say whether any test was settled."""
-        prover, frontier, n_open = self._prover, self._frontier, self._frontier.n_open
+        frontier, n_open = self._frontier, self._frontier.n_open
 
         def weigh_tests(_: slice) -> None:
             prover.advance(frontier, self._root, self._size)

@@ -125,8 +125,13 @@ def test_threads_and_first_guesses_never_change_the_tree(monkeypatch, criterion,
     X, y = np.column_stack([X, -X[:, ::-1]]), np.round(y)  # so that many trees tie
     alone, threads, advance = optimal(criterion, **size, n_jobs=1).fit(X, y), set(), proof.Prover.advance
 
+    met = threading.Event()
+
     def note_thread(*arguments):
         threads.add(threading.get_ident())
+        if len(threads) > 1:
+            met.set()
+        met.wait(20)  # or one thread might finish before another starts
         return advance(*arguments)
 
     monkeypatch.setattr(proof.Prover, "advance", note_thread)
