@@ -21,6 +21,7 @@ from .writing import write_nodes
 
 MAX_DEPTH = 8
 MAX_BYTES = 4 << 30
+_CELLS_A_THREAD = 4000  # with fewer in each call of the kernel, threads mostly wait for the GIL
 # With so many values in a column, a good tree comes far sooner from a few cuts of each column.
 # Such a search goes first, for a share of the time.
 _MANY_RANKS, _COARSE_SHARE = 20_000, 0.3
@@ -73,6 +74,8 @@ def find_tree(
     n_threads = count_threads(training, policy, len(ranked.sources), n_threads)
     depth = min(policy.max_depth or MAX_DEPTH, max(len(targets) // policy.min_rows_leaf - 1, 0))
     size = size_within(depth, policy.max_leaves or 1 << depth, policy.min_rows_leaf)
+    cells = ranked.ranks.size >> max(depth - 2, 0)  # of a node that the kernel solves in one call
+    n_threads = min(n_threads, 1 + cells // _CELLS_A_THREAD)
 
     stages = [(ranked, deadline, progress)]
     if ranked.n_ranks.max(initial=0) > _MANY_RANKS and depth > 1 and deadline < inf:

@@ -17,7 +17,6 @@ _WIDEST = 4  # times the columns. Wider rounds would seldom find more
 _PROOF_SHARE = 12  # the proof's time after a round, as a multiple of the round's, while the proof gets on
 _SPARE_LEAVES = 2  # a node may try this many times its share of the leaves
 _COLUMNS_A_TEST = 16  # solving a tree of depth 2 costs about as much as trying one test for so many columns
-_SECONDS_FOR_THREADS = 0.005  # a shorter turn does not repay them
 _SECONDS_A_REPORT = 0.1
 
 
@@ -92,11 +91,9 @@ class Search:
         def stop() -> None:
             self._end_of_turn = -inf
 
-        now = monotonic()
-        self._end_of_turn = min(self._deadline, now + seconds)
-        is_brief = now - self._start < _SECONDS_FOR_THREADS and self._root.n_rows < 10_000
+        self._end_of_turn = min(self._deadline, monotonic() + seconds)
         with suppress(_Paused):
-            for_each_block(work, n_tasks, 1, 1 if is_brief else n_threads, stop)
+            for_each_block(work, n_tasks, 1, n_threads, stop)
 
     def _check(self) -> None:
         now = monotonic()

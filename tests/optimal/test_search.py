@@ -135,7 +135,7 @@ def test_threads_and_first_guesses_never_change_the_tree(monkeypatch, criterion,
         return advance(*arguments)
 
     monkeypatch.setattr(proof.Prover, "advance", note_thread)
-    monkeypatch.setattr(search, "_SECONDS_FOR_THREADS", 0)
+    monkeypatch.setattr(learner, "_CELLS_A_THREAD", 1)
     assert str(optimal(criterion, **size, n_jobs=3).fit(X, y).tree_) == str(alone.tree_)
     assert len(threads) > 1
     monkeypatch.setattr(search.Search, "_widen", lambda *_: None)
