@@ -1,6 +1,7 @@
 """The grower: one engine for ID3, C4.5 and CART.
 
-It is one extension, so that the compiler can inline across its files. Each file uses only those above it.
+It is one extension, so that the compiler can inline across its files. `.importlinter` says which folder may
+use which.
 
 node         an open node: the rows that reach it, with their sorted lists or their histogram
 record       a node of the tree that results
@@ -14,6 +15,9 @@ refinement   a binned column with bins that are not ruled out
 part         one of the equal ranges into which a bin is narrowed
 row set      some of the rows of a small subtree, as the bits of one word
 peak         the highest estimate of a gain, among a column's cuts or a block's
+bar          the estimate that a cut must reach, to be worth a score
+tag          a listed cut's column and place, as one number that orders tied cuts
+tolerance    how close two gains must be to tie; an *error* is the most that rounding can do to one
 entry        a row's place in a column's sorted order
 """
 
@@ -51,6 +55,16 @@ include "core/memory.pxi"
 include "core/random.pxi"
 include "core/plan.pxi"
 include "core/records.pxi"
+include "core/rows.pxi"
+
+include "paths/plain/state.pxi"
+include "paths/sorted/state.pxi"
+include "paths/histogram/state.pxi"
+include "paths/bounded/state.pxi"
+include "paths/packed/state.pxi"
+include "paths/random/state.pxi"
+include "paths/small/state.pxi"
+
 include "core/node.pxi"
 include "core/workspace.pxi"
 include "core/tasks.pxi"
@@ -65,21 +79,24 @@ include "table/coded_table.pxi"
 include "targets/sums.pxi"
 include "targets/criteria.pxi"
 include "targets/packing.pxi"
+include "targets/medians.pxi"
 
 include "strategy.pxi"
 
-include "paths/sorted/lists.pxi"
-include "paths/sorted/filtering.pxi"
-include "paths/sorted/orderings.pxi"
-include "targets/medians.pxi"
+include "order/sparse.pxi"
+include "order/lists.pxi"
+include "order/filtering.pxi"
+include "order/orderings.pxi"
 
 include "decide/scan.pxi"
 include "decide/ties.pxi"
 include "decide/limits.pxi"
 include "decide/scoring.pxi"
 include "decide/missing.pxi"
-include "decide/ceilings.pxi"
-include "targets/estimates.pxi"
+include "decide/gain_ratio.pxi"
+
+include "estimates/ceilings.pxi"
+include "estimates/packed_estimates.pxi"
 
 include "levels/groups.pxi"
 include "levels/rare_levels.pxi"
@@ -87,11 +104,11 @@ include "levels/shrinkage.pxi"
 include "levels/subsets.pxi"
 include "levels/component.pxi"
 include "levels/levels.pxi"
-include "decide/gain_ratio.pxi"
+
+include "paths/plain/plain_cuts.pxi"
 
 include "paths/sorted/proposals.pxi"
 include "paths/sorted/sweeps.pxi"
-include "paths/sorted/plain_cuts.pxi"
 include "paths/sorted/sorted_cuts.pxi"
 include "paths/sorted/prefilter.pxi"
 include "paths/sorted/sorted_columns.pxi"
@@ -112,6 +129,7 @@ include "paths/packed/packed_lists.pxi"
 include "paths/random/drawn_cuts.pxi"
 include "paths/random/random_cuts.pxi"
 
+include "search/drawing.pxi"
 include "search/choosing.pxi"
 
 include "tree/initialising.pxi"

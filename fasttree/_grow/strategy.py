@@ -83,6 +83,6 @@ def choose_coding(training: Training, policy: Policy, n_rows: int, is_shared: bo
         most_bins=most_bins,
         is_packed=is_packed,
         widens=draws and not policy.random_cuts,
-        is_by_row=(n_rows * n_columns > _CACHED_CELLS and (not draws or n_columns <= 64))
-        or (is_shared and policy.random_cuts),
+        is_by_row=(not draws or n_columns <= 64)
+        and (n_rows * n_columns > _CACHED_CELLS or (is_shared and policy.random_cuts)),
     )

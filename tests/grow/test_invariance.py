@@ -194,7 +194,7 @@ def test_nodes_large_enough_to_narrow_and_to_share_give_the_plain_tree(name, tab
 
 @pytest.mark.parametrize("seed", range(8))
 def test_rows_of_next_to_no_weight_give_the_plain_tree(seed):
-    """Subtraction would leave more dust in a bin than such rows weigh."""
+    """Subtraction would leave a greater error in a bin than such rows weigh."""
     rng = np.random.default_rng(seed)
     policy = replace(POLICIES["cart-squared_error-subset-learn"], min_rows_leaf=5)
     training = odd_table(rng, policy, 3000, n_classes=1000, weights=rng.choice([1, 1, 1e-30], 3000))

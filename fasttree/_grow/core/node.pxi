@@ -1,68 +1,5 @@
 # An open node. It owns a copy of all that it needs, so any thread can take it, in any order.
 
-# A row's place in a sorted list: a key, which orders the values, above the row's number in its node.
-ctypedef uint64_t Entry
-
-ctypedef uint64_t RowSet  # a bit for each of a few rows
-
-ctypedef uint64_t Word  # of packed sums
-
-cdef uint32_t MISSING_KEY = 0xFFFFFFFFU
-
-
-cdef struct Rows:
-    Py_ssize_t n
-    int32_t* ids  # each row's number in the table
-    double* targets  # (rows, outputs); a class is its position in the node's `classes`
-    double* weights  # NULL if all are 1
-    double* shares  # NULL unless a missing value has divided a row
-
-
-cdef struct Segment:  # one column's sorted list
-    const Entry* entries
-    int32_t column
-    int32_t length
-    bint has_ties
-
-
-cdef struct SortedLists:
-    Segment* segments  # of the unranked columns that still vary, in order; NULL if the node keeps no lists
-    Entry* entries  # end to end, in the same block
-    Py_ssize_t n_segments, n_entries
-
-
-cdef struct Parting:  # how one bin is narrowed
-    double low, scale
-    double last  # the number of its parts, less one
-    Py_ssize_t first_part
-
-
-cdef struct Histogram:
-    bint is_wanted  # once a node goes without, all below it do
-    double* bins  # (bins, width), or NULL; only those of the node's `columns` mean anything
-    void* block
-    double weight, cost  # of the node that summed it: the scale of its rounding errors
-    Parting* partings  # one for each bin, or NULL
-    double* parts  # (parts, width), in the same block
-    Py_ssize_t n_parts  # that it has room for
-
-
-cdef struct Packing:  # how the statistics of some rows lie in words; `targets/packing.pxi` explains
-    Py_ssize_t n_words
-    int class_bits  # of each class's field, or 0 if the first word is a weight and a sum
-    int shift  # the bits of the first field
-    bint is_exact
-    double unit, quantum  # of a weight, and of a sum
-    double lightest, widest  # of the rows' weights, and of their targets' distances from the centre
-    double least_sum  # in quanta, of a side that has a positive target; negative if that is too fine to tell
-    double size  # about the sum of those distances
-    Word* total
-    double* centre  # of each output
-    const Word* values  # (words, rows); NULL until the rows are packed
-    const Word* own_values  # where each row adds to only one of several words: what it adds, and to which
-    const uint8_t* own_words
-
-
 cdef struct ChosenSplit:  # what partitioning needs, beside the test in the node's record
     double gain
     Py_ssize_t bin  # the one that holds the threshold, where the search knows it; or -1
@@ -96,22 +33,6 @@ cdef struct Node:
     Word* packed_sums  # or NULL
     Packing packing  # of those: that of the node that summed them, with its arrays in their block
     ChosenSplit split
-
-
-cdef inline Entry make_entry(uint64_t key, Py_ssize_t row) noexcept nogil:
-    return key << 32 | <uint32_t>row
-
-
-cdef inline uint32_t key_of(Entry entry) noexcept nogil:
-    return <uint32_t>(entry >> 32)
-
-
-cdef inline Py_ssize_t row_of(Entry entry) noexcept nogil:
-    return <uint32_t>entry
-
-
-cdef inline RowSet first_rows(Py_ssize_t n) noexcept nogil:
-    return ~0ULL >> 64 - n
 
 
 cdef inline uint64_t column_bit(Py_ssize_t column) noexcept nogil:

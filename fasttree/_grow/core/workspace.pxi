@@ -5,52 +5,28 @@ cdef enum:
     COLUMN_GROUP = 32  # columns that are coded together, so that their rows are read once
 
 
-cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Only the named file touches each
-    Buffer level_places  # sorting
-    Buffer hashed[COLUMN_GROUP]  # ranking
+cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Each belongs to the named folder
+    Buffer hashed[COLUMN_GROUP]  # table
     Buffer distinct[COLUMN_GROUP]
-    Buffer distinct_order, whole_ranks
-    Buffer sampled, lookup  # binning
-    Buffer code_marks  # node_ranks
-    Buffer list_values  # lists
-    Buffer moves  # filtering
-    Buffer column_values, ordering, rank_places, is_listed  # orderings
-    Buffer target_values, target_order, ranks, links, profile  # medians
-    Buffer class_numbers, rounding  # initialising
-    Buffer counters, tile_terms, tile_rows, tile_codes  # histogram
-    Buffer statistics, terms, levels, cuts, row_sides  # scan
-    Buffer shortlist  # proposals
-    Buffer precise_sums  # plain_cuts
-    Buffer redrawn  # sorted_cuts
-    Buffer estimates  # binned_cuts
-    Buffer own_gains  # packed_cuts
-    Buffer drawn_labels, drawn_rows  # drawn_cuts
-    Buffer runs, refinements  # bounds
-    Buffer own_parts  # narrowing
-    Buffer upper_bounds, open_rows, open_values, open_order  # refining
-    Buffer shrinkage
-    Buffer subset_costs, regrouped  # subsets
-    Buffer groups, group_stats, group_counts, group_order, sides, prefix_estimates  # levels
-    Buffer packed_cuts, node_places, node_bins  # ranked_columns
-    Buffer packed, packed_totals  # packing
-    Buffer list_sums, with_missing, set_tables, set_totals, small_targets, table_places
-    Buffer column_marks, prefilter
-    Buffer small_numbers, waiting
-    Buffer packed_places, packed_sums, packed_codes, packed_gains, unpacked  # packed_columns
-    Buffer cut_sets, rank_sets  # cut_sets, though a small subtree reads the first
-    Buffer small_columns, small_lefts, small_labels, small_sums  # small_nodes, and small_random_cuts
-    Buffer drawn_keys, drawn_cuts, drawn_sums, drawn_gains  # random_cuts
-    Buffer small_draws  # small_random_cuts
-    Buffer candidates, candidate_order  # gain_ratio
-    Buffer shuffled, swaps, fallbacks  # choosing
-    Buffer level_branches  # routing
-    Buffer mimics  # surrogates
-    Buffer branches, places, members, spans  # partition
-    Buffer subtree, choices  # small_subtrees
-    Buffer forks, cases, case_branches, case_places, case_spans  # error_pruning
-    Buffer moved_cases, unseen, frames
-    Buffer moved_forks  # observed_thresholds
-    Buffer owner_spans, asked_rows, fetched  # shards
+    Buffer level_places, distinct_order, whole_ranks  # table
+    Buffer sampled, lookup, code_marks
+    Buffer target_values, target_order, ranks, links, profile, packed_rows  # targets
+    Buffer list_values, moves, column_values, ordering, rank_places, is_listed, table_places  # order
+    Buffer column_marks
+    Buffer statistics, terms, levels, cuts, row_sides, candidates, candidate_order  # decide
+    Buffer shrinkage, subset_costs, regrouped, groups, group_stats, group_counts, group_order  # levels
+    Buffer sides, prefix_estimates
+    Buffer shuffled, swaps, fallbacks  # search
+    Buffer class_numbers, rounding, level_branches, mimics, branches, places, members, spans  # tree
+    Buffer waiting, forks, cases, case_branches, case_places, case_spans, moved_cases, unseen  # drivers
+    Buffer frames, moved_forks, owner_spans, asked_rows, fetched
+    PlainScratch plain
+    SortedScratch sorted
+    HistogramScratch histogram
+    BoundedScratch bounded
+    PackedScratch packed
+    RandomScratch random
+    SmallScratch small
 
 
 cdef struct Workspace:

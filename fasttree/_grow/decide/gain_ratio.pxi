@@ -22,7 +22,7 @@ cdef int try_cuts_with_penalty(
         # beat it does so by less than the tolerance: then the cuts before it decide which one wins.
         scan.best_gain, scan.first_gain = scan.penalty, INFINITY
         try_cuts(scan, column)
-    if scan.detail != SEARCH or scan.first_gain <= scan.penalty + scan.tolerance + 2 * scan.slack:
+    if scan.detail != SEARCH or scan.first_gain <= scan.penalty + scan.tolerance + 2 * scan.wide_error:
         forget_best(scan)
         if scan.detail != EVERY_CUT:
             scan.best_gain = scan.tolerance

@@ -23,12 +23,12 @@ cdef inline int try_missing_sides(Scan* scan, Pass try_cuts, const void* column)
     missing_right = scan.best
     cdef bint has_won = missing_right.column == scan.column and scan.detail != EVERY_CUT
     if has_won:
-        scan.best_gain = max(best_gain, missing_right.gain - scan.slack)
+        scan.best_gain = max(best_gain, missing_right.gain - scan.wide_error)
     copy(scan.other_left, scan.node.split.left, scan.node.width)
     scan.missing_side = 0
     try_cuts(scan, column)
     if has_won and not wins(&scan.best, &missing_right, scan.best.rows_below < missing_right.rows_below):
-        scan.best, scan.best_gain = missing_right, missing_right.gain + missing_right.margin
+        scan.best, scan.best_gain = missing_right, missing_right.gain + missing_right.tolerance
         copy(scan.node.split.left, scan.other_left, scan.node.width)
     return 0
 

@@ -10,7 +10,7 @@ cdef struct Neighbour:  # the value on one side of a cut; only the winner's is r
 
 cdef struct Candidate:
     double gain  # a fall in cost
-    double margin  # within which another gain ties with it
+    double tolerance  # within which another gain ties with it
     Py_ssize_t column  # -1 if there is no split
     Shape shape
     int missing_side  # MISSING if there are none, or the score left them out
@@ -43,7 +43,7 @@ cdef struct Scan:
     Node* node
     Detail detail
     double tolerance  # a later split must gain this much more to win
-    double slack  # more than the rounding error of any estimate
+    double wide_error  # more than the rounding error of any estimate
     double min_weight
     double node_proxy
     double perfect  # no split gains more
@@ -68,7 +68,8 @@ cdef struct Scan:
     double* missing
     double* total  # the rows that the score counts
     double base  # their proxy
-    double doubt  # the rounding error of the last score, beyond the usual; the score is that much too low
+    # The rounding error of the last score, beyond the usual; the score is that much too low.
+    double score_error
     double* left
     double* right  # the plain path sums it; for the others, the score finds it by subtraction
     double* start  # the rows left of the stretch of list in hand
@@ -106,7 +107,7 @@ cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* sc
         count_positive_targets(node, scan.whole)
     scan.packs, scan.packed_total = -1, scan.missing + 12 * width
     scan.tolerance = rounding_error(node)
-    scan.slack = (1e6 if node.is_plain else 1000) * scan.tolerance
+    scan.wide_error = (1e6 if node.is_plain else 1000) * scan.tolerance
     if node.plan.choice == RELEASE8:
         scan.tolerance = CASE_TOLERANCE * node.stats[WEIGHT]
     scan.min_weight = node.plan.min_weight_leaf
@@ -123,6 +124,17 @@ cdef inline void forget_best(Scan* scan) noexcept nogil:
     scan.best_gain, scan.best.column = -DBL_MAX, -1
 
 
+cdef inline ScoredLevel* kept_levels(const Scan* scan, const Candidate* candidate) noexcept nogil:
+    return <ScoredLevel*>scan.space.scratch.levels.data + candidate.first_level
+
+
+cdef inline ScoredLevel* add_levels(Scan* scan, Py_ssize_t n) except NULL nogil:
+    """Room for the best candidate's levels."""
+    cdef Buffer* levels = &scan.space.scratch.levels
+    scan.best.first_level, scan.best.n_levels = levels.used // sizeof(ScoredLevel), n
+    return <ScoredLevel*>append(levels, n * sizeof(ScoredLevel))
+
+
 cdef inline const double* terms_of(Scan* scan) except NULL nogil:
     cdef Py_ssize_t n = scan.node.rows.n
     if scan.terms == NULL:
@@ -135,7 +147,7 @@ cdef inline void start_column(Scan* scan, Py_ssize_t column) noexcept nogil:
     """Take up a column, whose missing values are in `scan.missing`."""
     cdef const Node* node = scan.node
     cdef bint learns = node.plan.missing == LEARNED
-    scan.column, scan.bin, scan.drawn, scan.doubt = column, -1, NAN, 0
+    scan.column, scan.bin, scan.drawn, scan.score_error = column, -1, NAN, 0
     scan.best_gain, scan.penalty = gain_to_beat(scan, column), 0
     scan.trend = trend_of(node.plan, column)
     scan.missing_side = 1 if learns and scan.missing[ROWS] else MISSING
@@ -146,7 +158,7 @@ cdef inline void start_column(Scan* scan, Py_ssize_t column) noexcept nogil:
 
 cdef inline void start_binned_column(Scan* scan, Py_ssize_t column, const double* missing) noexcept nogil:
     """The same, given the statistics of any missing values."""
-    if missing != NULL and missing[ROWS]:  # subtraction may leave dust in an empty bin
+    if missing != NULL and missing[ROWS]:  # subtraction may leave a rounding error in an empty bin
         copy(scan.missing, missing, scan.node.width)
     else:
         clear(scan.missing, scan.node.width)

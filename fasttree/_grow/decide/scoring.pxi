@@ -32,18 +32,18 @@ cdef inline double score(Scan* scan) except? -1 nogil:
     ):
         return REFUSED
     cdef double right_proxy = proxy(node, scan.right)
-    scan.doubt = 0
+    scan.score_error = 0
     if node.plan.criterion.formula == STD:
-        scan.doubt = root_error(node, scan.left) + root_error(node, scan.right)
+        scan.score_error = root_error(node, scan.left) + root_error(node, scan.right)
     if node.rows.weights != NULL and not (node.plan.n_classes or node.is_plain) and scan.right[WEIGHT] > 0:
         # The right side is found by subtraction, so the lighter it is, the fewer digits it has.
-        scan.doubt += fabs(right_proxy) * min(1e-15 * node.stats[WEIGHT] / scan.right[WEIGHT], 1.0)
+        scan.score_error += fabs(right_proxy) * min(1e-15 * node.stats[WEIGHT] / scan.right[WEIGHT], 1.0)
     cdef double gain = proxy(node, scan.left) + right_proxy - scan.base
-    if scan.doubt and scan.best.column >= 0 and (
+    if scan.score_error and scan.best.column >= 0 and (
         node.plan.priority[scan.column] < node.plan.priority[scan.best.column]
     ):
-        return gain + scan.doubt  # it would win a tie
-    return gain - scan.doubt
+        return gain + scan.score_error  # it would win a tie
+    return gain - scan.score_error
 
 
 cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
@@ -56,9 +56,9 @@ cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
     best.known_weight = scan.node.stats[WEIGHT] - scan.missing[WEIGHT]
     best.n_levels, best.penalty, best.shrinkage, best.allowed = 0, scan.penalty, 0, True
     copy(scan.node.split.left, scan.left, scan.node.width)
-    best.margin = scan.tolerance + 2 * scan.doubt
+    best.tolerance = scan.tolerance + 2 * scan.score_error
     if scan.detail != EVERY_CUT:
-        scan.best_gain = gain + best.margin
+        scan.best_gain = gain + best.tolerance
     if scan.detail == SEARCH or shape == MULTIWAY:
         return 0
     if scan.node.plan.criterion.uses_medians:

@@ -7,7 +7,7 @@ cdef inline double gain_to_beat(const Scan* scan, Py_ssize_t column) noexcept no
     if best.column < 0:
         return scan.lower_bound
     return max(
-        scan.lower_bound, best.gain + best.margin * (1 - 2 * (priority[column] < priority[best.column]))
+        scan.lower_bound, best.gain + best.tolerance * (1 - 2 * (priority[column] < priority[best.column]))
     )
 
 
@@ -17,5 +17,5 @@ cdef inline bint could_win(const Scan* scan, Py_ssize_t column, double ceiling) 
 
 cdef inline bint wins(const Candidate* candidate, const Candidate* rival, bint comes_first) noexcept nogil:
     if comes_first:
-        return candidate.gain + candidate.margin >= rival.gain
-    return candidate.gain > rival.gain + rival.margin
+        return candidate.gain + candidate.tolerance >= rival.gain
+    return candidate.gain > rival.gain + rival.tolerance

@@ -65,7 +65,7 @@ cdef class SplitFinder(Worker):
                     &scan, &upper_bounds[0], node.split.gain if record.n_tests else REFUSED
                 )
                 if record.n_tests:  # it may have won a wide tie, from below a later cut
-                    lower_bound = min(lower_bound, node.split.gain - scan.slack)
+                    lower_bound = min(lower_bound, node.split.gain - scan.wide_error)
         finally:
             node.histogram.bins = NULL
         could_win = np.asarray(upper_bounds) >= lower_bound

@@ -34,7 +34,7 @@ cdef double estimate_prefixes(const Grouping* grouping, const Entry* order, doub
         estimates[i] = estimate_gain(&estimator, left)
         if top < estimates[i] < INFINITY and fits_limits(scan, left[ROWS], left[WEIGHT]):
             top = estimates[i]
-    return top - 2 * scan.slack
+    return top - 2 * scan.wide_error
 
 
 cdef int try_prefixes(Grouping* grouping, const Entry* order) except -1 nogil:
@@ -92,7 +92,7 @@ cdef const Entry* order_by_component(Grouping* grouping) except NULL nogil:
 
 
 cdef const Entry* order_groups(
-    Grouping* grouping, Entry* order, const double* means, double blur
+    Grouping* grouping, Entry* order, const double* means, double error
 ) except NULL nogil:
     """Means that only rounding parts are equal, and keep the order of their levels."""
     cdef bint is_disordered = False, is_higher
@@ -100,7 +100,7 @@ cdef const Entry* order_groups(
     sort_values(grouping.scan.space, order, grouping.n, means)
     order[0] = row_of(order[0])
     for i in range(1, grouping.n):
-        is_higher = means[row_of(order[i])] > means[row_of(order[i - 1])] + blur
+        is_higher = means[row_of(order[i])] > means[row_of(order[i - 1])] + error
         order[i] = make_entry(key_of(order[i - 1]) + is_higher, row_of(order[i]))
         is_disordered |= order[i] < order[i - 1]
     if is_disordered:
@@ -235,8 +235,8 @@ cdef int try_multiway_split(Grouping* grouping) except -1 nogil:
     for i in range(grouping.n):
         stats = stats_of(grouping, &grouping.groups[i])
         gain += proxy(node, stats)
-        scan.doubt += root_error(node, stats) if node.plan.criterion.formula == STD else 0
-    gain -= scan.doubt
+        scan.score_error += root_error(node, stats) if node.plan.criterion.formula == STD else 0
+    gain -= scan.score_error
     if grouping.n < 2 or not gain > scan.best_gain:
         return 0
     clear(scan.left, node.width)

@@ -1,16 +1,5 @@
 # Scoring a category's groups as they stand, and keeping the best subset.
 
-cdef inline ScoredLevel* kept_levels(const Scan* scan, const Candidate* candidate) noexcept nogil:
-    return <ScoredLevel*>scan.space.scratch.levels.data + candidate.first_level
-
-
-cdef inline ScoredLevel* add_levels(Scan* scan, Py_ssize_t n) except NULL nogil:
-    """Room for the best candidate's levels."""
-    cdef Buffer* levels = &scan.space.scratch.levels
-    scan.best.first_level, scan.best.n_levels = levels.used // sizeof(ScoredLevel), n
-    return <ScoredLevel*>append(levels, n * sizeof(ScoredLevel))
-
-
 cdef inline bint is_free(const Scan* scan) noexcept nogil:
     """Whether any subset of the column's levels may go left."""
     return scan.node.plan.categories == BY_SUBSET and not scan.node.plan.ordered[scan.column]
@@ -38,7 +27,7 @@ cdef int offer_subset(Grouping* grouping, double gain, double penalty) except -1
     cdef Candidate* best = &scan.best
     cdef int flip = is_free(scan) and grouping.sides[0]  # the first level goes left
     cdef Py_ssize_t i
-    cdef double margin = scan.tolerance + 2 * scan.doubt
+    cdef double margin = scan.tolerance + 2 * scan.score_error
     cdef bint replaces = best.column == scan.column and scan.detail != EVERY_CUT
     if gain + margin < grouping.peak and scan.detail != EVERY_CUT:
         return 0

@@ -21,6 +21,13 @@ cdef struct NodeRanks:
     const uint16_t* codes  # of each rank, or NULL where they run on from the first
 
 
+cdef struct Bins:  # of the known values. Some may be empty
+    const double* stats
+    Py_ssize_t n
+    NodeRanks ranks
+    const double* value  # of each code
+
+
 cdef inline Py_ssize_t code_of_rank(const NodeRanks* ranks, Py_ssize_t rank) noexcept nogil:
     return ranks.codes[rank] if ranks.codes != NULL else ranks.first_code + rank
 
@@ -66,3 +73,12 @@ cdef int close_up_ranks(
         places[row] = <uint16_t>word
     ranks.n, ranks.codes = n_ranks, codes
     return 0
+
+
+cdef inline Py_ssize_t close_up(int32_t* columns, Py_ssize_t n) noexcept nogil:
+    """Drop those that are -1, and return how many remain."""
+    cdef Py_ssize_t n_kept = 0, i
+    for i in range(n):
+        columns[n_kept] = columns[i]
+        n_kept += columns[i] >= 0
+    return n_kept

@@ -161,7 +161,7 @@ cdef void pack_classes(const Node* node, Packing* packing, Word* values) noexcep
 cdef inline int pack_rows(Workspace* space, const Node* node, Packing* packing) except -1 nogil:
     """And find their total."""
     cdef Py_ssize_t n = node.rows.n, word, row
-    cdef Word* values = <Word*>reserve(&space.scratch.packed, n * (packing.n_words + 2) * sizeof(Word))
+    cdef Word* values = <Word*>reserve(&space.scratch.packed_rows, n * (packing.n_words + 2) * sizeof(Word))
     cdef Word total
     packing.values, packing.own_words = values, NULL
     if packing.class_bits:

@@ -114,14 +114,17 @@ cdef inline bint is_constant(const Node* node, Py_ssize_t output) noexcept nogil
 
 
 cdef inline bint recentre(Node* node) noexcept nogil:
-    """Move each output's centre to its mean, if the distance between them would swamp its spread."""
+    """Move each output's centre to its mean, if the distance between them would swamp its spread.
+
+    Several outputs are given more room, or one of them would move at nearly every node.
+    """
     cdef const double* stats = node.stats
     cdef double spread, total, mean
     cdef bint has_moved = False
     cdef Py_ssize_t output
     for output in range(1 if node.width == 4 else node.plan.n_outputs):
         spread, total = stats[SPREAD + 2 * output], stats[SUM + 2 * output]
-        if spread > 4 * (spread - total * (total * (1 / stats[WEIGHT]))):
+        if spread > (4 if node.width == 4 else 64) * (spread - total * (total * (1 / stats[WEIGHT]))):
             mean = mean_of(node, stats, output)
             has_moved, node.centre[output] = has_moved | (mean != node.centre[output]), mean
     return has_moved

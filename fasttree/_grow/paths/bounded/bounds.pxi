@@ -28,7 +28,7 @@ cdef inline double corner_bound(Scan* scan, const double* stats, Py_ssize_t slot
     return proxy(scan.node, left) + proxy(scan.node, right) - scan.base
 
 
-cdef inline double mirrored_doubt(const Scan* scan, double gain) noexcept nogil:
+cdef inline double mirrored_error(const Scan* scan, double gain) noexcept nogil:
     """How far below this split a tied one may score, in a column that puts the lighter side on the right."""
     cdef double lighter = max(min(scan.left[WEIGHT], scan.right[WEIGHT]), DBL_MIN)
     if scan.node.rows.weights == NULL:
@@ -63,7 +63,7 @@ cdef double bound_bins(
         proxy_left, proxy_right = proxy(node, scan.left), proxy(node, scan.right) if after else 0
         gain = proxy_left + proxy_right - scan.base
         if gain > lower_bound:
-            lower_bound = max(lower_bound, score(scan) - mirrored_doubt(scan, gain))
+            lower_bound = max(lower_bound, score(scan) - mirrored_error(scan, gain))
 
         if not (  # the size limits allow no cut in or beside this bin
             is_large_enough(scan, scan.left[ROWS], scan.left[WEIGHT])
@@ -106,7 +106,7 @@ cdef double bound_afresh(
 
 cdef inline double lowered(const Scan* scan, double lower_bound) noexcept nogil:
     """A gain that the best cut surely exceeds, however the lower bound was rounded."""
-    return max(lower_bound - 10 * scan.slack, -DBL_MAX)
+    return max(lower_bound - 10 * scan.wide_error, -DBL_MAX)
 
 
 cdef double bound_runs(
@@ -116,7 +116,9 @@ cdef double bound_runs(
     cdef const Node* node = scan.node
     cdef Py_ssize_t n_bins = node.plan.table.codings[column].n_bins - 1, width = node.width, first, i
     cdef Py_ssize_t n_runs = (n_bins + RUN_BINS - 1) // RUN_BINS
-    cdef double* runs = <double*>zeroed(&scan.space.scratch.runs, n_runs * (width + 1) * sizeof(double))
+    cdef double* runs = <double*>zeroed(
+        &scan.space.scratch.bounded.runs, n_runs * (width + 1) * sizeof(double)
+    )
     cdef const double* bins = bins_of(node, column)
     cdef double* run_bounds = runs + n_runs * width
     for i in range(n_runs):
@@ -175,7 +177,7 @@ cdef Py_ssize_t plan_refinements(
     Workspace* space, const Node* node, const double* upper_bounds, double lower_bound
 ) except -1 nogil:
     """List the columns with open bins, and count the values in those. Without bounds, all are open."""
-    cdef Buffer* refinements = &space.scratch.refinements
+    cdef Buffer* refinements = &space.scratch.bounded.refinements
     cdef const Coding* coding
     cdef Refinement* refinement
     cdef Py_ssize_t column, code, total = 0, i
@@ -208,7 +210,7 @@ cdef struct Refinements:
 
 
 cdef inline Refinements planned_refinements(const Workspace* space, const Node* node) noexcept nogil:
-    cdef const Buffer* planned = &space.scratch.refinements
+    cdef const Buffer* planned = &space.scratch.bounded.refinements
     return Refinements(node, <Refinement*>planned.data, planned.used // sizeof(Refinement))
 
 

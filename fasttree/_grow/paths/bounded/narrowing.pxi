@@ -103,7 +103,7 @@ cdef int sum_by_rows(Workspace* space, const void* details, Py_ssize_t first, Py
     cdef Refinements wanted = (<const Refinements*>details)[0]
     cdef Py_ssize_t n_slots = wanted.node.histogram.n_parts * wanted.node.width
     cdef size_t size = n_slots * sizeof(double)
-    cdef double* own = <double*>aligned(zeroed(&space.scratch.own_parts, size + CACHE_LINE))
+    cdef double* own = <double*>aligned(zeroed(&space.scratch.bounded.own_parts, size + CACHE_LINE))
     sum_blocks(space, wanted, first, end, own)
     with gil:  # as a lock
         add(wanted.node.histogram.parts, own, n_slots)
@@ -165,6 +165,7 @@ cdef double narrow(
     cdef bint is_for_child = 4 * n_values > count_binned_cells(node) and not draws_columns(node.plan)
     cdef Py_ssize_t first_bin, i
     cdef double best = lower_bound
+    space.paths |= BOUNDED
     if node.histogram.partings == NULL:
         if is_for_child:
             n_values = plan_refinements(space, node, NULL, 0)

@@ -27,7 +27,7 @@ cdef int try_mixed_cuts(Scan* scan, const void* argument) except -1 nogil:
             is_mixed = column.coding.is_mixed[code]
             value = at_value(column.coding.value[code])
             # An edge that reaches the lower bound makes both its bins reach it.
-            if follows_wanted and estimate_gain(&estimator, scan.start) > scan.best_gain - scan.slack:
+            if follows_wanted and estimate_gain(&estimator, scan.start) > scan.best_gain - scan.wide_error:
                 copy(scan.left, scan.start, width)
                 try_cut(scan, highest, at_row(entries[0]) if is_mixed else value)
             scan.bin = code
@@ -74,7 +74,9 @@ cdef int refine(
     cdef Refinements wanted = planned_refinements(scan.space, node)
     cdef Refinement* refinements = wanted.columns
     cdef Py_ssize_t n_columns = wanted.n_columns, column, n, i, j
-    cdef int32_t* rows = <int32_t*>reserve(&scratch.open_rows, (n_values + n_columns) * sizeof(int32_t))
+    cdef int32_t* rows = <int32_t*>reserve(
+        &scratch.bounded.open_rows, (n_values + n_columns) * sizeof(int32_t)
+    )
     cdef double* values
     cdef Entry* entries
     for i in range(n_columns):
@@ -85,8 +87,8 @@ cdef int refine(
     for i in range(n_columns):
         column, n = refinements[i].column, refinements[i].n_rows
         rows = refinements[i].end - n
-        values = <double*>reserve(&scratch.open_values, n * sizeof(double))
-        entries = <Entry*>reserve(&scratch.open_order, (n + 1) * sizeof(Entry))
+        values = <double*>reserve(&scratch.bounded.open_values, n * sizeof(double))
+        entries = <Entry*>reserve(&scratch.bounded.open_order, (n + 1) * sizeof(Entry))
         gather_rows(node, column, rows, n, values)
         sort_column(scan.space, node.plan, column, entries, n, values)
         for j in range(n):
@@ -102,7 +104,7 @@ cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
     cdef const Node* node = scan.node
     cdef const Plan* plan = node.plan
     cdef double* upper_bounds = <double*>reserve(
-        &scan.space.scratch.upper_bounds, plan.table.n_bins * sizeof(double)
+        &scan.space.scratch.bounded.upper_bounds, plan.table.n_bins * sizeof(double)
     )
     cdef double lower_bound = bound_columns(
         scan, upper_bounds, scan.best.gain if scan.best.column >= 0 else REFUSED

@@ -1,12 +1,5 @@
 # The best cut of a ranked column, from the sums of its bins.
 
-cdef struct Bins:  # of the known values. Some may be empty
-    const double* stats
-    Py_ssize_t n
-    NodeRanks ranks
-    const double* value  # of each code
-
-
 cdef struct Stretch:  # the cuts after bins `first` to `end` are those that the size limits allow
     Py_ssize_t first, end
     Py_ssize_t end_estimable  # from here on the right side is too light to estimate
@@ -98,13 +91,13 @@ cdef inline Neighbour at_bin(const Bins* bins, Py_ssize_t i) noexcept nogil:
 
 
 cdef int score_cuts(
-    Scan* scan, const Bins* bins, Stretch stretch, const double* estimates, double level
+    Scan* scan, const Bins* bins, Stretch stretch, const double* estimates, double bar
 ) except -1 nogil:
-    """Score the cuts that have no estimate, or one that reaches the level."""
+    """Score the cuts that have no estimate, or one that reaches the bar."""
     cdef Py_ssize_t width = scan.node.width, n_added = 0, above, i, j
     copy(scan.left, scan.start, width)
     for i in range(stretch.first, stretch.end):
-        if i < stretch.end_estimable and estimates[i] < level or not bins.stats[i * width + ROWS]:
+        if i < stretch.end_estimable and estimates[i] < bar or not bins.stats[i * width + ROWS]:
             continue
         add_bins(scan.left, bins.stats + n_added * width, i + 1 - n_added, width)
         n_added = above = i + 1
@@ -112,23 +105,25 @@ cdef int score_cuts(
             above += 1
         scan.bin = code_of_rank(&bins.ranks, i)
         try_cut(scan, at_bin(bins, i), at_bin(bins, above))
-        level = max(level, scan.best_gain - scan.slack)
+        bar = max(bar, scan.best_gain - scan.wide_error)
     return 0
 
 
 cdef int try_ranked_cuts(Scan* scan, const void* argument) except -1 nogil:
     cdef const Bins* bins = <const Bins*>argument
-    cdef double* estimates = <double*>reserve(&scan.space.scratch.estimates, bins.n * sizeof(double))
-    cdef double level = scan.best_gain - scan.slack, peak
+    cdef double* estimates = <double*>reserve(
+        &scan.space.scratch.histogram.estimates, bins.n * sizeof(double)
+    )
+    cdef double bar = scan.best_gain - scan.wide_error, peak
     start_left(scan, scan.start)
     cdef Stretch stretch = find_stretch(scan, bins)
     if stretch.first < stretch.end:
         peak = estimate_cuts(scan, bins, &stretch, estimates)
         # Where the best estimate is a gain, and nothing can refuse its cut, no other need be scored.
         if scan.node.plan.criterion.is_quadratic and not scan.trend and scan.min_weight <= 0:
-            level = max(level, peak - 2 * scan.slack)
-        if peak >= level or stretch.end_estimable < stretch.end:
-            score_cuts(scan, bins, stretch, estimates, level)
+            bar = max(bar, peak - 2 * scan.wide_error)
+        if peak >= bar or stretch.end_estimable < stretch.end:
+            score_cuts(scan, bins, stretch, estimates, bar)
     return try_known_against_missing(scan)
 
 

@@ -152,10 +152,12 @@ cdef int fill_histogram(
     cdef Py_ssize_t size, n, i
     cdef Tile tile
     if counts_rows(node) and table.n_bins * node.width <= INT32_MAX:
-        counters = <uint32_t*>reserve(&space.scratch.counters, table.n_bins * (node.width - CLASSES) * 4)
+        counters = <uint32_t*>reserve(
+            &space.scratch.histogram.counters, table.n_bins * (node.width - CLASSES) * 4
+        )
     elif is_scalar(node):
         terms = <double*>aligned(
-            reserve(&space.scratch.tile_terms, 4 * TILE_ROWS * sizeof(double) + CACHE_LINE)
+            reserve(&space.scratch.histogram.tile_terms, 4 * TILE_ROWS * sizeof(double) + CACHE_LINE)
         )
     for i in range(first, end):
         coding = &table.codings[node.columns[i]]
@@ -164,10 +166,10 @@ cdef int fill_histogram(
         for n in range(node.width - CLASSES if coding.first_bin >= 0 and counters != NULL else 0):
             memset(counters + n * table.n_bins + coding.first_bin, 0, coding.n_bins * sizeof(uint32_t))
 
-    tile.rows = <TileRow*>reserve(&space.scratch.tile_rows, TILE_ROWS * sizeof(TileRow))
+    tile.rows = <TileRow*>reserve(&space.scratch.histogram.tile_rows, TILE_ROWS * sizeof(TileRow))
     tile.end_row, tile.step, tile.copies = 0, 0, NULL
     if 0 < table.row_size <= CACHE_LINE and node.rows.n < table.n_rows:
-        tile.copies = <uint8_t*>reserve(&space.scratch.tile_codes, (TILE_ROWS + 1) * CACHE_LINE)
+        tile.copies = <uint8_t*>reserve(&space.scratch.histogram.tile_codes, (TILE_ROWS + 1) * CACHE_LINE)
     while tile.end_row < node.rows.n:
         tile.first_row, tile.end_row = tile.end_row, min(tile.end_row + TILE_ROWS, node.rows.n)
         if terms != NULL:
@@ -191,7 +193,7 @@ cdef int make_histogram(Workspace* space, Node* node) except -1 nogil:
 
 
 cdef inline bint can_subtract(const Node* node) noexcept nogil:
-    """Subtraction leaves dust in a bin, which would swamp a far lighter row."""
+    """Subtraction leaves a rounding error in a bin, which would swamp a far lighter row."""
     if not node.plan.criterion.subtracts or draws_columns(node.plan):
         return False
     cdef double lightest = 1e-14 * node.histogram.weight

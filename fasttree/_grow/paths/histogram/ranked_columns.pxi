@@ -34,7 +34,7 @@ cdef inline bint search_histogram_column(Scan* scan, Py_ssize_t column) except -
     return True
 
 
-cdef struct Batch:
+cdef struct ColumnBatch:
     Py_ssize_t n
     Py_ssize_t columns[BATCH]
     NodeRanks ranks[BATCH]
@@ -42,7 +42,9 @@ cdef struct Batch:
     double* bins[BATCH]
 
 
-cdef inline void sum_batch(const Node* node, Batch batch, Py_ssize_t n, const double* terms) noexcept nogil:
+cdef inline void sum_batch(
+    const Node* node, ColumnBatch batch, Py_ssize_t n, const double* terms
+) noexcept nogil:
     cdef Py_ssize_t width = node.width, slot, row, i
     cdef double own[4]
     cdef double* stats
@@ -65,14 +67,16 @@ cdef inline void sum_batch(const Node* node, Batch batch, Py_ssize_t n, const do
                 add_row(node, batch.bins[i] + width * batch.places[i][row], row, NULL)
 
 
-cdef int search_batch(Scan* scan, Batch* batch) except -1 nogil:
+cdef int search_batch(Scan* scan, ColumnBatch* batch) except -1 nogil:
     cdef const Node* node = scan.node
     cdef Scratch* scratch = &scan.space.scratch
     cdef Py_ssize_t n_slots = 0, i
     cdef const double* terms = terms_of(scan) if is_scalar(node) else NULL
     for i in range(batch.n):
         n_slots += batch.ranks[i].n * node.width
-    batch.bins[0] = <double*>aligned(zeroed(&scratch.node_bins, n_slots * sizeof(double) + CACHE_LINE))
+    batch.bins[0] = <double*>aligned(
+        zeroed(&scratch.histogram.node_bins, n_slots * sizeof(double) + CACHE_LINE)
+    )
     for i in range(1, batch.n):
         batch.bins[i] = batch.bins[i - 1] + batch.ranks[i - 1].n * node.width
     if batch.n == 4:  # constants, for the compiler to unroll
@@ -90,11 +94,11 @@ cdef int search_batch(Scan* scan, Batch* batch) except -1 nogil:
     return check_interrupts(scan.space, 4 * BATCH * node.rows.n * node.plan.n_outputs)
 
 
-cdef inline bint queue_column(Scan* scan, Batch* batch, Py_ssize_t column) except -1 nogil:
+cdef inline bint queue_column(Scan* scan, ColumnBatch* batch, Py_ssize_t column) except -1 nogil:
     """False means that the column is constant in the node."""
     cdef const Node* node = scan.node
     cdef Py_ssize_t n = node.rows.n
-    cdef uint16_t* places = <uint16_t*>reserve(&scan.space.scratch.node_places, 4 * BATCH * n)
+    cdef uint16_t* places = <uint16_t*>reserve(&scan.space.scratch.histogram.node_places, 4 * BATCH * n)
     cdef NodeRanks* ranks = &batch.ranks[batch.n]
     cdef Ordering ordering
     places += 2 * batch.n * n
@@ -111,17 +115,8 @@ cdef inline bint queue_column(Scan* scan, Batch* batch, Py_ssize_t column) excep
     return True
 
 
-cdef inline Py_ssize_t close_up(int32_t* columns, Py_ssize_t n) noexcept nogil:
-    """Drop those that are -1, and return how many remain."""
-    cdef Py_ssize_t n_kept = 0, i
-    for i in range(n):
-        columns[n_kept] = columns[i]
-        n_kept += columns[i] >= 0
-    return n_kept
-
-
 cdef int search_ranked_column(Scan* scan, Py_ssize_t column) except -1 nogil:
-    cdef Batch batch
+    cdef ColumnBatch batch
     batch.n = 0
     queue_column(scan, &batch, column)
     return search_batch(scan, &batch) if batch.n else 0
@@ -130,7 +125,7 @@ cdef int search_ranked_column(Scan* scan, Py_ssize_t column) except -1 nogil:
 cdef int search_ranked_columns(Scan* scan, int32_t* columns, Py_ssize_t n) except -1 nogil:
     """Search those of some columns that are ranked and were not packed. Put -1 for the constant ones."""
     cdef const Node* node = scan.node
-    cdef Batch batch
+    cdef ColumnBatch batch
     cdef Py_ssize_t column, i
     cdef bint varies
     batch.n = 0

@@ -4,7 +4,7 @@ cdef int close_up_sums(Scan* scan, PackedCuts* cuts, Word* sums, uint16_t* codes
     """Sum a ranked column of far more codes than the node has rows."""
     cdef Packing packing = packing_of(scan)[0]
     cdef Py_ssize_t n = scan.node.rows.n, row, word
-    cdef uint16_t* places = <uint16_t*>reserve(&scan.space.scratch.packed_places, n * sizeof(uint16_t))
+    cdef uint16_t* places = <uint16_t*>reserve(&scan.space.scratch.packed.places, n * sizeof(uint16_t))
     rank_in_node(scan.space, scan.node, cuts.column, places, codes, &cuts.ranks)
     cdef Py_ssize_t room = room_for(cuts.ranks.n)
     cdef bint has_last = code_of_rank(&cuts.ranks, cuts.ranks.n - 1) == cuts.n
@@ -57,9 +57,9 @@ cdef inline bint is_surely_allowed(const Scan* scan, Py_ssize_t column) noexcept
     )
 
 
-cdef inline bint may_skip_score(const Scan* scan, double level) noexcept nogil:
-    """Whether the winner's true gain, which is above the level, is of no further use."""
-    return not scan.node.plan.max_leaves and level >= least_gain(scan)
+cdef inline bint may_skip_score(const Scan* scan, double bar) noexcept nogil:
+    """Whether the winner's true gain, which is above the bar, is of no further use."""
+    return not scan.node.plan.max_leaves and bar >= least_gain(scan)
 
 
 cdef inline int search_exactly(Scan* scan, const PackedCuts* cuts) except -1 nogil:
@@ -76,23 +76,23 @@ cdef int search_by_peaks(
     """Only the top column still has its estimates. `are_all` says that there are no other columns."""
     cdef double peak = columns[top].peak if top >= 0 else 0
     cdef double error = packing_error(scan.node, &scan.packing, peak) + scan.tolerance / 2
-    cdef double level = peak - 2 * (error + scan.slack)
+    cdef double bar = peak - 2 * (error + scan.wide_error)
     cdef Py_ssize_t n_rivals = 0, i
     scan.space.paths |= PACKED
     if top >= 0 and is_surely_allowed(scan, columns[top].column):
         if are_all and not scan.packing.is_exact and columns[top].gains != NULL and (
-            may_skip_score(scan, level)
+            may_skip_score(scan, bar)
         ):
             for i in range(n):
-                n_rivals += columns[i].peak >= level
-            if n_rivals == 1 and take_clear_cut(scan, &columns[top], max(level, 0.0)):
+                n_rivals += columns[i].peak >= bar
+            if n_rivals == 1 and take_clear_cut(scan, &columns[top], max(bar, 0.0)):
                 return 0
-        scan.lower_bound = max(scan.lower_bound, level)
+        scan.lower_bound = max(scan.lower_bound, bar)
     if top >= 0 and could_win(scan, columns[top].column, peak + error):
         search_exactly(scan, &columns[top])
-    level = scan.best.gain - scan.best.margin - 2 * error if scan.best.column >= 0 else 0
+    bar = scan.best.gain - scan.best.tolerance - 2 * error if scan.best.column >= 0 else 0
     for i in range(n):
-        if columns[i].peak >= level and i != top and (
+        if columns[i].peak >= bar and i != top and (
             could_win(scan, columns[i].column, columns[i].peak + error)
         ):
             columns[i].gains = NULL
@@ -107,9 +107,9 @@ cdef int search_packed_columns(Scan* scan, int32_t* columns, Py_ssize_t n) excep
     cdef Scratch* scratch = &scan.space.scratch
     cdef Py_ssize_t n_words = scan.packing.n_words, n_found = 0, top = -1, column, n_codes, place, i
     cdef const Word* sums = packed_sums_of(scan, columns, n)
-    cdef PackedCuts* found = <PackedCuts*>reserve(&scratch.packed_cuts, n * sizeof(PackedCuts))
-    cdef uint16_t* codes = <uint16_t*>reserve(&scratch.packed_codes, size_of_sums(node, 1) // 4)
-    cdef double* gains = <double*>reserve(&scratch.packed_gains, 6 * table.most_room * sizeof(double))
+    cdef PackedCuts* found = <PackedCuts*>reserve(&scratch.packed.cuts, n * sizeof(PackedCuts))
+    cdef uint16_t* codes = <uint16_t*>reserve(&scratch.packed.codes, size_of_sums(node, 1) // 4)
+    cdef double* gains = <double*>reserve(&scratch.packed.gains, 6 * table.most_room * sizeof(double))
     cdef double* top_gains = gains + 3 * table.most_room
     cdef PackedCuts* cuts
     cdef double top_peak = -1
@@ -124,7 +124,7 @@ cdef int search_packed_columns(Scan* scan, int32_t* columns, Py_ssize_t n) excep
         cuts.column, cuts.lefts = column, sums + place * n_words
         cuts.n, cuts.room, cuts.ranks = n_codes - 1, room_for(n_codes), NodeRanks(n_codes, 0, NULL)
         if not has_few_codes(node, column, node.rows.n):
-            close_up_sums(scan, cuts, <Word*>scratch.packed_sums.data + place * n_words, codes + place)
+            close_up_sums(scan, cuts, <Word*>scratch.packed.sums.data + place * n_words, codes + place)
         cuts.peak = find_peak(scan, &estimator, cuts, gains)
         if top_peak + scan.tolerance < cuts.peak < INFINITY and cuts.peak >= 0:
             top, top_peak, gains, top_gains = n_found, cuts.peak, top_gains, gains

@@ -40,7 +40,9 @@ cdef inline double estimate_column(
     cdef Word* moved
     cdef Word missing
     if adds_missing:
-        moved = <Word*>reserve(&scan.space.scratch.with_missing, scan.packing.n_words * room * sizeof(Word))
+        moved = <Word*>reserve(
+            &scan.space.scratch.packed.with_missing, scan.packing.n_words * room * sizeof(Word)
+        )
         for word in range(scan.packing.n_words):
             missing = lefts[word * room + cuts.n] - lefts[word * room + cuts.n - 1]
             for rank in range(room):
@@ -57,18 +59,18 @@ cdef inline int try_packed_cuts(Scan* scan, const void* argument) except -1 nogi
     """Only exact sums are scored."""
     cdef const PackedCuts* cuts = <const PackedCuts*>argument
     cdef const double* value = scan.node.plan.table.codings[cuts.column].value
-    cdef double level = max(scan.best_gain - scan.slack, 0.0), peak = cuts.peak
+    cdef double bar = max(scan.best_gain - scan.wide_error, 0.0), peak = cuts.peak
     cdef double* gains = cuts.gains
     cdef PackedEstimator estimator
     cdef Py_ssize_t above, rank
     if gains == NULL:
-        gains = <double*>reserve(&scan.space.scratch.own_gains, 3 * cuts.room * sizeof(double))
+        gains = <double*>reserve(&scan.space.scratch.packed.own_gains, 3 * cuts.room * sizeof(double))
         estimator = make_packed_estimator(scan, scan.total)
         peak = estimate_column(scan, &estimator, cuts, scan.missing_side == 0, gains)
     if not scan.trend:
-        level = max(level, peak - 2 * scan.slack)
-    for rank in range(cuts.n - 1 if peak >= level else 0):
-        if gains[rank] < level or not has_rows(scan, cuts, rank):
+        bar = max(bar, peak - 2 * scan.wide_error)
+    for rank in range(cuts.n - 1 if peak >= bar else 0):
+        if gains[rank] < bar or not has_rows(scan, cuts, rank):
             continue
         above = rank_above(scan, cuts, rank)
         if above == cuts.n:
@@ -80,7 +82,7 @@ cdef inline int try_packed_cuts(Scan* scan, const void* argument) except -1 nogi
         try_cut(scan, at_value(value[scan.bin]), at_value(value[code_of_rank(&cuts.ranks, above)]))
         if scan.best_gain > peak + scan.tolerance / 2:
             break
-        level = max(level, scan.best_gain - scan.slack)
+        bar = max(bar, scan.best_gain - scan.wide_error)
     return try_known_against_missing(scan)
 
 
@@ -100,20 +102,22 @@ cdef int score_packed_column(Scan* scan, const PackedCuts* cuts) except -1 nogil
     scan.total[ROWS] = scan.total[WEIGHT]
     if not scan.node.plan.n_levels[cuts.column]:
         return try_missing_sides(scan, try_packed_cuts, cuts)
-    cdef double* stats = <double*>reserve(&scan.space.scratch.unpacked, cuts.n * width * sizeof(double))
+    cdef double* stats = <double*>reserve(
+        &scan.space.scratch.packed.unpacked, cuts.n * width * sizeof(double)
+    )
     for rank in range(cuts.n):
         unpack_rank(scan, cuts, rank, stats + rank * width)
     cdef Bins bins = Bins(stats, cuts.n, cuts.ranks, NULL)
     return search_binned_levels(scan, &bins)
 
 
-cdef bint take_clear_cut(Scan* scan, const PackedCuts* cuts, double level) except -1 nogil:
-    """If only one cut reaches the level. The ranks after it that have no rows repeat its estimate."""
+cdef bint take_clear_cut(Scan* scan, const PackedCuts* cuts, double bar) except -1 nogil:
+    """If only one cut reaches the bar. The ranks after it that have no rows repeat its estimate."""
     cdef const double* value = scan.node.plan.table.codings[cuts.column].value
     cdef int64_t first = INT64_MAX, last = 0, rank
     for rank in range((cuts.n + 3) & -4):
-        first = min(first, rank if cuts.gains[rank] >= level else INT64_MAX)
-        last = max(last, rank if cuts.gains[rank] >= level else 0)
+        first = min(first, rank if cuts.gains[rank] >= bar else INT64_MAX)
+        last = max(last, rank if cuts.gains[rank] >= bar else 0)
     cdef Py_ssize_t above = rank_above(scan, cuts, first)
     if last >= above:
         return False

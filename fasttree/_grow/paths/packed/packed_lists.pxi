@@ -49,17 +49,17 @@ cdef struct ListPeaks:
     Py_ssize_t n_found, n_settled, top
     Word* sums  # (words, room)
     Py_ssize_t n_cuts, room
-    double level  # below which no column can win
+    double bar  # below which no column can win
 
 
 cdef int settle_peaks(Scan* scan, const PackedEstimator* estimator, ListPeaks* lists) except -1 nogil:
-    cdef double* gains = <double*>reserve(&scan.space.scratch.packed_gains, 3 * lists.room * sizeof(double))
+    cdef double* gains = <double*>reserve(&scan.space.scratch.packed.gains, 3 * lists.room * sizeof(double))
     cdef Py_ssize_t first = 0, word, i
     cdef PackedCuts* cuts
     for word in range(scan.packing.n_words):
         memset(lists.sums + word * lists.room + lists.n_cuts, 0, 3 * sizeof(Word))
     cdef double peak = estimate_packed(estimator, lists.sums, lists.n_cuts, lists.room, gains)
-    for i in range(lists.n_settled, lists.n_found if peak >= lists.level else 0):
+    for i in range(lists.n_settled, lists.n_found if peak >= lists.bar else 0):
         cuts = &lists.found[lists.n_settled]
         cuts.column, cuts.n = lists.found[i].column, lists.found[i].n
         if trend_of(scan.node.plan, cuts.column):
@@ -67,15 +67,15 @@ cdef int settle_peaks(Scan* scan, const PackedEstimator* estimator, ListPeaks* l
                 estimator, trend_of(scan.node.plan, cuts.column), lists.sums + first, cuts.n, gains + first
             )
         cuts.peak, first = peak_of(gains + first, cuts.n), first + cuts.n
-        if cuts.peak >= lists.level and (
+        if cuts.peak >= lists.bar and (
             (lists.top < 0 or cuts.peak > lists.found[lists.top].peak + scan.tolerance)
         ):
             lists.top = lists.n_settled
             if is_surely_allowed(scan, cuts.column):
-                lists.level = max(
-                    cuts.peak - 2 * (packing_error(scan.node, &scan.packing, peak) + scan.slack), 0.0
+                lists.bar = max(
+                    cuts.peak - 2 * (packing_error(scan.node, &scan.packing, peak) + scan.wide_error), 0.0
                 )
-        lists.n_settled += cuts.peak >= lists.level
+        lists.n_settled += cuts.peak >= lists.bar
     check_interrupts(scan.space, 4 * lists.n_cuts * scan.packing.n_words)
     lists.n_found, lists.n_cuts = lists.n_settled, 0
     return 0
@@ -88,8 +88,8 @@ cdef int search_packed_lists(Scan* scan) except -1 nogil:
     cdef Py_ssize_t n = count_listed_columns(node)
     cdef Py_ssize_t room = room_for(FEWEST_CUTS_AT_ONCE + 2 * node.rows.n + 4), i
     cdef ListPeaks lists = ListPeaks(
-        <PackedCuts*>reserve(&scratch.packed_cuts, n * sizeof(PackedCuts)), 0, 0, -1,
-        <Word*>reserve(&scratch.list_sums, packing_of(scan).n_words * room * sizeof(Word)), 0, room, 0,
+        <PackedCuts*>reserve(&scratch.packed.cuts, n * sizeof(PackedCuts)), 0, 0, -1,
+        <Word*>reserve(&scratch.packed.list_sums, packing_of(scan).n_words * room * sizeof(Word)), 0, room, 0,
     )
     cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
     cdef PackedCuts* cuts
@@ -98,7 +98,8 @@ cdef int search_packed_lists(Scan* scan) except -1 nogil:
         if not order_listed_column(scan.space, node, i, &ordering):
             continue
         if node.plan.n_levels[ordering.column] or ordering.n_missing and node.plan.missing != LEARNED or (
-            lists.level > scan.perfect - 4 * scan.slack  # then only a column that would win a tie is searched
+            # Then only a column that would win a tie is searched.
+            lists.bar > scan.perfect - 4 * scan.wide_error
         ):
             if could_win(scan, ordering.column, INFINITY):
                 search_ordering(scan, &ordering)
@@ -108,7 +109,7 @@ cdef int search_packed_lists(Scan* scan) except -1 nogil:
         lists.n_cuts += cuts.n
         if lists.n_cuts >= FEWEST_CUTS_AT_ONCE:
             settle_peaks(scan, &estimator, &lists)
-            if lists.level > scan.perfect - 4 * scan.slack:
+            if lists.bar > scan.perfect - 4 * scan.wide_error:
                 search_sorted_column(scan, lists.found[lists.top].column)
     settle_peaks(scan, &estimator, &lists)
     return search_by_peaks(scan, lists.found, lists.n_found, lists.top, False) if lists.n_found else 0

@@ -124,7 +124,7 @@ cdef inline bint is_packed(Scan* scan) except -1 nogil:
     if node.packed_sums != NULL:
         scan.packing = node.packing
     elif scan.packs:
-        start_packing(node, &scan.packing, &scan.space.scratch.packed_totals)
+        start_packing(node, &scan.packing, &scan.space.scratch.packed.totals)
         scan.packs = is_fine_enough(node, &scan.packing)
         if scan.packs and not scan.packing.is_exact:  # for its total
             packing_of(scan)
@@ -145,7 +145,7 @@ cdef inline const Word* packed_sums_of(Scan* scan, const int32_t* columns, Py_ss
     """Those that the node was left, or else new ones of some columns."""
     cdef Node* node = scan.node
     cdef Word* sums = <Word*>reserve(
-        &scan.space.scratch.packed_sums, size_of_sums(node, scan.packing.n_words)
+        &scan.space.scratch.packed.sums, size_of_sums(node, scan.packing.n_words)
     )
     if node.packed_sums != NULL:
         return node.packed_sums

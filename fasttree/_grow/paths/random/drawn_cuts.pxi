@@ -51,7 +51,7 @@ cdef inline Word count_two_classes(
 
 cdef inline const uint16_t* narrow_labels(Scan* scan) except NULL nogil:
     cdef const double* targets = scan.node.rows.targets
-    cdef uint16_t* labels = <uint16_t*>reserve(&scan.space.scratch.drawn_labels, 2 * scan.node.rows.n)
+    cdef uint16_t* labels = <uint16_t*>reserve(&scan.space.scratch.random.labels, 2 * scan.node.rows.n)
     cdef Py_ssize_t row
     for row in range(scan.node.rows.n if not scan.has_labels else 0):
         labels[row] = <uint16_t><int32_t>targets[row]
@@ -114,7 +114,7 @@ cdef inline int add_draw(Scan* scan, Draws* draws, RandomCut cut, bint has_missi
 
 cdef int tally_side(Scan* scan, const Key* keys, Key cut, bint is_left, double* stats) except -1 nogil:
     cdef Py_ssize_t n = 0, row
-    cdef Entry* entries = <Entry*>reserve(&scan.space.scratch.drawn_rows, scan.node.rows.n * sizeof(Entry))
+    cdef Entry* entries = <Entry*>reserve(&scan.space.scratch.random.rows, scan.node.rows.n * sizeof(Entry))
     for row in range(scan.node.rows.n):
         entries[n] = row
         n += (keys[row] <= cut) == is_left
@@ -223,8 +223,8 @@ cdef inline Py_ssize_t first_to_reach(const Word* sums, Py_ssize_t n, Word mask,
 
 
 cdef inline bint cut_by_sums(Scan* scan, Draws* draws, Py_ssize_t column, const Word* sums) except -1 nogil:
-    """From the column's packed sums, whose first word must grow with each row."""
-    cdef Py_ssize_t n = scan.node.plan.table.codings[column].n_bins, room = room_for(n), word
+    """From the column's packed sums, which are one word each."""
+    cdef Py_ssize_t n = scan.node.plan.table.codings[column].n_bins
     cdef Word mask = ~0ULL if scan.packing.class_bits else (1ULL << scan.packing.shift) - 1
     if n < 2 or not sums[n - 2] & mask:
         return False
@@ -234,9 +234,7 @@ cdef inline bint cut_by_sums(Scan* scan, Draws* draws, Py_ssize_t column, const 
     if low == high and not has_missing:
         return False
     cdef RandomCut cut = cut_between(scan.node, column, low, high, NULL)
-    for word in range(scan.packing.n_words):
-        draws.lefts[word * draws.room + draws.n] = sums[word * room + cut.code]
-        draws.lefts[word * draws.room + draws.n + 2] = sums[word * room + high]
+    draws.lefts[draws.n], draws.lefts[draws.n + 2] = sums[cut.code], sums[high]
     add_draw(scan, draws, cut, has_missing)
     return True
 

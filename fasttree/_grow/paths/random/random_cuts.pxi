@@ -7,9 +7,9 @@ cdef enum:
 cdef inline int start_draws(Scan* scan, Py_ssize_t n_columns, Draws* draws) except -1 nogil:
     cdef Scratch* scratch = &scan.space.scratch
     cdef Py_ssize_t room = room_for(3 * n_columns + 3)
-    draws[0] = Draws(<RandomCut*>reserve(&scratch.drawn_cuts, room * sizeof(RandomCut)), NULL, 0, room)
+    draws[0] = Draws(<RandomCut*>reserve(&scratch.random.cuts, room * sizeof(RandomCut)), NULL, 0, room)
     if is_packed(scan):
-        draws.lefts = <Word*>reserve(&scratch.drawn_sums, scan.packing.n_words * room * sizeof(Word))
+        draws.lefts = <Word*>reserve(&scratch.random.sums, scan.packing.n_words * room * sizeof(Word))
     scan.space.paths |= RANDOM | PACKED * scan.packs
     return 0
 
@@ -24,7 +24,7 @@ cdef inline int score_draws(Scan* scan, const Draws* draws, void* keys) except -
     cdef const Node* node = scan.node
     cdef const RandomCut* cuts = draws.cuts
     cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
-    cdef double* gains = <double*>reserve(&scan.space.scratch.drawn_gains, 3 * draws.room * sizeof(double))
+    cdef double* gains = <double*>reserve(&scan.space.scratch.random.gains, 3 * draws.room * sizeof(double))
     cdef Py_ssize_t n = draws.n, n_rivals = 0, top = 0, last, word, i
     for word in range(scan.packing.n_words):
         memset(draws.lefts + word * draws.room + n, 0, 3 * sizeof(Word))
@@ -37,12 +37,12 @@ cdef inline int score_draws(Scan* scan, const Draws* draws, void* keys) except -
     if peak < 0:
         return 0
     cdef double error = packing_error(node, &scan.packing, peak) + scan.tolerance / 2
-    cdef double level = peak - 2 * (error + scan.slack)
+    cdef double bar = peak - 2 * (error + scan.wide_error)
     for i in range(n):
-        n_rivals, top = n_rivals + (gains[i] >= max(level, 0.0)), i if gains[i] == peak else top
+        n_rivals, top = n_rivals + (gains[i] >= max(bar, 0.0)), i if gains[i] == peak else top
     last = cuts[top].column
-    if n_rivals == 1 and keys != NULL and is_surely_allowed(scan, last) and may_skip_score(scan, level) and (
-        scan.best.column < 0 or scan.best.gain < level
+    if n_rivals == 1 and keys != NULL and is_surely_allowed(scan, last) and may_skip_score(scan, bar) and (
+        scan.best.column < 0 or scan.best.gain < bar
     ):
         take_estimated_cut(scan, last, draws.lefts + top, draws.room, peak, cuts[top].missing_side)
         scan.best.drawn, scan.best.bin = cuts[top].threshold, cuts[top].code
@@ -88,14 +88,14 @@ cdef int search_random_cuts(Scan* scan) except -1 nogil:
     cdef const Plan* plan = node.plan
     cdef Py_ssize_t n = node.n_columns, size = node.rows.n * sizeof(double), i
     cdef bint keeps_keys = n * node.rows.n <= MOST_KEPT_KEYS, varies
-    cdef char* keys = <char*>reserve(&scan.space.scratch.drawn_keys, (n + 1 if keeps_keys else 1) * size)
+    cdef char* keys = <char*>reserve(&scan.space.scratch.random.keys, (n + 1 if keeps_keys else 1) * size)
     cdef void* winners_keys = keys
     cdef const Word* sums = NULL
     cdef int32_t column
     cdef Draws draws
     scan.space.gathered_for = NULL
     start_draws(scan, n, &draws)
-    if scan.packs and plan.missing == LEARNED and (scan.packing.n_words == 1 or not scan.packing.class_bits):
+    if scan.packs and plan.missing == LEARNED and scan.packing.n_words == 1:
         if node.packed_sums != NULL or keeps_packed_sums(node):
             sums = packed_sums_of(scan, node.columns, n)
     for i in range(n):
@@ -105,9 +105,7 @@ cdef int search_random_cuts(Scan* scan) except -1 nogil:
         elif plan.n_levels[column]:
             search_sorted_column(scan, column)
         elif sums != NULL and is_packed_in_full(node, &scan.packing, column, node.rows.n):
-            varies = cut_by_sums(
-                scan, &draws, column, sums + place_of_sums(node, column, i) * scan.packing.n_words
-            )
+            varies = cut_by_sums(scan, &draws, column, sums + place_of_sums(node, column, i))
         else:
             varies = draw_cut(scan, &draws, column, keys + (i + 1) * size * keeps_keys)
         node.columns[i] = column if varies else -1

@@ -49,7 +49,7 @@ cdef inline Py_ssize_t rank_few_rows(const Node* node, Py_ssize_t column, uint16
 
 
 cdef inline RowSet* start_cut_sets(Workspace* space) except NULL nogil:
-    cdef Buffer* sets = &space.scratch.cut_sets
+    cdef Buffer* sets = &space.scratch.small.cut_sets
     cdef RowSet* lefts = <RowSet*>(<char*>reserve(sets, sets.used + 16 * (SET_ROWS + 1)) + sets.used) + 1
     (lefts - 1)[0] = 0
     return lefts
@@ -59,13 +59,13 @@ cdef inline CutSets end_cut_sets(
     Workspace* space, RowSet* lefts, Py_ssize_t n, bint has_missing
 ) noexcept nogil:
     """Given the rows up to each of `n` values. The cuts come again with any missing ones on the left."""
-    cdef Py_ssize_t first = lefts - <RowSet*>space.scratch.cut_sets.data, i
+    cdef Py_ssize_t first = lefts - <RowSet*>space.scratch.small.cut_sets.data, i
     cdef CutSets cuts = CutSets(lefts[n - 1], 0, first, first + n - 1, n - has_missing)
     if has_missing:
         cuts.missing, cuts.end = cuts.rows ^ lefts[n - 2], cuts.end + max(n - 2, 0)
         for i in range(n - 2):
             lefts[n - 1 + i] = lefts[i] | cuts.missing
-    space.scratch.cut_sets.used = (cuts.end + 1) * sizeof(RowSet)
+    space.scratch.small.cut_sets.used = (cuts.end + 1) * sizeof(RowSet)
     return cuts
 
 
@@ -74,7 +74,7 @@ cdef int list_cut_sets(
 ) except -1 nogil:
     """`bits` stand for the node's rows."""
     cdef RowSet* lefts = start_cut_sets(space)
-    cdef RowSet* of_rank = <RowSet*>lasting(&space.scratch.rank_sets, 2 * SET_ROWS * sizeof(RowSet))
+    cdef RowSet* of_rank = <RowSet*>lasting(&space.scratch.small.rank_sets, 2 * SET_ROWS * sizeof(RowSet))
     cdef uint16_t ranks[SET_ROWS + 16]
     cdef uint64_t present = 0
     cdef RowSet left = 0
@@ -106,4 +106,4 @@ cdef inline int cut_sets_of_list(
 
 
 cdef inline void forget_cut_sets(Workspace* space) noexcept nogil:
-    space.scratch.cut_sets.used = 0
+    space.scratch.small.cut_sets.used = 0

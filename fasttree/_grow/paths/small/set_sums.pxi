@@ -35,15 +35,17 @@ cdef int start_set_sums(
     cdef Word amounts[SET_ROWS + 8]
     cdef Py_ssize_t n = node.rows.n, n_outputs = node.plan.n_outputs, word, row, i
     cdef Word* table
-    start_packing(node, &sums.packing, &space.scratch.set_totals)
+    start_packing(node, &sums.packing, &space.scratch.small.set_totals)
     if sums.packing.is_exact:
-        sums.table = table = <RowSet*>zeroed(&space.scratch.set_tables, (node.width + 2) * sizeof(RowSet))
+        sums.table = table = <RowSet*>zeroed(
+            &space.scratch.small.set_tables, (node.width + 2) * sizeof(RowSet)
+        )
         for row in range(n):
             for i in range(row * n_outputs, (row + 1) * n_outputs):
                 table[<Py_ssize_t>node.rows.targets[i]] |= bits[row]
         return 0
     pack_rows(space, node, &sums.packing)
-    table = <Word*>reserve(&space.scratch.set_tables, sums.packing.n_words * TABLE_SIZE * sizeof(Word))
+    table = <Word*>reserve(&space.scratch.small.set_tables, sums.packing.n_words * TABLE_SIZE * sizeof(Word))
     sums.table, sums.n_bytes = table, (n + 15) >> 4 << 1
     for word in range(sums.packing.n_words):
         memset(amounts, 0, sizeof(amounts))

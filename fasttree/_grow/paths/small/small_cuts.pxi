@@ -1,36 +1,36 @@
 # The best of a small node's listed cuts. Exact sums settle it, and so does a clear lead. Rivals are scored.
 
 cdef inline SmallCut listed_cut(const Subtree* tree, Py_ssize_t i, double gain) noexcept nogil:
-    cdef int64_t label = (<int64_t*>tree.scan.space.scratch.small_labels.data)[i]
-    cdef RowSet left = (<RowSet*>tree.scan.space.scratch.small_lefts.data)[i]
-    return SmallCut(gain, 0, left, tree.scan.node.plan.column_order[label >> 32], <uint32_t>label)
+    cdef int64_t tag = (<int64_t*>tree.scan.space.scratch.small.tags.data)[i]
+    cdef RowSet left = (<RowSet*>tree.scan.space.scratch.small.lefts.data)[i]
+    return SmallCut(gain, 0, left, tree.scan.node.plan.column_order[tag >> 32], <uint32_t>tag)
 
 
-cdef inline int trend_at(const Plan* plan, int64_t label) noexcept nogil:
-    return trend_of(plan, plan.column_order[label >> 32])
+cdef inline int trend_at(const Plan* plan, int64_t tag) noexcept nogil:
+    return trend_of(plan, plan.column_order[tag >> 32])
 
 
-cdef inline SmallCut first_to_level(
-    const Subtree* tree, CutList cuts, const double* gains, double level
+cdef inline SmallCut first_to_bar(
+    const Subtree* tree, CutList cuts, const double* gains, double bar
 ) noexcept nogil:
-    cdef const int64_t* labels = <int64_t*>tree.scan.space.scratch.small_labels.data + cuts.first
+    cdef const int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data + cuts.first
     cdef int64_t best = INT64_MAX
     cdef Py_ssize_t i
-    level = max(level, 0.0)
+    bar = max(bar, 0.0)
     for i in range((cuts.end - cuts.first + 3) & -4):
-        best = min(best, labels[i] & PRIORITY_BITS | i | <int64_t>(-<uint64_t>(gains[i] < level) >> 1))
+        best = min(best, tags[i] & PRIORITY_BITS | i | <int64_t>(-<uint64_t>(gains[i] < bar) >> 1))
     return listed_cut(tree, cuts.first + <uint32_t>best, gains[<uint32_t>best])
 
 
 cdef inline bint has_rival(
-    const Subtree* tree, const RowSet* lefts, const double* gains, Py_ssize_t n, double level, RowSet left
+    const Subtree* tree, const RowSet* lefts, const double* gains, Py_ssize_t n, double bar, RowSet left
 ) noexcept nogil:
-    """Whether a cut that parts the rows in another way reaches the level."""
+    """Whether a cut that parts the rows in another way reaches the bar."""
     cdef RowSet right = tree.rows ^ left
     cdef uint64_t found = 0
     cdef Py_ssize_t i
     for i in range(n & -4):
-        found |= -<uint64_t>(gains[i] >= level) & -<uint64_t>(lefts[i] != left) & (lefts[i] ^ right)
+        found |= -<uint64_t>(gains[i] >= bar) & -<uint64_t>(lefts[i] != left) & (lefts[i] ^ right)
     return found != 0
 
 
@@ -53,10 +53,10 @@ cdef double score_set(Subtree* tree, Scan* scan, RowSet left, int trend) except?
     return max(gain, 0.0) if gain > REFUSED else -1
 
 
-cdef inline bint is_mirrored(const Subtree* tree, int64_t label, RowSet left) except -1 nogil:
+cdef inline bint is_mirrored(const Subtree* tree, int64_t tag, RowSet left) except -1 nogil:
     """Whether an ancestor's cut leaves only missing values on the left. They may go alone only right."""
     cdef const Plan* plan = tree.scan.node.plan
-    return not (plan.random_cuts or left & ~small_column(tree, plan.column_order[label >> 32]).cuts.missing)
+    return not (plan.random_cuts or left & ~small_column(tree, plan.column_order[tag >> 32]).cuts.missing)
 
 
 cdef int score_rivals(
@@ -64,11 +64,11 @@ cdef int score_rivals(
 ) except -1 nogil:
     """Score the cuts from the highest estimates down, until no other can win."""
     cdef Scratch* scratch = &tree.scan.space.scratch
-    cdef const RowSet* lefts = <RowSet*>scratch.small_lefts.data + cuts.first
-    cdef const int64_t* labels = <int64_t*>scratch.small_labels.data + cuts.first
+    cdef const RowSet* lefts = <RowSet*>scratch.small.lefts.data + cuts.first
+    cdef const int64_t* tags = <int64_t*>scratch.small.tags.data + cuts.first
     cdef Py_ssize_t n = (cuts.end - cuts.first + 3) & -4, i
     cdef double* scores = gains + n
-    cdef double top = -1, level
+    cdef double top = -1, bar
     cdef RowSet top_left = 0
     cdef int trend
     cdef Scan scan
@@ -78,20 +78,20 @@ cdef int score_rivals(
     for i in range(n):
         scores[i] = -1
     while peak >= 0 and (top < 0 or peak + error + 2 * scan.tolerance >= top):
-        level = max(peak - 2 * (error + scan.tolerance), 0.0)
+        bar = max(peak - 2 * (error + scan.tolerance), 0.0)
         for i in range(n):
-            if gains[i] < level:
+            if gains[i] < bar:
                 continue
-            trend, gains[i] = trend_at(scan.node.plan, labels[i]), -1
+            trend, gains[i] = trend_at(scan.node.plan, tags[i]), -1
             if not trend and (lefts[i] == top_left or lefts[i] == tree.rows ^ top_left):
                 scores[i] = top
-            elif not (trend and is_mirrored(tree, labels[i], lefts[i])):
+            elif not (trend and is_mirrored(tree, tags[i], lefts[i])):
                 scores[i] = score_set(tree, &scan, lefts[i], trend)
             if scores[i] > top:
                 top, top_left = scores[i], lefts[i]
         peak = peak_of(gains, n)
     best[0] = (
-        first_to_level(tree, cuts, scores, top - scan.tolerance) if top >= 0 else SmallCut(-1, 0, 0, 0, 0)
+        first_to_bar(tree, cuts, scores, top - scan.tolerance) if top >= 0 else SmallCut(-1, 0, 0, 0, 0)
     )
     return 0
 
@@ -100,11 +100,11 @@ cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) exce
     cdef Scan* scan = &tree.scan
     cdef const Node* node = scan.node
     cdef const Plan* plan = node.plan
-    cdef RowSet* lefts = <RowSet*>scan.space.scratch.small_lefts.data + cuts.first
-    cdef const int64_t* labels = <int64_t*>scan.space.scratch.small_labels.data + cuts.first
+    cdef RowSet* lefts = <RowSet*>scan.space.scratch.small.lefts.data + cuts.first
+    cdef const int64_t* tags = <int64_t*>scan.space.scratch.small.tags.data + cuts.first
     cdef Py_ssize_t n = cuts.end - cuts.first, room = (n + 3) & -4
     cdef Py_ssize_t n_words = scan.packing.n_words, first = 0, i
-    cdef Word* sums = <Word*>reserve(&scan.space.scratch.small_sums, (n_words + 3) * room * sizeof(Word))
+    cdef Word* sums = <Word*>reserve(&scan.space.scratch.small.sums, (n_words + 3) * room * sizeof(Word))
     cdef double* gains = <double*>(sums + n_words * room)
     lefts[n] = lefts[n + 1] = lefts[n + 2] = 0
     sum_sets(&tree.sums, lefts, room, sums)
@@ -115,23 +115,23 @@ cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) exce
     cdef double peak = estimate_packed(&estimator, sums, n, room, gains)
     if plan.monotonic != NULL:
         for i in range(1, n + 1):
-            if i == n or (labels[i] ^ labels[first]) >> 32:  # the end of a column's cuts
-                if trend_at(plan, labels[first]):
+            if i == n or (tags[i] ^ tags[first]) >> 32:  # the end of a column's cuts
+                if trend_at(plan, tags[first]):
                     apply_trend(
-                        &estimator, trend_at(plan, labels[first]), sums + first, i - first, gains + first
+                        &estimator, trend_at(plan, tags[first]), sums + first, i - first, gains + first
                     )
                 first = i
         peak = peak_of(gains, room)
     if peak < 0:
         return 0
-    cdef double error = packing_error(node, &scan.packing, peak), level = peak - scan.tolerance - 2 * error
-    best[0] = first_to_level(tree, cuts, gains, level)
+    cdef double error = packing_error(node, &scan.packing, peak), bar = peak - scan.tolerance - 2 * error
+    best[0] = first_to_bar(tree, cuts, gains, bar)
     best.error = 3 * error
     if (
         trend_of(plan, best.column) or not allows_all_estimated(scan)
         or error and (
             fabs(best.gain - least_gain(scan)) <= best.error
-            or has_rival(tree, lefts, gains, room, max(level - scan.tolerance, 0.0), best.left)
+            or has_rival(tree, lefts, gains, room, max(bar - scan.tolerance, 0.0), best.left)
         )
     ):
         score_rivals(tree, cuts, gains, peak, error, best)

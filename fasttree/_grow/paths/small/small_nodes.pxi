@@ -3,7 +3,7 @@
 # A child's cuts are among its parent's, and most of those no longer differ. So each node keeps a list of the
 # distinct ones, of all columns together, and weighs nothing else.
 
-cdef int64_t PRIORITY_BITS = 0x7FFFFFFF00000000LL  # of a label
+cdef int64_t PRIORITY_BITS = 0x7FFFFFFF00000000LL  # of a tag
 
 cdef enum:
     REPEATING_ROWS = 6  # with more, few cuts of different columns are the same
@@ -36,7 +36,7 @@ cdef struct SmallColumn:
     Py_ssize_t subtree  # the number of the one in which they were listed
 
 
-cdef struct CutList:  # a stretch of the workspace's `small_lefts` and `small_labels`
+cdef struct CutList:  # a stretch of the workspace's `lefts` and `tags`
     Py_ssize_t first, end
 
 
@@ -47,14 +47,14 @@ cdef struct SmallCut:
     Py_ssize_t column, place  # in `cut_sets`, or among the node's random cuts
 
 
-cdef inline int64_t make_label(const Plan* plan, Py_ssize_t column, Py_ssize_t place) noexcept nogil:
-    """Of tied cuts, that with the least label wins."""
+cdef inline int64_t make_tag(const Plan* plan, Py_ssize_t column, Py_ssize_t place) noexcept nogil:
+    """Of tied cuts, that with the least tag wins."""
     return <int64_t>plan.priority[column] << 32 | place
 
 
 cdef inline SmallColumn* small_column(const Subtree* tree, Py_ssize_t column) except NULL nogil:
     cdef size_t size = tree.scan.node.plan.n_columns * sizeof(SmallColumn)
-    return <SmallColumn*>lasting(&tree.scan.space.scratch.small_columns, size) + column
+    return <SmallColumn*>lasting(&tree.scan.space.scratch.small.columns, size) + column
 
 
 cdef inline bint spell_out(Subtree* tree) noexcept nogil:
@@ -85,43 +85,43 @@ cdef inline void need_rows(Subtree* tree) noexcept nogil:
 
 
 cdef inline int make_room_for_cuts(Workspace* space, Py_ssize_t end) except -1 nogil:
-    reserve(&space.scratch.small_lefts, (end + 4) * sizeof(RowSet))
-    reserve(&space.scratch.small_labels, (end + 4) * sizeof(int64_t))
+    reserve(&space.scratch.small.lefts, (end + 4) * sizeof(RowSet))
+    reserve(&space.scratch.small.tags, (end + 4) * sizeof(int64_t))
     return 0
 
 
 cdef inline void keep_distinct(
-    const Subtree* tree, const RowSet* sets, const int64_t* labels, int64_t first_label, Py_ssize_t n,
+    const Subtree* tree, const RowSet* sets, const int64_t* tags, int64_t first_tag, Py_ssize_t n,
     CutList* kept,
 ) noexcept nogil:
     """Add the cuts that part the rows in hand, each in another way than the one before."""
-    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small_lefts.data
-    cdef int64_t* kept_labels = <int64_t*>tree.scan.space.scratch.small_labels.data
+    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
+    cdef int64_t* kept_tags = <int64_t*>tree.scan.space.scratch.small.tags.data
     cdef RowSet rows = tree.rows, before = 0, left
     cdef Py_ssize_t end = kept.end, i
-    cdef int64_t label = 0
+    cdef int64_t tag = 0
     # A cut that one column refuses, another may not.
-    if labels != NULL and tree.scan.node.plan.monotonic != NULL:
+    if tags != NULL and tree.scan.node.plan.monotonic != NULL:
         for i in range(n):
-            before, label = before if not (labels[i] ^ label) >> 32 else 0, labels[i]
+            before, tag = before if not (tags[i] ^ tag) >> 32 else 0, tags[i]
             lefts[end] = left = sets[i] & rows
-            kept_labels[end] = label
+            kept_tags[end] = tag
             end, before = end + ((left - 1 < rows - 1) & (left != before)), left
         kept.end = end
         return
     for i in range(n):
         lefts[end] = left = sets[i] & rows
-        kept_labels[end] = labels[i] if labels != NULL else first_label + i
+        kept_tags[end] = tags[i] if tags != NULL else first_tag + i
         end, before = end + ((left - 1 < rows - 1) & (left != before)), left
     kept.end = end
 
 
 cdef inline void keep_all(
-    Workspace* space, const RowSet* sets, int64_t first_label, Py_ssize_t n, CutList* kept
+    Workspace* space, const RowSet* sets, int64_t first_tag, Py_ssize_t n, CutList* kept
 ) noexcept nogil:
     """The same for cuts that were listed for these very rows, in whole vectors."""
-    cdef RowSet* lefts = <RowSet*>space.scratch.small_lefts.data + kept.end
-    cdef int64_t* labels = <int64_t*>space.scratch.small_labels.data + kept.end
+    cdef RowSet* lefts = <RowSet*>space.scratch.small.lefts.data + kept.end
+    cdef int64_t* tags = <int64_t*>space.scratch.small.tags.data + kept.end
     cdef RowSet four[4]
     cdef Py_ssize_t block, i
     for block in range((n + 3) >> 2):
@@ -130,14 +130,14 @@ cdef inline void keep_all(
         for i in range(4):
             lefts[4 * block + i] = four[i]
         for i in range(4):
-            labels[4 * block + i] = first_label + 4 * block + i
+            tags[4 * block + i] = first_tag + 4 * block + i
     kept.end += n
 
 
 cdef void drop_repeats(const Subtree* tree, CutList* cuts) noexcept nogil:
     """Few rows can be parted in few ways. Drop most of the cuts that repeat an earlier column's."""
-    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small_lefts.data
-    cdef int64_t* labels = <int64_t*>tree.scan.space.scratch.small_labels.data
+    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
+    cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
     cdef RowSet seen[64]
     cdef RowSet rows = tree.rows, side
     cdef Py_ssize_t end = cuts.first, slot, i
@@ -145,7 +145,7 @@ cdef void drop_repeats(const Subtree* tree, CutList* cuts) noexcept nogil:
         seen[i] = 0
     for i in range(cuts.first, cuts.end):
         side = min(lefts[i], lefts[i] ^ rows)
-        lefts[end], labels[end], slot = lefts[i], labels[i], side * 0x9E3779B97F4A7C15ULL >> 58
+        lefts[end], tags[end], slot = lefts[i], tags[i], side * 0x9E3779B97F4A7C15ULL >> 58
         end, seen[slot] = end + (seen[slot] != side), side
     cuts.end = end
 
@@ -155,14 +155,14 @@ cdef inline int inherit_cuts(const Subtree* tree, CutList* cuts, bint is_last) e
     cdef Scratch* scratch = &tree.scan.space.scratch
     cdef Py_ssize_t first = cuts.first, n = cuts.end - first
     make_room_for_cuts(tree.scan.space, cuts.end + n)
-    cdef const RowSet* sets = <RowSet*>scratch.small_lefts.data + first
+    cdef const RowSet* sets = <RowSet*>scratch.small.lefts.data + first
     cuts.first = cuts.end = first if is_last else cuts.end
     cdef bint are_alike = tree.scan.node.plan.monotonic == NULL
     if are_alike and tree.scan.node.rows.n == 2:  # the first cut that parts them is as good as any
         while n > 1 and (sets[0] & tree.rows) - 1 >= tree.rows - 1:
             sets, first, n = sets + 1, first + 1, n - 1
         n = min(n, 1)
-    keep_distinct(tree, sets, <int64_t*>scratch.small_labels.data + first, 0, n, cuts)
+    keep_distinct(tree, sets, <int64_t*>scratch.small.tags.data + first, 0, n, cuts)
     n = tree.scan.node.rows.n
     if are_alike and n <= REPEATING_ROWS and cuts.end - cuts.first > 2 << n:
         drop_repeats(tree, cuts)
@@ -171,7 +171,7 @@ cdef inline int inherit_cuts(const Subtree* tree, CutList* cuts, bint is_last) e
 
 cdef inline Py_ssize_t count_values(const Subtree* tree, const CutSets* cuts) noexcept nogil:
     """Among the rows in hand. The missing ones count as one."""
-    cdef const RowSet* lefts = <RowSet*>tree.scan.space.scratch.cut_sets.data + cuts.first
+    cdef const RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.cut_sets.data + cuts.first
     cdef Py_ssize_t n = cuts.missing & tree.rows != 0, i
     for i in range(cuts.n_known):
         n += (lefts[i] ^ lefts[i - 1]) & tree.rows != 0
@@ -179,13 +179,13 @@ cdef inline Py_ssize_t count_values(const Subtree* tree, const CutSets* cuts) no
 
 
 cdef inline void put_in_order(const Subtree* tree, CutList cuts, Py_ssize_t first_new) noexcept nogil:
-    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small_lefts.data
-    cdef int64_t* labels = <int64_t*>tree.scan.space.scratch.small_labels.data
+    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
+    cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
     cdef Py_ssize_t new, i
     for new in range(first_new, cuts.end):
         i = new
-        while i > cuts.first and labels[i] < labels[i - 1]:
-            labels[i], labels[i - 1] = labels[i - 1], labels[i]
+        while i > cuts.first and tags[i] < tags[i - 1]:
+            tags[i], tags[i - 1] = tags[i - 1], tags[i]
             lefts[i], lefts[i - 1] = lefts[i - 1], lefts[i]
             i -= 1
 
@@ -210,22 +210,22 @@ cdef inline int add_column_cuts(Subtree* tree, Py_ssize_t column, CutList* cuts)
             return NEEDS_SEARCH
     cdef Py_ssize_t first = small.cuts.first, n = small.cuts.end - first
     make_room_for_cuts(space, cuts.end + n)
-    cdef const RowSet* sets = <RowSet*>space.scratch.cut_sets.data + first
+    cdef const RowSet* sets = <RowSet*>space.scratch.small.cut_sets.data + first
     if tree.rows == small.cuts.rows:
-        keep_all(space, sets, make_label(plan, column, first), n, cuts)
+        keep_all(space, sets, make_tag(plan, column, first), n, cuts)
     else:
-        keep_distinct(tree, sets, NULL, make_label(plan, column, first), n, cuts)
+        keep_distinct(tree, sets, NULL, make_tag(plan, column, first), n, cuts)
     if plan.n_levels[column] and not draws_columns(plan):  # it may join its parent's list
         put_in_order(tree, cuts[0], first_new)
     return IS_LISTED if cuts.end > first_new else IS_CONSTANT
 
 
 cdef void keep_large_sides(const Subtree* tree, CutList* cuts) noexcept nogil:
-    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small_lefts.data
-    cdef int64_t* labels = <int64_t*>tree.scan.space.scratch.small_labels.data
+    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
+    cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
     cdef Py_ssize_t n = tree.scan.node.rows.n, least = <Py_ssize_t>tree.scan.node.plan.min_rows_leaf, i
     cdef Py_ssize_t end = cuts.first
     for i in range(cuts.first, cuts.end):
-        lefts[end], labels[end] = lefts[i], labels[i]
+        lefts[end], tags[end] = lefts[i], tags[i]
         end += least <= count_bits(lefts[i] & tree.firsts) <= n - least
     cuts.end = end

@@ -10,8 +10,8 @@ cdef Py_ssize_t fill_block(Subtree* tree, int32_t* columns, Py_ssize_t n) except
     cdef const Node* node = tree.scan.node
     cdef Scratch* scratch = &tree.scan.space.scratch
     cdef size_t size = (node.plan.n_columns + STRIP) * SET_ROWS * sizeof(double)
-    cdef double* block = <double*>lasting(&scratch.small_draws, size)
-    cdef int32_t* numbers = <int32_t*>reserve(&scratch.small_numbers, n * sizeof(int32_t))
+    cdef double* block = <double*>lasting(&scratch.small.block, size)
+    cdef int32_t* numbers = <int32_t*>reserve(&scratch.small.numbers, n * sizeof(int32_t))
     cdef Py_ssize_t n_numbers = 0, n_others = 0, row, i
     cdef double values[SET_ROWS]
     cdef double* own
@@ -35,16 +35,16 @@ cdef inline void list_random_cut(
     const Subtree* tree, Py_ssize_t column, bint varies, RowSet left, RowSet missing, CutList* cuts
 ) noexcept nogil:
     """Its place is 0, or 1 with the missing values on the left, or 2 with them alone on the right."""
-    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small_lefts.data
-    cdef int64_t* labels = <int64_t*>tree.scan.space.scratch.small_labels.data
-    cdef int64_t label = make_label(tree.scan.node.plan, column, 0)
+    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
+    cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
+    cdef int64_t tag = make_tag(tree.scan.node.plan, column, 0)
     cdef Py_ssize_t end = cuts.end
-    lefts[end], labels[end] = left, label
+    lefts[end], tags[end] = left, tag
     end += varies
     if missing:
-        lefts[end], labels[end] = left | missing, label + 1
+        lefts[end], tags[end] = left | missing, tag + 1
         end += varies
-        lefts[end], labels[end] = tree.rows ^ missing, label + 2
+        lefts[end], tags[end] = tree.rows ^ missing, tag + 2
         end += missing != tree.rows
     cuts.end = end
 

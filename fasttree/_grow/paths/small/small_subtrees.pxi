@@ -29,7 +29,7 @@ cdef inline int take_cut(Subtree* tree, const SmallCut* cut, RowSet* right) exce
     if cut.gain < least_gain(&tree.scan):
         return 0
     cdef Test* test = new_tests(space.arena, 1)
-    cdef const RowSet* lefts = <RowSet*>space.scratch.cut_sets.data + cut.place
+    cdef const RowSet* lefts = <RowSet*>space.scratch.small.cut_sets.data + cut.place
     cdef double below, above
     node.record.tests, node.split.missing_side, right[0] = test, MISSING, tree.rows ^ cut.left
     if node.plan.random_cuts:
@@ -76,14 +76,14 @@ cdef bint compare_in_full(
     need_rows(tree)
     start_scan(tree.scan.space, tree.scan.node, SEARCH, &scan)
     if cut.gain >= 0:
-        scan.lower_bound = cut.gain - cut.error - 2 * scan.slack
+        scan.lower_bound = cut.gain - cut.error - 2 * scan.wide_error
     if n[0]:
         n[0] = search_in_full(&scan, columns, n[0])
     if cut.gain >= 0 and (
         scan.best.column < 0 or could_win(&scan, column, cut.gain + cut.error + scan.tolerance / 2)
     ):
         if is_whole_split(tree, column) and (
-            scan.best.column < 0 or cut.gain - cut.error > scan.best.gain + 2 * scan.best.margin
+            scan.best.column < 0 or cut.gain - cut.error > scan.best.gain + 2 * scan.best.tolerance
         ):
             take_cut(tree, cut, right)
             return True
@@ -188,6 +188,7 @@ cdef inline bint take_numbers(Subtree* tree) except -1 nogil:
     cdef Py_ssize_t first = lowest_bit(tree.rows)
     if node.plan.n_outputs > 1:
         spell_out(tree)
+        copy_few(node.centre, node.rows.targets, node.plan.n_outputs)
         return not initialise_values(space, node)
     record.summary = new_values(space.arena, 1)
     if node.rows.n == 1 or not spell_out(tree):
@@ -291,8 +292,8 @@ cdef int grow_small_subtree(Workspace* space) except -1 nogil:
     cdef Node* node = space.current
     cdef Record* top = node.record
     cdef Py_ssize_t n = node.rows.n, size = (n + 2) * node.plan.max_features * sizeof(int32_t)
-    cdef Subtree* tree = <Subtree*>lasting(&space.scratch.subtree, sizeof(Subtree))
-    cdef Choices choices = Choices(CutList(0, 0), <int32_t*>reserve(&space.scratch.choices, size), 0)
+    cdef Subtree* tree = <Subtree*>lasting(&space.scratch.small.subtree, sizeof(Subtree))
+    cdef Choices choices = Choices(CutList(0, 0), <int32_t*>reserve(&space.scratch.small.choices, size), 0)
     drop_histogram(node)
     drop_packed_sums(node)
     node.histogram.is_wanted = False
@@ -300,7 +301,7 @@ cdef int grow_small_subtree(Workspace* space) except -1 nogil:
         drop_absent_classes(space, node)
     start_scan(space, node, SEARCH, &tree.scan)
     tree.targets = <double*>reserve(
-        &space.scratch.small_targets, SET_ROWS * node.plan.n_outputs * sizeof(double)
+        &space.scratch.small.targets, SET_ROWS * node.plan.n_outputs * sizeof(double)
     )
     number_rows_by_bits(tree)
     start_set_sums(space, node, tree.bits, &tree.sums)

@@ -68,7 +68,7 @@ cdef const double* prefilter_lists(Scan* scan) except NULL nogil:
     cdef double total = node.stats[WEIGHT], mean = node.stats[SUM] / total, side
     cdef Py_ssize_t n_sides = <Py_ssize_t>total if is_weighted else n // 2 + 1
     cdef double* deviations = <double*>reserve(
-        &scan.space.scratch.prefilter, 8 * (2 * n + 2 * n_sides + n_lists)
+        &scan.space.scratch.sorted.prefilter, 8 * (2 * n + 2 * n_sides + n_lists)
     )
     cdef Py_ssize_t* steps = <Py_ssize_t*>(deviations + n)
     cdef double* scales = deviations + 2 * n
@@ -106,6 +106,6 @@ cdef const double* prefilter_lists(Scan* scan) except NULL nogil:
             if n > GATHER_ROWS:
                 check_interrupts(scan.space, 2 * n)
         i = j + 1
-    if is_exact and top > 2 * scan.slack:
-        scan.lower_bound = top - 2 * scan.slack
+    if is_exact and top > 2 * scan.wide_error:
+        scan.lower_bound = top - 2 * scan.wide_error
     return ceilings

@@ -11,7 +11,7 @@ cdef struct Sweep:
     Py_ssize_t n
     Py_ssize_t n_tallied  # entries that `scan.left` already holds
     bint defers  # an estimate that is the gain but for rounding lets all but the top cuts go unscored
-    double level  # the estimate worth proposing
+    double bar  # the estimate worth proposing
     double peak
 
 
@@ -27,12 +27,8 @@ cdef inline int confirm(Sweep* sweep, Py_ssize_t place) except -1 nogil:
     return try_cut(scan, at_row(entries[place]), at_row(entries[place + 1]))
 
 
-cdef inline bint can_cut(const Entry* entries, Py_ssize_t place) noexcept nogil:
-    return key_of(entries[place]) != key_of(entries[place + 1])
-
-
 cdef inline int shortlist_cut(Scan* scan, Py_ssize_t place, double estimate) except -1 nogil:
-    (<Proposal*>append(&scan.space.scratch.shortlist, sizeof(Proposal)))[0] = Proposal(place, estimate)
+    (<Proposal*>append(&scan.space.scratch.sorted.shortlist, sizeof(Proposal)))[0] = Proposal(place, estimate)
     return 0
 
 
@@ -42,14 +38,16 @@ cdef inline int propose(Sweep* sweep, Py_ssize_t place, double left_weight, doub
         return 0
     if not sweep.defers:
         confirm(sweep, place)
-        sweep.level = scan.best_gain - scan.slack
+        sweep.bar = scan.best_gain - scan.wide_error
         return 0
     shortlist_cut(scan, place, estimate)
     scan.first_gain = min(scan.first_gain, estimate)
     sweep.peak = max(sweep.peak, estimate)
     # Release 8's tolerance is wide enough that each cut's turn matters, and far above any rounding.
-    sweep.level = max(
-        sweep.level, sweep.peak + (scan.tolerance if scan.node.plan.choice == RELEASE8 else -2 * scan.slack)
+    sweep.bar = max(
+        sweep.bar, sweep.peak + (
+            scan.tolerance if scan.node.plan.choice == RELEASE8 else -2 * scan.wide_error
+        )
     )
     return 0
 

@@ -37,23 +37,6 @@ cdef inline int search_sorted_column(Scan* scan, Py_ssize_t column) except -1 no
     return 0
 
 
-cdef inline Py_ssize_t count_listed_columns(const Node* node) noexcept nogil:
-    """Those to search in order: the drawn ones, or else all that have lists."""
-    return node.n_columns if draws_columns(node.plan) else node.lists.n_segments
-
-
-cdef inline bint order_listed_column(
-    Workspace* space, const Node* node, Py_ssize_t i, Ordering* ordering
-) except -1 nogil:
-    """False if that one is ranked, or constant."""
-    if draws_columns(node.plan):
-        return not is_ranked(&node.plan.table, node.columns[i]) and order_column(
-            space, node, node.columns[i], ordering
-        )
-    ordering[0] = make_ordering(node, node.lists.segments[i])
-    return True
-
-
 cdef int search_lists(Scan* scan) except -1 nogil:
     cdef const Node* node = scan.node
     cdef bint prefilters = scan.detail == SEARCH and suits_prefilter(node)

@@ -79,7 +79,7 @@ cdef int keep_one_random_cut(Scan* scan, Ordering* ordering) except -1 nogil:
             end = i
 
     cdef Entry* rekeyed = <Entry*>reserve(
-        &scan.space.scratch.redrawn, (n + ordering.n_missing) * sizeof(Entry)
+        &scan.space.scratch.sorted.redrawn, (n + ordering.n_missing) * sizeof(Entry)
     )
     for i in range(n + ordering.n_missing):
         rekeyed[i] = make_entry(i >= n_below, row_of(entries[i]))

@@ -16,7 +16,7 @@ cdef int sweep_scalar(Sweep* sweep) except -1 nogil:
     cdef double total = scan.total[WEIGHT], mean = scan.total[SUM] / total, centre = node.centre[0]
     cdef double left = scan.start[WEIGHT], last = last_estimable(scan), right, weight = 1, estimate
     cdef double lead = scan.start[SUM] - left * mean  # of the left side's sum over its fair share
-    cdef double factor = gain_per_square(node, scan.total), limit = max(sweep.level, 0.0) / (factor * total)
+    cdef double factor = gain_per_square(node, scan.total), limit = max(sweep.bar, 0.0) / (factor * total)
     cdef Py_ssize_t place, row
     for place in range(sweep.n - 1):
         row = row_of(entries[place])
@@ -33,9 +33,9 @@ cdef int sweep_scalar(Sweep* sweep) except -1 nogil:
         estimate = factor * lead * (lead / left + lead / right)
         if node.plan.criterion.formula == ENTROPY or node.plan.criterion.formula == POISSON:
             estimate = deviance_ceiling(node, mean, lead, left) + deviance_ceiling(node, mean, -lead, right)
-        if not estimate < sweep.level:
+        if not estimate < sweep.bar:
             propose(sweep, place, left, estimate)
-            limit = max(sweep.level, 0.0) / (factor * total)
+            limit = max(sweep.bar, 0.0) / (factor * total)
     return 0
 
 
@@ -61,7 +61,7 @@ cdef int sweep_outputs(Sweep* sweep) except -1 nogil:
         left += weight
         if left > last:
             return propose_the_rest(sweep, place)
-        if squares * total >= sweep.level * left * (total - left) and can_cut(sweep.entries, place):
+        if squares * total >= sweep.bar * left * (total - left) and can_cut(sweep.entries, place):
             propose(sweep, place, left, squares / left + squares / (total - left))
     return 0
 
@@ -70,7 +70,7 @@ cdef int sweep_std(Sweep* sweep) except -1 nogil:
     cdef const Scan* scan = sweep.scan
     cdef const Node* node = scan.node
     cdef double left = scan.start[WEIGHT], moment = scan.start[SUM], spread = scan.start[SPREAD]
-    cdef double last = last_estimable(scan), blur = 1e-9 * node.stats[SPREAD]
+    cdef double last = last_estimable(scan), error = 1e-9 * node.stats[SPREAD]
     cdef double weight, offset, right, rest, estimate
     cdef Py_ssize_t place, row
     for place in range(sweep.n - 1):
@@ -80,11 +80,11 @@ cdef int sweep_std(Sweep* sweep) except -1 nogil:
         if left > last:
             return propose_the_rest(sweep, place)
         right, rest = scan.total[WEIGHT] - left, scan.total[SUM] - moment
-        estimate = -scan.base - (  # the blur makes it a ceiling, whatever rounding does under the roots
-            sqrt(max(left * (spread - blur) - moment * moment, 0.0))
-            + sqrt(max(right * (scan.total[SPREAD] - spread - blur) - rest * rest, 0.0))
+        estimate = -scan.base - (  # the error makes it a ceiling, whatever rounding does under the roots
+            sqrt(max(left * (spread - error) - moment * moment, 0.0))
+            + sqrt(max(right * (scan.total[SPREAD] - spread - error) - rest * rest, 0.0))
         )
-        if estimate >= sweep.level and can_cut(sweep.entries, place):
+        if estimate >= sweep.bar and can_cut(sweep.entries, place):
             propose(sweep, place, left, estimate)
     return 0
 
@@ -113,7 +113,7 @@ cdef int sweep_gini(Sweep* sweep) except -1 nogil:
         right = total - left
         if left > last:
             return propose_the_rest(sweep, place)
-        if left_squares * right + right_squares * left >= (sweep.level + scan.base) * left * right:
+        if left_squares * right + right_squares * left >= (sweep.bar + scan.base) * left * right:
             if can_cut(sweep.entries, place):
                 estimate = left_squares / left + right_squares / right - scan.base
                 propose(sweep, place, left, estimate)
@@ -138,11 +138,11 @@ cdef int sweep_two_classes(Sweep* sweep) except -1 nogil:
         next_first = first + (end - start) - (next_second - second)
         at_start, at_end = at_end, entropy_gain(total, next_first, next_second)
         corner = max(entropy_gain(total, next_first, second), entropy_gain(total, first, next_second))
-        for place in range(start, end if max(at_start, at_end, corner) >= sweep.level else start):
+        for place in range(start, end if max(at_start, at_end, corner) >= sweep.bar else start):
             label = <Py_ssize_t>targets[row_of(entries[place])]
             first, second = first + 1 - label, second + label
             estimate = entropy_gain(total, first, second)
-            if estimate >= sweep.level and can_cut(entries, place):
+            if estimate >= sweep.bar and can_cut(entries, place):
                 propose(sweep, place, first + second, estimate)
         first, second = next_first, next_second
     return 0
@@ -171,7 +171,7 @@ cdef int sweep_entropy(Sweep* sweep) except -1 nogil:
             terms[slot] = term
         left += weight
         estimate = all_terms - n_outputs * parted_terms(node, left, total)
-        if estimate >= sweep.level and can_cut(sweep.entries, place):
+        if estimate >= sweep.bar and can_cut(sweep.entries, place):
             propose(sweep, place, left, estimate)
     return 0
 
@@ -183,7 +183,7 @@ cdef int sweep_profile(Sweep* sweep, const double* costs) except -1 nogil:
     for place in range(sweep.n - 1):
         left += weight_of(scan.node, row_of(sweep.entries[place]))
         estimate = -scan.base - costs[place]
-        if estimate >= sweep.level and can_cut(sweep.entries, place):
+        if estimate >= sweep.bar and can_cut(sweep.entries, place):
             propose(sweep, place, left, estimate)
     return 0
 
@@ -204,10 +204,10 @@ cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double
     cdef const Node* node = scan.node
     cdef Formula criterion = node.plan.criterion.formula
     cdef const Criterion* traits = &node.plan.criterion
-    cdef Buffer* shortlist = &scan.space.scratch.shortlist
-    cdef Sweep sweep = Sweep(scan, entries, n, 0, not scan.trend, scan.best_gain - scan.slack, -INFINITY)
+    cdef Buffer* shortlist = &scan.space.scratch.sorted.shortlist
+    cdef Sweep sweep = Sweep(scan, entries, n, 0, not scan.trend, scan.best_gain - scan.wide_error, -INFINITY)
     cdef Proposal proposal
-    cdef double level
+    cdef double bar
     cdef size_t i
     copy(scan.left, scan.start, node.width)
     shortlist.used = 0
@@ -234,9 +234,9 @@ cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double
     for i in range(shortlist.used // sizeof(Proposal)):
         proposal = (<Proposal*>shortlist.data)[i]
         if traits.uses_medians and not node.is_plain:  # it ties often, and scores in linear time
-            level = max(scan.best_gain, sweep.peak - scan.tolerance)
+            bar = max(scan.best_gain, sweep.peak - scan.tolerance)
         else:
-            level = scan.best_gain - scan.slack
-        if proposal.estimate > level and proposal.estimate >= sweep.peak - 2 * scan.slack:
+            bar = scan.best_gain - scan.wide_error
+        if proposal.estimate > bar and proposal.estimate >= sweep.peak - 2 * scan.wide_error:
             confirm(&sweep, proposal.place)
     return 0

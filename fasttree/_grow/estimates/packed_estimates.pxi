@@ -135,7 +135,7 @@ cdef inline void add_information(
     cdef Py_ssize_t whole = <Py_ssize_t>total, left, i
     cdef double base = n_log_n[whole] if n_log_n != NULL else 0
     for i in range(n if n_log_n != NULL else 0):
-        left = as_word(lefts[i])
+        left = min(<Py_ssize_t>as_word(lefts[i]), whole)  # past the last cut, it may hold missing values too
         sums[i] += factor * (n_log_n[left] + n_log_n[whole - left] - base)
     for i in range(n if n_log_n == NULL else 0):
         sums[i] += factor * M_LOG2E * (divergence(lefts[i], total) + divergence(total - lefts[i], total))

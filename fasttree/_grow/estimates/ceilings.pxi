@@ -1,4 +1,4 @@
-# Cheap estimates of a cut's gain. None is too low by more than a scan's slack, so they can rule cuts out.
+# Cheap estimates of a cut's gain. None is too low by more than `scan.wide_error`, so they can rule cuts out.
 
 cdef inline bint is_estimable(const Scan* scan) noexcept nogil:
     """Whether cuts may go unscored, and products of weights stay within float64."""

@@ -16,7 +16,7 @@ cdef int try_every_cut(Scan* scan, const void* column) except -1 nogil:
     cdef const Node* node = scan.node
     cdef const Entry* entries = ordering.entries
     cdef Py_ssize_t n = ordering.n_known, width = node.width, place, i
-    cdef double* left = <double*>zeroed(&scan.space.scratch.precise_sums, 4 * width * sizeof(double))
+    cdef double* left = <double*>zeroed(&scan.space.scratch.plain.sums, 4 * width * sizeof(double))
     cdef double* total = left + 2 * width
     cdef double drawn = scan.drawn
     add_precisely(node, left, entries + n, ordering.n_missing * (scan.missing_side == 0))

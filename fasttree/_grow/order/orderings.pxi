@@ -1,16 +1,5 @@
 # A node's rows in the order of one column: from its list, from its ranks, or sorted afresh.
 
-cdef struct Ordering:
-    Py_ssize_t column
-    const Entry* entries
-    Py_ssize_t n_known
-    Py_ssize_t n_missing  # they follow the known values
-    Py_ssize_t n_zeros  # a sparse column does not list these rows
-    Py_ssize_t n_negative  # the entries before them
-    uint32_t zero_key
-    bint has_ties
-
-
 cdef inline Ordering make_ordering(const Node* node, Segment list) noexcept nogil:
     cdef Py_ssize_t n = list.length, n_zeros = node.rows.n - n
     cdef bint has_missing = n and key_of(list.entries[n - 1]) == MISSING_KEY
@@ -43,26 +32,6 @@ cdef int order_by_ranks(
         entries[row_of(entry)] = make_entry(key_of(entry), i)
     ordering[0] = make_ordering(node, Segment(entries, <int32_t>column, <int32_t>n, True))
     return check_interrupts(space, 4 * n)
-
-
-cdef inline bint order_sparse_column(
-    Workspace* space, const Node* node, Py_ssize_t column, Ordering* ordering
-) except -1 nogil:
-    """Pick the node's rows from the table's own list, once `prepare_order` has noted them."""
-    cdef const Sparse* sparse = &node.plan.table.sparse
-    cdef const Entry* all_entries = sparse.entries + sparse.start[column]
-    cdef Py_ssize_t length = sparse.start[column + 1] - sparse.start[column], n = 0
-    cdef Py_ssize_t last = node.rows.n - 1, row, i
-    cdef const uint32_t* places = table_places(space, &node.plan.table)
-    cdef Entry* entries = <Entry*>reserve(&space.scratch.column_values, (last + 2) * sizeof(Entry))
-    for i in range(length):
-        row = min(<Py_ssize_t>places[row_of(all_entries[i])], last)
-        entries[n] = make_entry(key_of(all_entries[i]), row)
-        n += node.rows.ids[row] == row_of(all_entries[i])
-    check_interrupts(space, length + 8)
-    if n:
-        ordering[0] = make_ordering(node, Segment(entries, <int32_t>column, <int32_t>n, True))
-    return n > 0
 
 
 cdef bint order_column(
@@ -112,3 +81,44 @@ cdef int list_zeros(Workspace* space, const Node* node, Ordering* ordering) exce
     memcpy(entries + end, ordering.entries + n_negative, (n - n_negative) * sizeof(Entry))
     ordering[0] = make_ordering(node, Segment(entries, <int32_t>ordering.column, <int32_t>node.rows.n, True))
     return check_interrupts(space, node.rows.n)
+
+
+cdef inline bint prepare_order(Workspace* space, Node* node) except -1 nogil:
+    """Give the node its lists, or note where its rows are in a sparse table. False if it must sort afresh."""
+    cdef const Table* table = &node.plan.table
+    cdef Py_ssize_t n = table.n_unranked * node.rows.n, row
+    cdef uint32_t* places
+    if table.views == NULL and draws_columns(node.plan) and has_few_entries(node):
+        drop_absent_columns(space, node)
+    if node.lists.segments != NULL:
+        return True
+    if not keeps_lists(node):
+        places = table_places(space, table) if table.views == NULL else NULL
+        for row in range(node.rows.n if places != NULL else 0):
+            places[node.rows.ids[row]] = <uint32_t>row
+        for row in range(node.n_columns if places != NULL else 0):
+            prefetch(table.sparse.entries + table.sparse.start[node.columns[row]])
+        return places != NULL
+    if table.views == NULL:
+        make_sparse_lists(space, node)
+    else:
+        make_room_for_lists(node, table.n_unranked, n)
+        run_task(space, is_shared(space, node, 16 * n), fill_lists, node, sizeof(Node), table.n_unranked)
+    return True
+
+
+cdef inline Py_ssize_t count_listed_columns(const Node* node) noexcept nogil:
+    """Those to search in order: the drawn ones, or else all that have lists."""
+    return node.n_columns if draws_columns(node.plan) else node.lists.n_segments
+
+
+cdef inline bint order_listed_column(
+    Workspace* space, const Node* node, Py_ssize_t i, Ordering* ordering
+) except -1 nogil:
+    """False if that one is ranked, or constant."""
+    if draws_columns(node.plan):
+        return not is_ranked(&node.plan.table, node.columns[i]) and order_column(
+            space, node, node.columns[i], ordering
+        )
+    ordering[0] = make_ordering(node, node.lists.segments[i])
+    return True

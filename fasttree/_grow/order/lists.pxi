@@ -1,0 +1,63 @@
+# A node's sorted lists, one for each column that has no ranks.
+
+cdef inline bint sort_column(
+    Workspace* space, const Plan* plan, Py_ssize_t column, Entry* entries, Py_ssize_t n, const double* values
+) except -1 nogil:
+    check_interrupts(space, n)
+    if plan.n_levels[column]:
+        return sort_levels(space, entries, n, values, plan.n_levels[column])
+    return sort_values(space, entries, n, values)
+
+
+cdef inline const Segment* find_list(const Node* node, Py_ssize_t column) noexcept nogil:
+    """NULL means that the column is constant in the node."""
+    cdef const Segment* segment = node.lists.segments
+    cdef Py_ssize_t n = node.lists.n_segments, half
+    while n > 1:
+        half = n // 2
+        segment += half if segment[half].column <= column else 0
+        n -= half
+    return segment if n and segment.column == column else NULL
+
+
+cdef inline int make_room_for_lists(Node* node, Py_ssize_t n_segments, Py_ssize_t n_entries) except -1 nogil:
+    # One spare entry takes the write that a branch-free filter makes past its end.
+    cdef size_t head = n_segments * sizeof(Segment)
+    cdef Segment* segments = <Segment*>allocate(head + (n_entries + 1) * sizeof(Entry))
+    node.lists = SortedLists(segments, <Entry*>(<char*>segments + head), n_segments, n_entries)
+    return 0
+
+
+cdef inline void prefetch_rows(const Node* node, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
+    """Call for the values of their first and last lists, between which the others usually lie."""
+    cdef const Table* table = &node.plan.table
+    cdef ColumnView low = table.views[table.unranked[0]]
+    cdef ColumnView high = table.views[table.unranked[table.n_unranked - 1]]
+    cdef Py_ssize_t row
+    for row in range(first, min(end, node.rows.n)):
+        prefetch(low.data + node.rows.ids[row] * low.stride)
+        prefetch(high.data + node.rows.ids[row] * high.stride)
+
+
+cdef int fill_lists(Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+    cdef const Node* node = <const Node*>details
+    cdef const Table* table = &node.plan.table
+    cdef Py_ssize_t n = node.rows.n, block = 0, n_ahead = GATHER_ROWS // max(end - first, 1) + 1, ahead, i
+    cdef double* values
+    cdef Entry* entries
+    cdef bint has_ties
+    cdef double* spare = <double*>reserve(&space.scratch.list_values, n * sizeof(double))
+    cdef double* next_list = <double*>node.lists.entries + n
+    while block < n:  # a column's values wait in the place of the next list
+        for i in range(first, end):
+            ahead = block + GATHER_ROWS + (i - first) * n_ahead
+            prefetch_rows(node, ahead, ahead + n_ahead)
+            values = (next_list + i * n if i + 1 < end else spare) + block
+            gather(table, table.unranked[i], node.rows.ids + block, min(GATHER_ROWS, n - block), values)
+        block += GATHER_ROWS
+        check_interrupts(space, GATHER_ROWS * (end - first))
+    for i in range(first, end):
+        entries, values = node.lists.entries + i * n, next_list + i * n if i + 1 < end else spare
+        has_ties = sort_column(space, node.plan, table.unranked[i], entries, n, values)
+        node.lists.segments[i] = Segment(entries, table.unranked[i], <int32_t>n, has_ties)
+    return 0

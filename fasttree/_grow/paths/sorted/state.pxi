@@ -1,0 +1,4 @@
+# What the sorted path keeps in a workspace.
+
+cdef struct SortedScratch:
+    Buffer shortlist, redrawn, prefilter
