@@ -28,7 +28,7 @@ RELEASE8 = Policy(
 
 
 def paths_for(policy):
-    """The paths that docs/exact-search.md says can search a dense table under a policy."""
+    """The paths that docs/search.md says can search a dense table under a policy."""
     traits, by_gain = CRITERIA[policy.criterion], policy.choice == "gain"
     packs = by_gain and policy.criterion not in ("std", "absolute_error")
     is_valid = {
