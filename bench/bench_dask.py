@@ -22,7 +22,8 @@ from timing import Rival, each, timed
 from fasttree import CARTClassifier, CARTRegressor, RandomForestClassifier
 
 DEPTH = 8
-WORKER_BYTES = 500_000_000
+WORKER_BYTES = 1_000_000_000
+BUDGET = 31_250_000  # half of such a worker's, so that the driver splits nodes at every depth
 FILE_ROWS = 250_000
 PARQUET_ROWS = 36_000_000
 FOREST_WORK = {"scored": {"oob_score": True}, "tuned": {"max_features": "oob", "min_samples_split": "oob"}}
@@ -142,7 +143,7 @@ def drive(address, files):
         while not is_done.wait(0.01):
             sizes.append(process.memory_info().rss)
 
-    with Client(address):
+    with Client(address), dask.config.set({"fasttree.budget": BUDGET}):
         frame, model = dd.read_parquet(files), CARTClassifier(max_depth=DEPTH)
         Thread(target=watch, daemon=True).start()
         start = perf_counter()
