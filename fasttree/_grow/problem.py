@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._data.encoded import Columns
 
 # The ways to search a column. docs/search.md describes them; all give the same tree.
-PATHS = ("plain", "sorted", "histogram", "bounded", "packed", "small", "random")
+PATHS = ("plain", "sorted", "histogram", "bounded", "packed", "small", "random", "counts")
 
 
 @dataclass(frozen=True, eq=False)

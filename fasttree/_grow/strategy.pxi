@@ -5,6 +5,10 @@ cdef enum:
     MOST_SET_CLASSES = 16  # for each output
     MOST_PACKED_CLASSES = 32
     MOST_LISTS_FOR_SETS = 100
+    MOST_COUNTED_LEVELS = 16
+    MOST_COUNTED_ROWS = 1 << 18  # threads can share a larger node's histogram
+    BYTE_ROWS = 255  # so many are counted in bytes
+    FEW_COUNTS = 64  # a column may have so many, however few the rows
     FEWEST_ROWS_TO_SUBTRACT = 256
     SLOTS_A_ROW = 8  # in a column's bins; with more, a sweep along the rows is cheaper
 
@@ -174,3 +178,26 @@ cdef inline bint suits_prefilter(const Node* node) noexcept nogil:
         and node.stats[WEIGHT] <= 8 * node.rows.n and plan.table.views != NULL
         and not (draws_columns(plan) or plan.random_cuts or node.is_plain)
     )
+
+
+cdef inline bint can_count_levels(const Node* node) noexcept nogil:
+    cdef const Plan* plan = node.plan
+    return (
+        plan.paths & COUNTS and plan.n_log_n != NULL and plan.table.codes_by_row != NULL
+        and counts_rows(node) and node.rows.n <= MOST_COUNTED_ROWS and node.histogram.bins == NULL
+    )
+
+
+cdef inline bint is_counted(const Node* node, Py_ssize_t column) noexcept nogil:
+    cdef Py_ssize_t n_levels = node.plan.n_levels[column]
+    return 0 < n_levels <= MOST_COUNTED_LEVELS and (
+        n_levels * (node.width - CLASSES) <= FEW_COUNTS + 2 * min(node.rows.n, <Py_ssize_t>BYTE_ROWS)
+    )
+
+
+cdef inline bint counts_all_columns(const Node* node) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(node.n_columns):
+        if not is_counted(node, node.columns[i]):
+            return False
+    return True

@@ -15,6 +15,7 @@ _NEEDS = {
     "plain": set(),
     "sorted": {"sorted"},
     "histogram": {"sorted"},
+    "counts": {"sorted", "histogram"},
     "bounded": {"sorted", "histogram"},
     "random": {"sorted", "histogram"},
     "packed": {"sorted", "histogram", "random"},
@@ -31,6 +32,7 @@ def open_paths(policy: Policy) -> set[str]:
         "histogram": not criterion.uses_medians,
         # Bounds rule cuts out, but C4.5 wants each column's best.
         "bounded": by_gain and criterion.bounds_bins and not policy.random_cuts,
+        "counts": not by_gain,
         "packed": packs,
         "small": packs and policy.is_finished_in_pairs and policy.missing == "learn",
         "random": policy.random_cuts and not criterion.uses_medians,
@@ -75,6 +77,11 @@ def choose_coding(training: Training, policy: Policy, n_rows: int, is_shared: bo
     most_bins = 1 << 16 if policy.path == "histogram" else 0 if policy.path else max(257, n_rows // 64)
     if draws or policy.random_cuts or "histogram" not in paths:
         most_bins = 0
+    is_by_row = (
+        (n_rows * n_columns > _CACHED_CELLS and (not draws or n_columns <= 64))
+        or (is_shared and policy.random_cuts and n_rows >= n_columns)  # its small nodes read their rows anew
+        or ("counts" in paths and bool(training.n_levels.any()))
+    )
     return Coding(
         most_ranks,
         ranks_last_few=0 <= most_ranks < MOST_RANKS and policy.max_depth is None,
@@ -83,6 +90,5 @@ def choose_coding(training: Training, policy: Policy, n_rows: int, is_shared: bo
         most_bins=most_bins,
         is_packed=is_packed,
         widens=draws and not policy.random_cuts,
-        is_by_row=(not draws or n_columns <= 64)
-        and (n_rows * n_columns > _CACHED_CELLS or (is_shared and policy.random_cuts)),
+        is_by_row=is_by_row,
     )

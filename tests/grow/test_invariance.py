@@ -354,3 +354,23 @@ def test_large_sparse_columns_give_the_dense_tree(name):
     training.columns[rng.random(training.columns.shape) < 0.8] = 0
     stored = replace(training, columns=sparse.csc_array(training.columns))
     assert_same_tree(grow(stored, policy, n_threads=2), grow(training, policy))
+
+
+@pytest.mark.parametrize("name", ["c45-textbook", "c45-release8"])
+@pytest.mark.parametrize("n_classes", [2, 3, 30])
+@pytest.mark.parametrize("most_levels", [16, 400], ids=["one byte", "two bytes"])
+@pytest.mark.parametrize("missing", [0, 0.002])
+def test_level_counts_of_many_columns_give_the_plain_tree(name, n_classes, most_levels, missing):
+    rng = np.random.default_rng(0)
+    n_levels = np.int32([most_levels, 17, 0, *rng.integers(2, 8, size=67)])
+    columns = rng.integers(np.where(n_levels, n_levels, 9), size=(1500, 70)) * 1.0
+    signal = columns[:, [5, 40, 69]].sum(axis=1, keepdims=True)
+    targets = (signal + rng.integers(2, size=signal.shape)) % n_classes
+    columns[rng.random(columns.shape) < missing] = np.nan
+    training = Training(columns, n_levels, np.zeros(70, bool), targets, (n_classes,))
+    policy = fit_to(ALL_POLICIES[name], training)
+    expected, trace = grow_by("plain", training, policy), Trace()
+    assert_same_tree(grow_by("counts", training, policy), expected)
+    assert_same_tree(grow(training, policy, trace=trace), expected)
+    if not missing:  # or else the small nodes hold divided rows
+        assert "counts" in trace.paths

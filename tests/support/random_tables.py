@@ -36,6 +36,7 @@ def paths_for(policy):
         "sorted": True,
         "histogram": not (traits.uses_medians or policy.random_cuts),
         "bounded": by_gain and traits.bounds_bins and not policy.random_cuts,
+        "counts": not by_gain,
         "packed": packs,
         "small": packs and policy.missing == "learn",
         "random": policy.random_cuts and not traits.uses_medians,

@@ -31,6 +31,7 @@ cdef enum Path:  # the ways to search a column, as bits in the order of `PATHS`
     PACKED = 16
     SMALL = 32
     RANDOM = 64
+    COUNTS = 128
 
 
 cdef double CASE_TOLERANCE = 1e-6  # Release 8 takes weights and gains this close as equal

@@ -23,6 +23,7 @@ cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Each b
     PlainScratch plain
     SortedScratch sorted
     HistogramScratch histogram
+    CountsScratch counts
     BoundedScratch bounded
     PackedScratch packed
     RandomScratch random

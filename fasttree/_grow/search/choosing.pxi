@@ -39,11 +39,16 @@ cdef inline int search_columns(Scan* scan) except -1 nogil:
     if plan.paths & RANDOM:
         return search_random_cuts(scan)
     node.histogram.is_wanted = suits_histogram(node, node.rows.n, node.depth)
+    if scan.detail == SEARCH and can_count_levels(node) and counts_all_columns(node):
+        node.histogram.is_wanted = False
     if node.histogram.is_wanted and node.histogram.bins == NULL:
         make_histogram(scan.space, node)
     if plan.table.n_sums and has_packed_columns(node) and is_packed(scan):
         search_packed_columns(scan, node.columns, node.n_columns)
-    search_ranked_columns(scan, node.columns, node.n_columns)
+    cdef bint counts = scan.detail == SEARCH and can_count_levels(node)
+    if counts:
+        search_level_counts(scan, node.columns, node.n_columns)
+    search_ranked_columns(scan, node.columns, node.n_columns, counts)
     node.n_columns = close_up(node.columns, node.n_columns)
     return search_unranked_columns(scan) if plan.table.n_unranked else 0
 

@@ -139,7 +139,7 @@ cdef inline double node_cost(const Node* node) noexcept nogil:
 
 cdef inline double rounding_error(const Node* node) noexcept nogil:
     """How close two gains must be to tie. Class proxies are of the order of the weight, however pure."""
-    cdef double error = 1e-12 * node_cost(node)
+    cdef double error = 1e-12 * node_cost(node), weight = node.stats[WEIGHT] * node.plan.n_outputs
     if node.plan.n_classes and not node.is_plain:
-        error += (2e-14 if node.plan.criterion.formula == ENTROPY else 2e-15) * node.stats[WEIGHT]
+        error += (2e-14 if node.plan.criterion.formula == ENTROPY else 2e-15) * weight
     return error

@@ -122,8 +122,8 @@ cdef int search_ranked_column(Scan* scan, Py_ssize_t column) except -1 nogil:
     return search_batch(scan, &batch) if batch.n else 0
 
 
-cdef int search_ranked_columns(Scan* scan, int32_t* columns, Py_ssize_t n) except -1 nogil:
-    """Search those of some columns that are ranked and were not packed. Put -1 for the constant ones."""
+cdef int search_ranked_columns(Scan* scan, int32_t* columns, Py_ssize_t n, bint counts) except -1 nogil:
+    """Search the ranked ones of some columns, unless packed or counted. Put -1 for each that is constant."""
     cdef const Node* node = scan.node
     cdef ColumnBatch batch
     cdef Py_ssize_t column, i
@@ -132,6 +132,8 @@ cdef int search_ranked_columns(Scan* scan, int32_t* columns, Py_ssize_t n) excep
     for i in range(n):
         column = columns[i]
         if column < 0 or scan.packs > 0 and can_pack_column(node, &scan.packing, column):
+            continue
+        if counts and is_counted(node, column):
             continue
         if not is_ranked(&node.plan.table, column) or not could_win(scan, column, INFINITY):
             continue
