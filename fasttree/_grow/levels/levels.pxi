@@ -3,7 +3,7 @@
 cdef enum:
     EXHAUSTIVE_LEVELS = 12
     ORDERINGS_TRIED = 8
-    FEWEST_COPIES_TO_SCATTER = 12  # among fewer, a random subset of levels that show nothing only fits noise
+    FEWEST_COPIES_TO_SCATTER = 20  # among fewer, a random subset of levels that show nothing only fits noise
 
 
 cdef int try_single_levels(Grouping* grouping) except -1 nogil:
