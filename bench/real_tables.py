@@ -98,7 +98,7 @@ def load(name):
 def as_numbers(X):
     """Levels as their codes in sorted order."""
     codes = {name: pd.factorize(X[name], sort=True)[0] for name in X.select_dtypes(exclude="number")}
-    return X.assign(**codes).mask(X.isna()).astype(float)
+    return pd.DataFrame(dict(X.items()) | codes).mask(X.isna()).astype(float)
 
 
 def as_codes(name):

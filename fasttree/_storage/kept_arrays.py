@@ -23,7 +23,7 @@ KEPT_ARRAYS: dict[str, type] = {
 
 
 def write_kept(kept: KeptTargets) -> dict[str, NDArray[Any]]:
-    arrays = (
+    arrays: tuple[NDArray[Any], ...] = (
         kept.target,
         np.diff(kept.start),
         kept.rank,
