@@ -60,3 +60,19 @@ def test_the_penguins_example(capsys):
     accuracies = re.findall(r"Held-out accuracy: ([\d.]+)%", capsys.readouterr().out)
     assert len(accuracies) == 3
     assert min(map(float, accuracies)) > 90
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
+        prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken, "\n".join(broken)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fasttree import CARTClassifier, CARTRegressor, RandomForestClassifier
+from fasttree import CARTClassifier, CARTRegressor, RandomForestClassifier, RandomForestRegressor, load
+from fasttree._storage.document import from_document, to_document
 
 
 def noisy_table(seed, n_rows=300):
@@ -40,8 +41,7 @@ def test_every_leaf_has_its_observed_rate(options):
             assert "as constrained" in str(tree)
             is_good = pd.Series(labels == "good").groupby(tree.apply(rows))
             rules = pd.DataFrame(pickle.loads(pickle.dumps(tree)).rules(positive="good")).query("rows > 0")
-            assert rules["rate"].isna().sum() <= 2  # see the test of shares that cannot be told apart
-            rules = rules.dropna().set_index("node")
+            rules = rules.set_index("node")
             assert rules["rate"].is_monotonic_decreasing
             assert rules["events"].tolist() == is_good.sum()[rules.index].tolist()
             assert rules["lift"].tolist() == pytest.approx(
@@ -63,15 +63,17 @@ def test_the_text_gives_the_observed_share_and_the_constrained_one():
     assert str(tree).endswith("The probability of good never falls as income rises.")
 
 
-def test_shares_that_cannot_be_told_apart_are_left_unknown():
-    """Leaves of 40% and 60% have one impurity, and here one constrained value too."""
+def test_leaves_that_were_moved_to_one_value_keep_their_own_rates():
     tree = CARTClassifier(monotonic_cst={"income": 1}).fit(*two_by_two([0, 6, 9, 7])).tree_
-    X, y = two_by_two([4, 6, 0, 0])
-    refitted = tree.refit(X, y)
-    rates = [rule.rate for rule in refitted.rules(positive="good")]
-    assert rates == pytest.approx([0, 0, np.nan, np.nan], nan_ok=True)
-    assert "(75% as constrained, 10 rows)" in str(refitted)
-    assert [rule.rate for rule in refitted.rules(X, y, positive="good")] == [0.6, 0.4, 0, 0]
+    refitted = tree.refit(*two_by_two([4, 6, 0, 0]))
+    assert [rule.rate for rule in refitted.rules(positive="good")] == pytest.approx([0.6, 0.4, 0, 0])
+
+
+def test_a_released_file_gives_no_moved_value_for_an_observed_one():
+    tree = CARTClassifier(monotonic_cst={"income": 1}).fit(*two_by_two([0, 6, 9, 7])).tree_
+    released = from_document({k: v for k, v in to_document(tree.model).items() if k != "unconstrained"})
+    assert np.isnan([rule.rate for rule in released.rules(positive="good")]).all()
+    assert "(55% as constrained, 10 rows)" in str(released)
 
 
 def test_a_moved_value_leaves_the_means():
@@ -81,11 +83,14 @@ def test_a_moved_value_leaves_the_means():
     assert [rule.mean for rule in tree.rules()] == pytest.approx([0, 0.6, 0.9, 0.7])
 
 
-def test_a_recorded_mean_is_the_observed_one_or_unknown():
+@pytest.mark.parametrize("suffix", ["json", "npz"])
+def test_every_mean_is_the_observed_one_in_a_pruned_tree_of_a_saved_forest(tmp_path, suffix):
     X, y, _ = noisy_table(0)
-    tree = CARTRegressor(monotonic_cst=TRENDS, max_depth=6).fit(X, y).tree_
-    recorded, measured = pd.DataFrame(tree.rules()).dropna(), pd.DataFrame(tree.rules(X, y))
-    assert recorded["mean"].tolist() == pytest.approx(measured["mean"][recorded.index].tolist())
+    forest = RandomForestRegressor(2, bootstrap=False, max_features=2, monotonic_cst=TRENDS, random_state=0)
+    forest.fit(X, y).forest_.save(tmp_path / f"forest.{suffix}")
+    tree = load(tmp_path / f"forest.{suffix}").trees[1].prune(n_leaves=40)
+    recorded, measured = pd.DataFrame(tree.rules()), pd.DataFrame(tree.rules(X, y))
+    assert recorded["mean"].tolist() == pytest.approx(measured["mean"].tolist())
     assert (abs(recorded["mean"] - recorded["prediction"]) > 0.01).sum() > 3
 
 
