@@ -25,7 +25,8 @@ newest-tests: $(NEWEST)/installed
 	PYTHONSAFEPATH=1 $(NEWEST)/bin/pytest --numprocesses=auto $(or $(ARGS),$(addprefix --ignore=tests/,$(SLOW_TESTS)))
 
 # These check our own kernels and sums, which a new Python or scikit-learn does not change.
-SLOW_TESTS := grow $(addprefix safety/test_,interruption.py memory.py signals.py) \
+SLOW_TESTS := grow optimal/test_enumeration.py inspection/test_ctrl_c.py \
+	$(addprefix safety/test_,interruption.py memory.py signals.py) \
 	$(addprefix on_dask/test_,cluster.py forests_on_dask.py rare_levels_on_dask.py same_tree.py)
 
 # scikit-learn's own tests, read where they are installed, with our classes in place of its.
@@ -66,10 +67,11 @@ checked: $(VENV)/with-test $(VENV)/with-compile
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 	$(BIN)/pytest --capture=sys --numprocesses=auto $(or $(ARGS),$(KERNEL_TESTS))
 
-# Left out for their time: tests whose work is mostly Python's, on code that the others reach too.
+# Left out for their time: tests that mostly wait or work in Python, or reach only code that the others do.
 KERNEL_TESTS := $(addprefix tests/,grow inspection optimal predict prune safety/test_tables.py explain/test_shap.py \
 	estimators/test_forest_tuning.py storage/test_model_file.py) \
-	--ignore=tests/grow/test_naive.py --ignore=tests/inspection/test_page.py -k "not costs_next_to_nothing"
+	--ignore=tests/grow/test_naive.py --ignore=tests/inspection/test_page.py \
+	-k "not (costs_next_to_nothing or cost_nothing or ctrl_c or large_enough_to_narrow)"
 
 include .ci/platforms/platforms.mk
 

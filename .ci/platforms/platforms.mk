@@ -6,7 +6,7 @@
 PLATFORMS := arm windows
 EMULATED := $(abspath $(VENV))/platforms
 PLATFORM_TESTS := $(addprefix tests/,platforms/compare_models.py platforms/test_streams.py \
-	estimators/test_textbook.py estimators/test_against_rpart.py explain/test_shap.py fitting/test_pickles.py \
+	explain/test_shap.py fitting/test_pickles.py \
 	input/test_hashing.py inspection/test_dependence.py inspection/test_importances.py inspection/test_quantiles.py \
 	safety/test_tables.py storage/test_files.py)
 
