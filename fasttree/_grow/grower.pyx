@@ -1,7 +1,9 @@
+# cython: infer_types=True
 """The grower: one engine for ID3, C4.5 and CART.
 
 It is one extension, so that the compiler can inline across its files. `.importlinter` says which folder may
-use which.
+use which. Loop counters and other variables that are first set in a loop take the type of their value, and a
+function that ends without `return` returns 0.
 
 node         an open node: the rows that reach it, with their sorted lists or their histogram
 record       a node of the tree that results
@@ -25,7 +27,6 @@ import numpy as np
 
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.pycapsule cimport PyCapsule_New
 from cpython.ref cimport PyObject
 from libc.float cimport DBL_MAX, DBL_MIN
 from libc.math cimport INFINITY, M_LN2, M_LOG2E, NAN, ceil, fabs, isnan, log1p, log2, nextafter, pow, sqrt
@@ -40,7 +41,7 @@ from .._data.dense cimport ColumnView, DenseColumns, cell
 from .._data.prefetch cimport prefetch
 from .table.coded cimport (
     BINNED, MAX_BINS, MAX_CODES, RANKED, UNCODED, Codes, Coding, Edges, Sparse, Table, code_at, code_of,
-    is_ranked, read, read_sparse,
+    intp, is_ranked, read, read_sparse,
 )
 
 from .._model.criteria import CRITERIA

@@ -15,7 +15,7 @@ cdef enum:
 cdef double UNEVEN_RATIO = 4096  # of weights: beyond it, a difference of sums can miss the tolerance
 
 
-cdef Py_ssize_t count_subtree_rows(const Plan* plan) noexcept:
+cdef intp count_subtree_rows(const Plan* plan) noexcept:
     """Row sets gain by the cuts that repeat. Sorted columns have few such, and a list needs fewer steps."""
     if plan.random_cuts or 2 * plan.table.n_unranked <= plan.n_columns or not searches_most(plan):
         return SET_ROWS
@@ -37,7 +37,7 @@ cdef bint is_uneven(const Node* node) noexcept nogil:
 
 cdef inline bint has_uneven_weights(const Node* node) noexcept nogil:
     cdef double limit = UNEVEN_RATIO * least_of(node.rows.weights, node.rows.n)
-    cdef Py_ssize_t n_heavy = 0, row
+    cdef intp n_heavy = 0
     for row in range(node.rows.n):
         n_heavy += node.rows.weights[row] > limit
     return n_heavy > 0
@@ -98,7 +98,7 @@ cdef inline bint scores_from_words(const Node* node, const Packing* packing) noe
     return packing.is_exact and (node.rows.weights == NULL or node.plan.min_rows_leaf == 1)
 
 
-cdef inline bint can_pack_column(const Node* node, const Packing* packing, Py_ssize_t column) noexcept nogil:
+cdef inline bint can_pack_column(const Node* node, const Packing* packing, intp column) noexcept nogil:
     """A category's levels are ordered by their exact sums, and shrunk by their numbers of rows."""
     cdef const Plan* plan = node.plan
     if plan.table.codings[column].kind != RANKED or is_in_histogram(node, column):
@@ -108,19 +108,19 @@ cdef inline bint can_pack_column(const Node* node, const Packing* packing, Py_ss
     )
 
 
-cdef inline bint has_few_codes(const Node* node, Py_ssize_t column, Py_ssize_t n_rows) noexcept nogil:
+cdef inline bint has_few_codes(const Node* node, intp column, intp n_rows) noexcept nogil:
     """Whether walking past the column's empty codes is cheaper than closing them up."""
     cdef const Plan* plan = node.plan
     cdef bint is_cheap = plan.criterion.is_quadratic and plan.n_classes <= 2 and plan.n_outputs == 1
-    cdef Py_ssize_t codes_for_two_rows = 2 if plan.random_cuts else 6 if is_cheap else 3
+    cdef intp codes_for_two_rows = 2 if plan.random_cuts else 6 if is_cheap else 3
     return 2 * plan.table.codings[column].n_bins <= codes_for_two_rows * n_rows
 
 
-cdef inline bint is_in_histogram(const Node* node, Py_ssize_t column) noexcept nogil:
+cdef inline bint is_in_histogram(const Node* node, intp column) noexcept nogil:
     return node.histogram.bins != NULL and node.plan.table.codings[column].first_bin >= 0
 
 
-cdef inline bint suits_histogram(const Node* node, Py_ssize_t n_rows, Py_ssize_t depth) noexcept nogil:
+cdef inline bint suits_histogram(const Node* node, intp n_rows, intp depth) noexcept nogil:
     """Whether a node like this one, of that size, has enough rows a bin."""
     cdef const Plan* plan = node.plan
     cdef const Table* table = &plan.table
@@ -134,7 +134,7 @@ cdef inline bint suits_histogram(const Node* node, Py_ssize_t n_rows, Py_ssize_t
     )
 
 
-cdef inline bint suits_bins(const Node* node, Py_ssize_t n_bins) noexcept nogil:
+cdef inline bint suits_bins(const Node* node, intp n_bins) noexcept nogil:
     cdef const Plan* plan = node.plan
     if not plan.paths & HISTOGRAM:
         return False
@@ -158,7 +158,6 @@ cdef inline bint takes_lists(const Node* node) noexcept nogil:
 
 cdef inline bint has_packed_columns(const Node* node) noexcept nogil:
     """Whether any ranked column is left out of the node's histogram."""
-    cdef Py_ssize_t i
     for i in range(node.n_columns if node.histogram.bins != NULL else 0):
         if is_ranked(&node.plan.table, node.columns[i]) and not is_in_histogram(node, node.columns[i]):
             return True
@@ -188,15 +187,14 @@ cdef inline bint can_count_levels(const Node* node) noexcept nogil:
     )
 
 
-cdef inline bint is_counted(const Node* node, Py_ssize_t column) noexcept nogil:
-    cdef Py_ssize_t n_levels = node.plan.n_levels[column]
+cdef inline bint is_counted(const Node* node, intp column) noexcept nogil:
+    cdef intp n_levels = node.plan.n_levels[column]
     return 0 < n_levels <= MOST_COUNTED_LEVELS and (
-        n_levels * (node.width - CLASSES) <= FEW_COUNTS + 2 * min(node.rows.n, <Py_ssize_t>BYTE_ROWS)
+        n_levels * (node.width - CLASSES) <= FEW_COUNTS + 2 * min(node.rows.n, <intp>BYTE_ROWS)
     )
 
 
 cdef inline bint counts_all_columns(const Node* node) noexcept nogil:
-    cdef Py_ssize_t i
     for i in range(node.n_columns):
         if not is_counted(node, node.columns[i]):
             return False

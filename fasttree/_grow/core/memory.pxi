@@ -64,7 +64,6 @@ cdef int enlarge(Buffer* buffer, size_t size) except -1 nogil:
     size = max(size + 64, buffer.capacity + buffer.capacity // 2)
     buffer.data = <char*>claim(realloc(buffer.data, size), size)
     buffer.capacity = size
-    return 0
 
 
 cdef inline void* reserve(Buffer* buffer, size_t size) except NULL nogil:
@@ -95,7 +94,6 @@ cdef int add_block(Arena* arena, size_t size) except -1 nogil:
     cdef void** block = <void**>allocate(capacity)
     block[0] = arena.block
     arena[0] = Arena(block, capacity, 8)
-    return 0
 
 
 cdef inline void* carve(Arena* arena, size_t size) except NULL nogil:
@@ -115,7 +113,6 @@ cdef void empty_arena(Arena* arena) noexcept nogil:
 
 
 cdef void free_arena(Arena* arena) noexcept nogil:
-    cdef void* earlier
     while arena.block != NULL:
         earlier = (<void**>arena.block)[0]
         free(arena.block)

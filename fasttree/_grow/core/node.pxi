@@ -2,26 +2,26 @@
 
 cdef struct ChosenSplit:  # what partitioning needs, beside the test in the node's record
     double gain
-    Py_ssize_t bin  # the one that holds the threshold, where the search knows it; or -1
-    Py_ssize_t rows_below  # the known rows on the left of a cut
+    intp bin  # the one that holds the threshold, where the search knows it; or -1
+    intp rows_below  # the known rows on the left of a cut
     int missing_side
     double* left  # the statistics that were scored on the left of a two-way split
-    Py_ssize_t next_branch  # the first child that is yet to be made
+    intp next_branch  # the first child that is yet to be made
 
 
 cdef struct Node:
     const Plan* plan
     Record* record
-    Py_ssize_t depth
+    intp depth
     uint64_t seed
     double lowest, highest  # the values that monotonic constraints allow
     int32_t* columns  # those to search: the drawn ones, or else the dense ones that may still vary
-    Py_ssize_t n_columns
+    intp n_columns
     uint64_t constant_columns  # those of the first 64 that are known to have no split, so need not be drawn
 
     bint is_plain  # whether it takes the plain path, as its weights are too uneven for the others
 
-    Py_ssize_t width  # of one set of statistics
+    intp width  # of one set of statistics
     double* stats
     const double* squares  # what `sum_squares` would find, for a node whose rows are elsewhere; or NULL
     double* centre  # subtracted from each output before it is summed
@@ -35,11 +35,11 @@ cdef struct Node:
     ChosenSplit split
 
 
-cdef inline uint64_t column_bit(Py_ssize_t column) noexcept nogil:
+cdef inline uint64_t column_bit(intp column) noexcept nogil:
     return <uint64_t>(column < 64) << (column & 63)
 
 
-cdef inline double weight_of(const Node* node, Py_ssize_t row) noexcept nogil:
+cdef inline double weight_of(const Node* node, intp row) noexcept nogil:
     return node.rows.weights[row] if node.rows.weights != NULL else 1.0
 
 
@@ -47,16 +47,16 @@ cdef inline bint has_whole_weights(const Node* node) noexcept nogil:
     return node.rows.weights == NULL or node.plan.has_whole_weights and node.rows.shares == NULL
 
 
-cdef inline double value_of(const Node* node, Py_ssize_t column, Py_ssize_t row) noexcept nogil:
+cdef inline double value_of(const Node* node, intp column, intp row) noexcept nogil:
     return read(&node.plan.table, column, node.rows.ids[row])
 
 
 cdef inline Node* new_node(
-    const Plan* plan, Py_ssize_t n_rows, Py_ssize_t n_columns, Py_ssize_t width, bint weighted, bint divided
+    const Plan* plan, intp n_rows, intp n_columns, intp width, bint weighted, bint divided
 ) except NULL nogil:
     """A node in one block, with room for one row more: a branch-free partition writes past the end."""
-    cdef Py_ssize_t room = n_rows + 1
-    cdef Py_ssize_t n_doubles = 2 * width + plan.n_outputs + room * (plan.n_outputs + weighted + divided)
+    cdef intp room = n_rows + 1
+    cdef intp n_doubles = 2 * width + plan.n_outputs + room * (plan.n_outputs + weighted + divided)
     cdef Node* node = <Node*>allocate(sizeof(Node) + 8 * n_doubles + 4 * (width + room + n_columns))
     node.plan, node.rows.n, node.n_columns, node.width = plan, n_rows, n_columns, width
     node.stats, node.squares = <double*>(node + 1), NULL

@@ -39,15 +39,15 @@ cdef double CASE_TOLERANCE = 1e-6  # Release 8 takes weights and gains this clos
 
 cdef struct Plan:
     Table table
-    Py_ssize_t n_columns
+    intp n_columns
     const int32_t* n_levels
     const uint8_t* ordered
-    Py_ssize_t most_levels
+    intp most_levels
     const int32_t* column_order  # in which tied columns win
     const int32_t* priority  # each column's place in that order
 
-    Py_ssize_t n_outputs
-    Py_ssize_t n_classes  # over all outputs; 0 in regression
+    intp n_outputs
+    intp n_classes  # over all outputs; 0 in regression
     const int32_t* output_of_class  # NULL if there is one output
     double total_weight
     bint has_weights  # or else each is 1
@@ -63,14 +63,14 @@ cdef struct Plan:
     const uint8_t* shrunk  # or NULL
     const double* copy_weights  # or NULL
     bint copies_differ  # whether there is one for each class
-    Py_ssize_t max_depth
+    intp max_depth
     double min_rows_split
     double min_rows_leaf
     double min_weight_leaf
     double min_gain
     double min_decrease
-    Py_ssize_t max_leaves  # 0 for no limit
-    Py_ssize_t max_features
+    intp max_leaves  # 0 for no limit
+    intp max_features
     bint random_cuts
     double min_cases
     double declared_classes
@@ -78,8 +78,8 @@ cdef struct Plan:
 
     int paths  # those that are open
     bint is_forced  # whether they are taken even where they do not pay
-    Py_ssize_t subtree_rows  # the most rows of the top of a small subtree; 0 where there may be none
-    Py_ssize_t work_worth_sharing
+    intp subtree_rows  # the most rows of the top of a small subtree; 0 where there may be none
+    intp work_worth_sharing
 
 
 cdef inline bint draws_columns(const Plan* plan) noexcept nogil:
@@ -91,10 +91,10 @@ cdef inline bint searches_most(const Plan* plan) noexcept nogil:
     return 3 * plan.max_features >= plan.n_columns
 
 
-cdef inline bint is_cut_in_order(const Plan* plan, Py_ssize_t column) noexcept nogil:
+cdef inline bint is_cut_in_order(const Plan* plan, intp column) noexcept nogil:
     """Whether each split of a column is a cut along its values or codes."""
     return plan.n_levels[column] <= 2 or plan.ordered[column] and plan.categories != BY_LEVEL
 
 
-cdef inline int trend_of(const Plan* plan, Py_ssize_t column) noexcept nogil:
+cdef inline int trend_of(const Plan* plan, intp column) noexcept nogil:
     return plan.monotonic[column] if plan.monotonic != NULL else 0

@@ -52,7 +52,7 @@ cdef struct Record:
 
 
 cdef struct RecordCounts:  # no tree holds more of each than were made
-    Py_ssize_t records, counts, tests, levels
+    intp records, counts, tests, levels
 
 
 cdef struct RecordArena:  # all that one thread has made
@@ -64,32 +64,32 @@ cdef inline RecordCounts add_counts(RecordCounts a, RecordCounts b) noexcept nog
     return RecordCounts(a.records + b.records, a.counts + b.counts, a.tests + b.tests, a.levels + b.levels)
 
 
-cdef inline Record* new_records(RecordArena* arena, Py_ssize_t n) except NULL nogil:
+cdef inline Record* new_records(RecordArena* arena, intp n) except NULL nogil:
     arena.made.records += n
     return <Record*>memset(carve(&arena.blocks, n * sizeof(Record)), 0, n * sizeof(Record))
 
 
-cdef inline Count* new_counts(RecordArena* arena, Py_ssize_t n) except NULL nogil:
+cdef inline Count* new_counts(RecordArena* arena, intp n) except NULL nogil:
     arena.made.counts += n
     return <Count*>carve(&arena.blocks, n * sizeof(Count))
 
 
-cdef inline void return_counts(RecordArena* arena, Py_ssize_t n) noexcept nogil:
+cdef inline void return_counts(RecordArena* arena, intp n) noexcept nogil:
     """Give back the last of those that were just made."""
     arena.made.counts -= n
     arena.blocks.used -= n * sizeof(Count)
 
 
-cdef inline double* new_values(RecordArena* arena, Py_ssize_t n) except NULL nogil:
+cdef inline double* new_values(RecordArena* arena, intp n) except NULL nogil:
     return <double*>carve(&arena.blocks, n * sizeof(double))
 
 
-cdef inline Test* new_tests(RecordArena* arena, Py_ssize_t n) except NULL nogil:
+cdef inline Test* new_tests(RecordArena* arena, intp n) except NULL nogil:
     arena.made.tests += n
     return <Test*>carve(&arena.blocks, n * sizeof(Test))
 
 
-cdef inline Level* new_levels(RecordArena* arena, Py_ssize_t n) except NULL nogil:
+cdef inline Level* new_levels(RecordArena* arena, intp n) except NULL nogil:
     arena.made.levels += n
     return <Level*>carve(&arena.blocks, n * sizeof(Level))
 
@@ -100,15 +100,15 @@ cdef inline void make_leaf(Record* record) noexcept nogil:
 
 cdef inline double misclassified(const Record* record) noexcept nogil:
     cdef double heaviest = 0
-    cdef Py_ssize_t i
+    cdef intp i
     for i in range(record.n_counts):
         heaviest = max(heaviest, (<Count*>record.summary)[i].weight)
     return max(record.weight - heaviest, 0.0)
 
 
-cdef Py_ssize_t list_forks(Record* root, Buffer* forks) except -1 nogil:
+cdef intp list_forks(Record* root, Buffer* forks) except -1 nogil:
     """List the records that have children, each after its parent, and return their number."""
-    cdef Py_ssize_t n = root.n_children > 0, done = 0, branch
+    cdef intp n = root.n_children > 0, done = 0, branch
     cdef Record** listed = <Record**>reserve(forks, sizeof(Record*))
     cdef const Record* fork
     listed[0] = root

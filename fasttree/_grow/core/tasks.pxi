@@ -1,9 +1,7 @@
 # Sharing one step of a large node among the threads that have nothing else to do.
 
 # It does the items from `first` to `end` of a step, in the scratch space of whichever thread runs it.
-ctypedef int (*TaskFunction)(
-    Workspace*, const void* details, Py_ssize_t first, Py_ssize_t end
-) except -1 nogil
+ctypedef int (*TaskFunction)(Workspace*, const void* details, intp first, intp end) except -1 nogil
 
 
 cdef class Task:
@@ -13,28 +11,27 @@ cdef class Task:
     cdef bytes details
     cdef object owner
 
-    cdef int run(self, Workspace* space, Py_ssize_t first, Py_ssize_t end) except -1:
+    cdef int run(self, Workspace* space, intp first, intp end) except -1:
         cdef const char* details = self.details
         with nogil:
             return self.function(space, details, first, end)
 
 
 cdef int call_for_help(
-    Workspace* space, TaskFunction function, const void* details, size_t size, Py_ssize_t n_items
+    Workspace* space, TaskFunction function, const void* details, size_t size, intp n_items
 ) except -1 with gil:
     cdef Task task = Task()
     worker = <object>space.owner
     task.function, task.details, task.owner = function, (<const char*>details)[:size], worker
     worker.delegate(worker, task, n_items)
-    return 0
 
 
-cdef inline bint is_shared(const Workspace* space, const Node* node, Py_ssize_t work) noexcept nogil:
+cdef inline bint is_shared(const Workspace* space, const Node* node, intp work) noexcept nogil:
     return space.has_helpers and work >= node.plan.work_worth_sharing
 
 
 cdef inline int run_task(
-    Workspace* space, bint shares, TaskFunction function, const void* details, size_t size, Py_ssize_t n_items
+    Workspace* space, bint shares, TaskFunction function, const void* details, size_t size, intp n_items
 ) except -1 nogil:
     """Do all of a step's items. `details` points to `size` bytes.
 

@@ -37,7 +37,7 @@ cdef struct Workspace:
     Node* current
     const Record* gathered_for  # the node whose split's codes a search has left in `gathered`, if any
     const uint16_t* gathered
-    Py_ssize_t work
+    intp work
     double finished_rows
     int paths  # those taken so far
     PyObject* owner
@@ -57,7 +57,6 @@ cdef inline Node* pop_node(Workspace* space) noexcept nogil:
 
 
 cdef bint has_open_nodes(const Workspace* space) noexcept nogil:
-    cdef size_t i
     for i in range(space.open_nodes.used // sizeof(Node*)):
         if (<Node**>space.open_nodes.data)[i] != NULL:
             return True
@@ -89,10 +88,9 @@ cdef int poll(Workspace* space) except -1 with gil:
     PyErr_CheckSignals()
     if (<WorkspaceOwner>space.owner).report is not None:
         (<WorkspaceOwner>space.owner).report()
-    return 0
 
 
-cdef inline int check_interrupts(Workspace* space, Py_ssize_t work) except -1 nogil:
+cdef inline int check_interrupts(Workspace* space, intp work) except -1 nogil:
     """Count work done, and now and then look for Ctrl-C and report progress."""
     space.work += work
     return poll(space) if space.work > WORK_BETWEEN_POLLS else 0

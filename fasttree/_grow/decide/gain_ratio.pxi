@@ -11,9 +11,7 @@ cdef inline void ask_for_cases(Scan* scan) noexcept nogil:
     scan.min_weight -= CASE_TOLERANCE
 
 
-cdef int try_cuts_with_penalty(
-    Scan* scan, Pass try_cuts, const void* column, Py_ssize_t n_cuts
-) except -1 nogil:
+cdef int try_cuts_with_penalty(Scan* scan, Pass try_cuts, const void* column, intp n_cuts) except -1 nogil:
     if n_cuts == 0 and scan.detail == SEARCH:
         return 0
     scan.penalty = log2(n_cuts) if n_cuts else INFINITY
@@ -27,14 +25,13 @@ cdef int try_cuts_with_penalty(
         if scan.detail != EVERY_CUT:
             scan.best_gain = scan.tolerance
         try_cuts(scan, column)
-    return 0
 
 
 cdef void rate_candidate(const Scan* scan, Candidate* candidate) noexcept nogil:
     """Find the split information, in bits times weight, and whether Release 8 allows the split."""
     cdef const Node* node = scan.node
-    cdef double total = node.stats[WEIGHT], branch_terms = 0, weight
-    cdef Py_ssize_t n_large = 0, i
+    cdef double total = node.stats[WEIGHT], branch_terms = 0
+    cdef intp n_large = 0
     cdef bint is_multiway = candidate.shape == MULTIWAY
     for i in range(candidate.n_levels if is_multiway else 2):
         weight = kept_levels(scan, candidate)[i].weight if is_multiway else candidate.weights[i]
@@ -62,7 +59,6 @@ cdef inline int end_column(Scan* scan) except -1 nogil:
         rate_candidate(scan, &scan.best)
         new_candidate(scan)[0] = scan.best
         forget_best(scan)
-    return 0
 
 
 cdef inline void start_listing(Scan* scan) noexcept nogil:
@@ -71,13 +67,13 @@ cdef inline void start_listing(Scan* scan) noexcept nogil:
 
 cdef struct Candidates:
     Candidate* all
-    Py_ssize_t n
+    intp n
     const Entry* order  # by column
 
 
 cdef int end_listing(Scan* scan, Candidates* found) except -1 nogil:
     cdef Scratch* scratch = &scan.space.scratch
-    cdef Py_ssize_t n = scratch.candidates.used // sizeof(Candidate), i
+    cdef intp n = scratch.candidates.used // sizeof(Candidate)
     cdef Entry* order = <Entry*>reserve(&scratch.candidate_order, n * sizeof(Entry))
     cdef bint is_in_order = True
     found[0], scan.lists_candidates = Candidates(<Candidate*>scratch.candidates.data, n, order), False
@@ -91,10 +87,8 @@ cdef double choose_by_ratio(Scan* scan, Candidates found) noexcept nogil:
     """Take the highest gain ratio among the columns of at least average gain. Return that average, or NaN."""
     cdef const Plan* plan = scan.node.plan
     cdef bint is_release8 = plan.choice == RELEASE8
-    cdef double total = 0, n_averaged = 0, ratio, best_ratio = CASE_TOLERANCE if is_release8 else -DBL_MAX
+    cdef double total = 0, n_averaged = 0, best_ratio = CASE_TOLERANCE if is_release8 else -DBL_MAX
     cdef const Candidate* best = NULL
-    cdef Candidate* candidate
-    cdef Py_ssize_t i
     for i in range(found.n):
         candidate = &found.all[row_of(found.order[i])]
         candidate.in_average = candidate.allowed & (plan.n_levels[candidate.column] < plan.many_levels)
@@ -103,7 +97,7 @@ cdef double choose_by_ratio(Scan* scan, Candidates found) noexcept nogil:
     if not n_averaged:
         return NAN
     cdef double margin = AVERAGE_MARGIN * scan.node.stats[WEIGHT] if is_release8 else scan.tolerance
-    cdef double average = total / n_averaged, gain
+    cdef double average = total / n_averaged
     for i in range(found.n):
         candidate = &found.all[row_of(found.order[i])]
         gain = candidate.gain - candidate.penalty

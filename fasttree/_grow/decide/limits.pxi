@@ -40,7 +40,6 @@ cdef inline bint follows_trend(
 
 cdef bint has_positive_targets(const Node* node, const double* stats) noexcept nogil:
     """Poisson cannot predict zero."""
-    cdef Py_ssize_t output
     for output in range(node.plan.n_outputs):
         if stats[SPREAD + 2 * output] < 0.5:
             return False

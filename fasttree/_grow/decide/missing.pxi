@@ -30,7 +30,6 @@ cdef inline int try_missing_sides(Scan* scan, Pass try_cuts, const void* column)
     if has_won and not wins(&scan.best, &missing_right, scan.best.rows_below < missing_right.rows_below):
         scan.best, scan.best_gain = missing_right, missing_right.gain + missing_right.tolerance
         copy(scan.node.split.left, scan.other_left, scan.node.width)
-    return 0
 
 
 cdef inline int try_known_against_missing(Scan* scan) except -1 nogil:

@@ -4,21 +4,21 @@ cdef double REFUSED = -INFINITY
 
 
 cdef struct Neighbour:  # the value on one side of a cut; only the winner's is read from the table
-    Py_ssize_t row  # -1 if the value is given
+    intp row  # -1 if the value is given
     double value
 
 
 cdef struct Candidate:
     double gain  # a fall in cost
     double tolerance  # within which another gain ties with it
-    Py_ssize_t column  # -1 if there is no split
+    intp column  # -1 if there is no split
     Shape shape
     int missing_side  # MISSING if there are none, or the score left them out
-    Py_ssize_t rows_below  # known rows; it orders a column's cuts
-    Py_ssize_t bin
+    intp rows_below  # known rows; it orders a column's cuts
+    intp bin
     Neighbour below, above
     double drawn  # the random threshold, or NaN
-    Py_ssize_t first_level, n_levels  # in the workspace's `levels`
+    intp first_level, n_levels  # in the workspace's `levels`
     double weights[2]
     double costs[2]  # only in a list of candidates
     double known_weight
@@ -57,11 +57,11 @@ cdef struct Scan:
     Candidate best
 
     # The column in hand.
-    Py_ssize_t column
+    intp column
     double penalty
     int trend
     int missing_side
-    Py_ssize_t bin
+    intp bin
     double drawn
     double first_gain  # of the first cut that beat the best gain
     double* whole  # all the node's rows
@@ -83,7 +83,7 @@ cdef struct Scan:
 
 
 cdef void count_positive_targets(const Node* node, double* stats) noexcept nogil:
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, n, output, row
+    cdef intp n_outputs = node.plan.n_outputs, n
     for output in range(n_outputs):
         n = 0
         for row in range(node.rows.n):
@@ -92,7 +92,7 @@ cdef void count_positive_targets(const Node* node, double* stats) noexcept nogil
 
 
 cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* scan) except -1 nogil:
-    cdef Py_ssize_t width = node.width
+    cdef intp width = node.width
     scan.missing = <double*>reserve(&space.scratch.statistics, 13 * width * sizeof(double))
     scan.total, scan.left = scan.missing + width, scan.missing + 2 * width
     scan.right = scan.missing + 3 * width
@@ -117,7 +117,6 @@ cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* sc
         rank_targets(space, node)
     else:
         scan.node_proxy = proxy(node, node.stats)
-    return 0
 
 
 cdef inline void forget_best(Scan* scan) noexcept nogil:
@@ -128,7 +127,7 @@ cdef inline ScoredLevel* kept_levels(const Scan* scan, const Candidate* candidat
     return <ScoredLevel*>scan.space.scratch.levels.data + candidate.first_level
 
 
-cdef inline ScoredLevel* add_levels(Scan* scan, Py_ssize_t n) except NULL nogil:
+cdef inline ScoredLevel* add_levels(Scan* scan, intp n) except NULL nogil:
     """Room for the best candidate's levels."""
     cdef Buffer* levels = &scan.space.scratch.levels
     scan.best.first_level, scan.best.n_levels = levels.used // sizeof(ScoredLevel), n
@@ -136,14 +135,14 @@ cdef inline ScoredLevel* add_levels(Scan* scan, Py_ssize_t n) except NULL nogil:
 
 
 cdef inline const double* terms_of(Scan* scan) except NULL nogil:
-    cdef Py_ssize_t n = scan.node.rows.n
+    cdef intp n = scan.node.rows.n
     if scan.terms == NULL:
         scan.terms = <double*>aligned(reserve(&scan.space.scratch.terms, 4 * n * sizeof(double) + CACHE_LINE))
         spell_out_rows(scan.node, 0, n, scan.terms)
     return scan.terms
 
 
-cdef inline void start_column(Scan* scan, Py_ssize_t column) noexcept nogil:
+cdef inline void start_column(Scan* scan, intp column) noexcept nogil:
     """Take up a column, whose missing values are in `scan.missing`."""
     cdef const Node* node = scan.node
     cdef bint learns = node.plan.missing == LEARNED
@@ -156,7 +155,7 @@ cdef inline void start_column(Scan* scan, Py_ssize_t column) noexcept nogil:
         scan.base = proxy(node, scan.total) if scan.missing[ROWS] and not learns else scan.node_proxy
 
 
-cdef inline void start_binned_column(Scan* scan, Py_ssize_t column, const double* missing) noexcept nogil:
+cdef inline void start_binned_column(Scan* scan, intp column, const double* missing) noexcept nogil:
     """The same, given the statistics of any missing values."""
     if missing != NULL and missing[ROWS]:  # subtraction may leave a rounding error in an empty bin
         copy(scan.missing, missing, scan.node.width)
@@ -173,7 +172,7 @@ cdef inline Neighbour at_value(double value) noexcept nogil:
     return Neighbour(-1, value)
 
 
-cdef inline double neighbour_value(const Node* node, Py_ssize_t column, Neighbour neighbour) noexcept nogil:
+cdef inline double neighbour_value(const Node* node, intp column, Neighbour neighbour) noexcept nogil:
     return 0.0 + (neighbour.value if neighbour.row < 0 else value_of(node, column, neighbour.row))
 
 
@@ -181,7 +180,6 @@ cdef int mark_known_rows(Scan* scan, const Ordering* ordering) except -1 nogil:
     """Ready absolute error for a column: put the rows that count on side 0, and find their cost."""
     cdef const Node* node = scan.node
     cdef int8_t* sides = <int8_t*>zeroed(&scan.space.scratch.row_sides, node.rows.n)
-    cdef Py_ssize_t i
     cdef double median
     scan.row_sides, scan.base = sides, -node_cost(node)
     if ordering.n_missing and node.plan.missing != LEARNED:
@@ -190,10 +188,8 @@ cdef int mark_known_rows(Scan* scan, const Ordering* ordering) except -1 nogil:
         scan.base = 0
         for i in range(node.plan.n_outputs):
             scan.base -= absolute_cost(scan.space, node, i, sides, 0, &median)
-    return 0
 
 
-cdef inline void mark_side(Scan* scan, const Entry* entries, Py_ssize_t n, int side) noexcept nogil:
-    cdef Py_ssize_t i
+cdef inline void mark_side(Scan* scan, const Entry* entries, intp n, int side) noexcept nogil:
     for i in range(n):
         (<int8_t*>scan.row_sides)[row_of(entries[i])] = <int8_t>side

@@ -2,8 +2,6 @@
 
 cdef double score_absolute(Scan* scan, double* costs) except? -1 nogil:
     cdef double medians[2]
-    cdef Py_ssize_t output
-    cdef int side
     costs[0] = costs[1] = medians[0] = medians[1] = 0
     for side in range(2):
         for output in range(scan.node.plan.n_outputs):
@@ -51,7 +49,7 @@ cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
     cdef Candidate* best = &scan.best
     best.gain, best.column, best.shape = gain, scan.column, shape
     best.missing_side, best.bin, best.drawn = scan.missing_side, scan.bin, scan.drawn
-    best.rows_below = <Py_ssize_t>(scan.left[ROWS] - (scan.missing[ROWS] if scan.missing_side == 0 else 0))
+    best.rows_below = <intp>(scan.left[ROWS] - (scan.missing[ROWS] if scan.missing_side == 0 else 0))
     best.weights[0], best.weights[1] = scan.left[WEIGHT], scan.right[WEIGHT]
     best.known_weight = scan.node.stats[WEIGHT] - scan.missing[WEIGHT]
     best.n_levels, best.penalty, best.shrinkage, best.allowed = 0, scan.penalty, 0, True
@@ -67,13 +65,11 @@ cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
         best.costs[0], best.costs[1] = -proxy(scan.node, scan.left), -proxy(scan.node, scan.right)
     else:
         best.costs[0], best.costs[1] = cost(scan.node, scan.left), cost(scan.node, scan.right)
-    return 0
 
 
 cdef inline int list_if_asked(Scan* scan) except -1 nogil:
     if scan.detail == EVERY_CUT:
         (<Candidate*>append(&scan.space.scratch.cuts, sizeof(Candidate)))[0] = scan.best
-    return 0
 
 
 cdef inline int try_cut(Scan* scan, Neighbour below, Neighbour above) except -1 nogil:
@@ -83,4 +79,3 @@ cdef inline int try_cut(Scan* scan, Neighbour below, Neighbour above) except -1 
         accept(scan, gain, CUT)
         scan.best.below, scan.best.above = below, above
         list_if_asked(scan)
-    return 0

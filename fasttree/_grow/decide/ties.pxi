@@ -1,6 +1,6 @@
 # Which of two splits wins: the higher gain or, within the tolerance, the one that comes first.
 
-cdef inline double gain_to_beat(const Scan* scan, Py_ssize_t column) noexcept nogil:
+cdef inline double gain_to_beat(const Scan* scan, intp column) noexcept nogil:
     """Columns may be searched in any order: one that comes before the best so far needs only to tie."""
     cdef const Candidate* best = &scan.best
     cdef const int32_t* priority = scan.node.plan.priority
@@ -11,7 +11,7 @@ cdef inline double gain_to_beat(const Scan* scan, Py_ssize_t column) noexcept no
     )
 
 
-cdef inline bint could_win(const Scan* scan, Py_ssize_t column, double ceiling) noexcept nogil:
+cdef inline bint could_win(const Scan* scan, intp column, double ceiling) noexcept nogil:
     return min(ceiling, scan.perfect) > gain_to_beat(scan, column)
 
 

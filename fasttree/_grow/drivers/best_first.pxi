@@ -5,9 +5,9 @@
 
 cdef struct Waiting:
     double gain, tolerance
-    Py_ssize_t arrival  # of equal gains, the older wins
+    intp arrival  # of equal gains, the older wins
     Record* record
-    Py_ssize_t slot  # of its node among the open ones, or -1 if it is already grown
+    intp slot  # of its node among the open ones, or -1 if it is already grown
     bint is_searched
 
 
@@ -18,18 +18,17 @@ cdef inline bint goes_first(const Waiting* one, const Waiting* other) noexcept n
 
 
 cdef int join_heap(Buffer* buffer, Waiting waiting) except -1 nogil:
-    cdef Py_ssize_t place = buffer.used // sizeof(Waiting)
+    cdef intp place = buffer.used // sizeof(Waiting)
     cdef Waiting* heap = <Waiting*>append(buffer, sizeof(Waiting)) - place
     while place and goes_first(&waiting, &heap[(place - 1) // 2]):
         heap[place], place = heap[(place - 1) // 2], (place - 1) // 2
     heap[place] = waiting
-    return 0
 
 
 cdef Waiting leave_heap(Buffer* buffer) noexcept nogil:
     buffer.used -= sizeof(Waiting)
     cdef Waiting* heap = <Waiting*>buffer.data
-    cdef Py_ssize_t n = buffer.used // sizeof(Waiting), place = 0, child
+    cdef intp n = buffer.used // sizeof(Waiting), place = 0, child
     cdef Waiting first = heap[0]
     while 2 * place + 1 < n:
         child = 2 * place + 1
@@ -42,11 +41,11 @@ cdef Waiting leave_heap(Buffer* buffer) noexcept nogil:
 
 
 cdef inline int wait_for_turn(
-    Workspace* space, const Plan* plan, Record* record, Py_ssize_t slot, Py_ssize_t arrival
+    Workspace* space, const Plan* plan, Record* record, intp slot, intp arrival
 ) except -1 nogil:
     cdef double gain = record.impurity * record.weight
     cdef double tolerance = 1e-12 * gain + (2e-14 * record.weight if plan.n_classes else 0)
-    cdef Py_ssize_t branch
+    cdef intp branch
     if slot < 0 and not record.n_children:
         return 0
     for branch in range(record.n_children):
@@ -59,7 +58,7 @@ cdef int grow_best_first(Workspace* space) except -1 nogil:
     cdef const Plan* plan = space.current.plan
     cdef Buffer* heap = &space.scratch.waiting
     cdef Node** slots = push_slot(space)
-    cdef Py_ssize_t n_leaves = 1, first, slot, branch, i
+    cdef intp n_leaves = 1, first, slot, branch, i
     cdef Record* child
     cdef Waiting turn
     slots[0], space.current, heap.used = space.current, NULL, 0
@@ -91,4 +90,3 @@ cdef int grow_best_first(Workspace* space) except -1 nogil:
         make_leaf(leave_heap(heap).record)
     while take_open_node(space, 0):
         close_node(space, &space.current)
-    return 0

@@ -1,9 +1,8 @@
 # A node's search, told in full. The kernels that grow a tree give every number.
 
-cdef tuple cumulate_deviances(const Node* node, Py_ssize_t column):
+cdef tuple cumulate_deviances(const Node* node, intp column):
     """A column's values in order, and the deviance from the node's centre of the rows before each."""
     cdef double[::1] values = np.empty(node.rows.n), deviances = np.zeros(node.rows.n)
-    cdef Py_ssize_t output, row
     gather(&node.plan.table, column, node.rows.ids, node.rows.n, &values[0])
     for row in range(node.rows.n):
         for output in range(node.plan.n_outputs):
@@ -31,7 +30,7 @@ cdef dict describe_candidate(
     cdef const Node* node = scan.node
     cdef const ScoredLevel* levels = kept_levels(scan, candidate)
     cdef double weight = node.stats[WEIGHT]
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, i
+    cdef intp n_outputs = node.plan.n_outputs, i
     cdef Test test
     make_test(scan, candidate, &test)
     if node.plan.choice == RELEASE8 and test.shape == CUT:
@@ -79,7 +78,7 @@ cdef tuple describe_search(Workspace* space, Node* node, bint is_open, bint ever
     """C4.5's average gain, or NaN, and the fields of each `Candidate`."""
     cdef Scan scan
     cdef Candidates found
-    cdef Py_ssize_t chosen = -1, n, i
+    cdef intp chosen = -1, n, i
     cdef double average = NAN
     cdef Candidate* listed
     cdef const Candidate* best
@@ -101,7 +100,7 @@ cdef tuple describe_search(Workspace* space, Node* node, bint is_open, bint ever
     for i in range(n):
         best = NULL
         if listed[i].column in place_of:
-            best = &found.all[<Py_ssize_t>place_of[listed[i].column]]
+            best = &found.all[<intp>place_of[listed[i].column]]
         if every_cut:
             rate_candidate(&scan, &listed[i])
         described.append(describe_candidate(

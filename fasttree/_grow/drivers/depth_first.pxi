@@ -15,7 +15,6 @@ cdef int grow_current(Workspace* space) except -1 nogil:
     if space.current.split.next_branch or find_split(space, space.current):
         return partition(space)
     close_node(space, &space.current)
-    return 0
 
 
 cdef inline void put_left_on_top(Workspace* space) noexcept nogil:
@@ -33,14 +32,12 @@ cdef int write_finished(FlatTree tree, Job job, Workspace* space, RecordArena* p
     tree.expect(made, space.finished_rows if has_more else job.root.rows, job.root.rows)
     tree.write(&job.plan, space.current.record if has_more else NULL)
     empty_arena(&passing.blocks)
-    return 0
 
 
 cdef int grow_into(FlatTree tree, Job job, Workspace* space, RecordArena* passing) except -1 nogil:
     """Grow and write out the whole of a tree of two-way splits, whose root is current if it is open."""
     cdef RecordArena* kept = space.arena
     cdef bint is_shallow = job.plan.max_depth <= SHALLOW_DEPTH
-    cdef size_t floor
     if job.plan.max_leaves and space.current != NULL:
         grow_best_first(space)
     while take_open_node(space, 0):

@@ -17,9 +17,9 @@ cdef struct Case:
 # A node on the way down. Its cases are part of its parent's, unless missing values were divided.
 cdef struct Frame:
     Record* record
-    Py_ssize_t start, n_cases
-    Py_ssize_t first_span
-    Py_ssize_t next_branch
+    intp start, n_cases
+    intp first_span
+    intp next_branch
     double known_weight
     size_t cases_used  # before the frame was entered
     bint is_stale  # a subtree is raised or on trial here or above, so the record counts other cases
@@ -37,9 +37,8 @@ cdef struct Pruner:
 
 cdef int collapse(Workspace* space, Record* root) except -1 nogil:
     """Make a leaf of each subtree that gets no more training weight right than its root does."""
-    cdef Py_ssize_t n = list_forks(root, &space.scratch.forks), i, branch
+    cdef intp n = list_forks(root, &space.scratch.forks), branch
     cdef Record* record
-    cdef const Record* child
     for i in reversed(range(n)):
         record = (<Record**>space.scratch.forks.data)[i]
         record.note.errors = 0
@@ -48,7 +47,6 @@ cdef int collapse(Workspace* space, Record* root) except -1 nogil:
             record.note.errors += child.note.errors if child.tests != NULL else misclassified(child)
         if record.note.errors >= misclassified(record) - COLLAPSE_MARGIN:
             make_leaf(record)
-    return 0
 
 
 cdef inline double charge_when_pure(Pruner* pruner, double weight) noexcept nogil:
@@ -61,7 +59,7 @@ cdef inline double charge_when_pure(Pruner* pruner, double weight) noexcept nogi
 
 cdef double charge(Pruner* pruner, double weight, double wrong) noexcept nogil:
     """The upper confidence limit of a leaf's errors."""
-    cdef double z = pruner.z, half_more = wrong + 0.5, none_wrong
+    cdef double z = pruner.z, half_more = wrong + 0.5
     if weight <= 0:
         return 0
     if wrong < 1:
@@ -78,7 +76,7 @@ cdef inline double charge_as_leaf(Pruner* pruner, const Record* record) noexcept
     return charge(pruner, record.weight, misclassified(record))
 
 
-cdef inline Case* cases_at(const Pruner* pruner, Py_ssize_t start) noexcept nogil:
+cdef inline Case* cases_at(const Pruner* pruner, intp start) noexcept nogil:
     return <Case*>pruner.space.scratch.cases.data + start
 
 
@@ -90,10 +88,10 @@ cdef inline Span* spans_of(const Pruner* pruner, const Frame* frame) noexcept no
     return <Span*>pruner.space.scratch.case_spans.data + frame.first_span + 1
 
 
-cdef int add_empty_leaves(Workspace* space, Record* record, Entry* codes, Py_ssize_t n_codes) except -1 nogil:
+cdef int add_empty_leaves(Workspace* space, Record* record, Entry* codes, intp n_codes) except -1 nogil:
     """Give a multiway node a branch for each of some levels that it never saw."""
     cdef Test* test = record.tests
-    cdef Py_ssize_t n = 0, i
+    cdef intp n = 0
     for i in range(test.n_levels):
         codes[n_codes + i] = make_entry(test.levels[i].code, i + 1)
     n_codes += test.n_levels
@@ -109,11 +107,10 @@ cdef int add_empty_leaves(Workspace* space, Record* record, Entry* codes, Py_ssi
             children[i] = record.children[row_of(codes[i]) - 1]
     record.children = children
     record.n_children = test.n_levels = <int32_t>n
-    return 0
 
 
 cdef void drop_empty_leaves(Record* record) noexcept nogil:
-    cdef Py_ssize_t n = 0, i
+    cdef intp n = 0, i
     if record.tests.shape == MULTIWAY:
         for i in range(record.n_children):
             record.children[n] = record.children[i]
@@ -130,9 +127,9 @@ cdef inline const int32_t* route_cases(Pruner* pruner, const Frame* frame) excep
     cdef int32_t* branches = <int32_t*>reserve(&space.scratch.case_branches, frame.n_cases * sizeof(int32_t))
     cdef int32_t* table = spread_levels(space, plan, test)
     cdef int32_t ids[GATHER_ROWS]
-    cdef Py_ssize_t first = 0, n, i
+    cdef intp first = 0
     while first < frame.n_cases:
-        n = min(<Py_ssize_t>GATHER_ROWS, frame.n_cases - first)
+        n = min(<intp>GATHER_ROWS, frame.n_cases - first)
         for i in range(n):
             ids[i] = cases[first + i].id
         route_block(&plan.table, test[0], table, ids, n, branches + first)
@@ -145,13 +142,12 @@ cdef bint add_unseen_levels(Pruner* pruner, const Frame* frame, const int32_t* b
     """A case that has a value but no branch shows a level that the node never saw."""
     cdef const Test* test = frame.record.tests
     cdef const Case* cases = cases_at(pruner, frame.start)
-    cdef Py_ssize_t most_levels = frame.n_cases + test.n_levels, n_unseen = 0, i
+    cdef intp most_levels = frame.n_cases + test.n_levels, n_unseen = 0
     cdef Entry* unseen = <Entry*>reserve(&pruner.space.scratch.unseen, most_levels * sizeof(Entry))
-    cdef double value
     for i in range(frame.n_cases if test.shape != CUT else 0):
         value = read(&pruner.tally.plan.table, test.column, cases[i].id) if branches[i] == MISSING else NAN
         if not isnan(value):
-            unseen[n_unseen] = make_entry(<Py_ssize_t>value, 0)
+            unseen[n_unseen] = make_entry(<intp>value, 0)
             n_unseen += 1
     if n_unseen:
         add_empty_leaves(pruner.space, frame.record, unseen, n_unseen)
@@ -162,7 +158,7 @@ cdef int group_cases(Pruner* pruner, Frame* frame) except -1 nogil:
     """Sort the top frame's cases by branch, in place."""
     cdef Scratch* scratch = &pruner.space.scratch
     cdef const int32_t* branches = route_cases(pruner, frame)
-    cdef Py_ssize_t n = frame.n_cases, n_branches = frame.record.n_children, branch, i
+    cdef intp n = frame.n_cases, n_branches = frame.record.n_children
     cdef int32_t* places = <int32_t*>reserve(&scratch.case_places, n * sizeof(int32_t))
     scratch.case_spans.used = frame.first_span * sizeof(Span)
     cdef Span* spans = <Span*>append(&scratch.case_spans, (n_branches + 1) * sizeof(Span)) + 1
@@ -185,18 +181,18 @@ cdef int group_cases(Pruner* pruner, Frame* frame) except -1 nogil:
 
 
 cdef inline bint has_grandchildren(const Record* record) noexcept nogil:
-    cdef Py_ssize_t n = 0, branch
+    cdef intp n = 0, branch
     for branch in range(record.n_children):
         n += record.children[branch].n_children
     return n > 0
 
 
 cdef inline int enter(
-    Pruner* pruner, Record* record, Py_ssize_t start, Py_ssize_t n_cases, size_t cases_used, bint is_stale
+    Pruner* pruner, Record* record, intp start, intp n_cases, size_t cases_used, bint is_stale
 ) except -1 nogil:
     cdef Scratch* scratch = &pruner.space.scratch
     cdef Frame* frame = <Frame*>append(&scratch.frames, sizeof(Frame))
-    cdef Py_ssize_t i
+    cdef intp i
     frame[0] = Frame(
         record, start, n_cases, scratch.case_spans.used // sizeof(Span), 0, 0, cases_used, is_stale
     )
@@ -205,7 +201,6 @@ cdef inline int enter(
     frame.next_branch = record.n_children  # nothing can be raised, so the leaves need no cases
     for i in range(record.n_children):
         record.children[i].note.errors = charge_as_leaf(pruner, &record.children[i])
-    return 0
 
 
 cdef inline void leave(Pruner* pruner) noexcept nogil:
@@ -215,11 +210,10 @@ cdef inline void leave(Pruner* pruner) noexcept nogil:
     scratch.frames.used -= sizeof(Frame)
 
 
-cdef Py_ssize_t copy_cases(Pruner* pruner, Py_ssize_t start, Py_ssize_t n, double share) except -1 nogil:
+cdef intp copy_cases(Pruner* pruner, intp start, intp n, double share) except -1 nogil:
     """Append a share of some cases to the stack of cases, and return where they start."""
     cdef Case* copies = <Case*>append(&pruner.space.scratch.cases, n * sizeof(Case))
     cdef const Case* cases = cases_at(pruner, start)
-    cdef Py_ssize_t i
     for i in range(n):
         copies[i] = Case(cases[i].id, cases[i].label, cases[i].weight * share, cases[i].share * share)
     return copies - cases_at(pruner, 0)
@@ -228,8 +222,6 @@ cdef Py_ssize_t copy_cases(Pruner* pruner, Py_ssize_t start, Py_ssize_t n, doubl
 cdef bint enter_next_child(Pruner* pruner) except -1 nogil:
     cdef Frame* frame = top_frame(pruner)
     cdef size_t cases_used = pruner.space.scratch.cases.used
-    cdef Span span, missing
-    cdef Py_ssize_t start
     while frame.next_branch < frame.record.n_children:
         span, missing = spans_of(pruner, frame)[frame.next_branch], spans_of(pruner, frame)[MISSING]
         frame.next_branch += 1
@@ -253,7 +245,6 @@ cdef double tally_cases(Pruner* pruner, const Frame* frame) noexcept nogil:
     cdef double* stats = pruner.tally.stats
     cdef const Case* cases = cases_at(pruner, frame.start)
     cdef double rows = 0, weight = 0
-    cdef Py_ssize_t i
     clear(stats, pruner.tally.width)
     for i in range(frame.n_cases):
         stats[CLASSES + cases[i].label] += cases[i].weight
@@ -268,7 +259,6 @@ cdef double charge_with_cases(Pruner* pruner, const Frame* frame, bint keeps_own
     cdef double* stats = pruner.tally.stats
     cdef const Count* counts = <Count*>frame.record.summary
     cdef double heaviest = 0
-    cdef Py_ssize_t i
     tally_cases(pruner, frame)
     for i in range(frame.record.n_counts if keeps_own else 0):
         stats[CLASSES + counts[i].label] += counts[i].weight
@@ -278,7 +268,7 @@ cdef double charge_with_cases(Pruner* pruner, const Frame* frame, bint keeps_own
     return charge(pruner, stats[WEIGHT], stats[WEIGHT] - heaviest)
 
 
-cdef double errors_if_raised(Pruner* pruner, Py_ssize_t branch) except? -1 nogil:
+cdef double errors_if_raised(Pruner* pruner, intp branch) except? -1 nogil:
     """The estimate for a child's subtree, were it given all the top frame's cases.
 
     Without missing values its own cases stay where they are, so only the others need to pass through it.
@@ -289,9 +279,8 @@ cdef double errors_if_raised(Pruner* pruner, Py_ssize_t branch) except? -1 nogil
     cdef Span own = spans_of(pruner, &parent)[branch]
     cdef size_t cases_used = scratch.cases.used, frames_used = scratch.frames.used
     cdef bint keeps_own = not pruner.has_missing
-    cdef Py_ssize_t start = parent.start, n_cases = parent.n_cases
+    cdef intp start = parent.start, n_cases = parent.n_cases
     cdef double total = 0
-    cdef const Frame* frame
     if keeps_own:
         total, n_cases = child.note.errors, n_cases - own.n_rows
         start = copy_cases(pruner, parent.start, own.start, 1)
@@ -310,7 +299,7 @@ cdef bint prune_top(Pruner* pruner) except -1 nogil:
     """Decide on a node whose children are pruned. False means that it was raised, and needs pruning anew."""
     cdef Frame* frame = top_frame(pruner)
     cdef Record* record = frame.record
-    cdef Py_ssize_t heaviest = 0, branch
+    cdef intp heaviest = 0, branch
     if frame.is_stale:
         record.rows = tally_cases(pruner, frame)
         record_counts(pruner.space.arena, record, pruner.tally)
@@ -337,10 +326,9 @@ cdef bint prune_top(Pruner* pruner) except -1 nogil:
     return True
 
 
-cdef bint has_missing_values(const Table* table, Py_ssize_t column, Rows rows) noexcept nogil:
+cdef bint has_missing_values(const Table* table, intp column, Rows rows) noexcept nogil:
     cdef Codes codes = table.codings[column].by_column
     cdef int missing_code = <int>table.codings[column].n_bins - 1
-    cdef Py_ssize_t i
     if is_ranked(table, column) and codes.size == 1 and rows.n == table.n_rows:
         return missing_code < 256 and memchr(codes.first, missing_code, rows.n) != NULL
     for i in range(rows.n):
@@ -351,7 +339,6 @@ cdef bint has_missing_values(const Table* table, Py_ssize_t column, Rows rows) n
 
 cdef bint has_any_missing(const Node* node) noexcept nogil:
     cdef const Table* table = &node.plan.table
-    cdef Py_ssize_t i
     if table.views == NULL:
         for i in range(table.sparse.start[node.plan.n_columns]):
             if isnan(table.sparse.values[i]):
@@ -365,7 +352,6 @@ cdef bint has_any_missing(const Node* node) noexcept nogil:
 
 cdef int prune(Pruner* pruner, Record* root, const Node* root_rows) except -1 nogil:
     cdef Scratch* scratch = &pruner.space.scratch
-    cdef Py_ssize_t i, row
     scratch.cases.used = scratch.frames.used = scratch.case_spans.used = 0
     cdef Case* cases = <Case*>append(&scratch.cases, root_rows.rows.n * sizeof(Case))
     for row in range(root_rows.rows.n):
@@ -381,4 +367,3 @@ cdef int prune(Pruner* pruner, Record* root, const Node* root_rows) except -1 no
             leave(pruner)
     for i in reversed(range(list_forks(root, &scratch.forks))):
         drop_empty_leaves((<Record**>scratch.forks.data)[i])
-    return 0

@@ -8,15 +8,15 @@ cdef enum:
 
 cdef struct Visit:
     Record* record
-    Py_ssize_t parent  # its number in preorder
+    intp parent  # its number in preorder
 
 
-cdef inline int next_in_preorder(Buffer* pending, Py_ssize_t number, Visit* visit) except -1 nogil:
-    cdef Py_ssize_t top = pending.used // sizeof(Visit) - 1, branch
+cdef inline int next_in_preorder(Buffer* pending, intp number, Visit* visit) except -1 nogil:
+    cdef intp top = pending.used // sizeof(Visit) - 1
     cdef Visit* stack = <Visit*>pending.data
     visit.record, visit.parent = stack[top].record, stack[top].parent
     cdef Record* children = visit.record.children
-    cdef Py_ssize_t n = visit.record.n_children
+    cdef intp n = visit.record.n_children
     pending.used = (top + n) * sizeof(Visit)
     stack = <Visit*>reserve(pending, pending.used + 2 * sizeof(Visit)) + top
     for branch in range(2):  # whether it has them or not, to spare a branch
@@ -24,7 +24,6 @@ cdef inline int next_in_preorder(Buffer* pending, Py_ssize_t number, Visit* visi
         stack[branch].parent = number
     for branch in range(2, n):
         stack[branch] = Visit(children + n - 1 - branch, number)
-    return 0
 
 
 cdef inline Record* next_record(const Buffer* pending) noexcept nogil:
@@ -32,17 +31,17 @@ cdef inline Record* next_record(const Buffer* pending) noexcept nogil:
     return (<Visit*>(pending.data + pending.used) - 1).record if pending.used else NULL
 
 
-cdef inline Py_ssize_t plan_room(Py_ssize_t room, Py_ssize_t made, double done, double rows) noexcept nogil:
+cdef inline intp plan_room(intp room, intp made, double done, double rows) noexcept nogil:
     """Guess from the rows that are done, but not over two a row: the first few say little of the rest."""
     if made <= room or done >= rows:
         return max(made, room)
-    return <Py_ssize_t>max(2.0 * made, rows * min(1.1 * made / done, 2.0))
+    return <intp>max(2.0 * made, rows * min(1.1 * made / done, 2.0))
 
 
 cdef struct Array:
     void* data  # NULL if every entry is `value`
-    const Py_ssize_t* length
-    Py_ssize_t width, extra  # it has `length * width + extra` entries
+    const intp* length
+    intp width, extra  # it has `length * width + extra` entries
     size_t item_size, size
     int dtype, value
 
@@ -51,14 +50,13 @@ cdef inline int fit_to_length(Array* array) except -1 nogil:
     cdef size_t size = (array.length[0] * array.width + array.extra) * array.item_size + 1
     if size != array.size:
         array.data, array.size = claim(realloc(array.data, size), size), size
-    return 0
 
 
 cdef class FlatTree:
     """Owns the arrays' memory. They come in the order of the fields of `Nodes`, and need no GIL."""
 
     cdef Array arrays[MOST_ARRAYS]
-    cdef Py_ssize_t n_arrays
+    cdef intp n_arrays
     cdef RecordCounts sizes, written
     cdef Buffer pending  # visits
 
@@ -66,7 +64,7 @@ cdef class FlatTree:
         (<Visit*>append(&self.pending, sizeof(Visit)))[0] = Visit(&job.root, -1)
 
     def __dealloc__(self):
-        cdef Py_ssize_t i
+        cdef intp i
         free(self.pending.data)
         for i in range(MOST_ARRAYS):
             free(self.arrays[i].data)
@@ -80,9 +78,7 @@ cdef class FlatTree:
             plan_room(self.sizes.levels, made.levels, done, rows),
         )
 
-    cdef void* add(
-        self, const Py_ssize_t* length, int dtype, Py_ssize_t width=1, Py_ssize_t extra=0
-    ) except NULL nogil:
+    cdef void* add(self, const intp* length, int dtype, intp width=1, intp extra=0) except NULL nogil:
         cdef Array* array = &self.arrays[self.n_arrays]
         cdef size_t item_size = 4 if dtype == cnp.NPY_INT32 else 1 if dtype <= cnp.NPY_INT8 else 8
         array[0] = Array(array.data, length, width, extra, item_size, array.size, dtype, 0)
@@ -91,7 +87,7 @@ cdef class FlatTree:
         return array.data
 
     cdef void* add_or_share(
-        self, bint varies, int value, const Py_ssize_t* length, int dtype, Py_ssize_t extra=0
+        self, bint varies, int value, const intp* length, int dtype, intp extra=0
     ) except? NULL nogil:
         if varies:
             return self.add(length, dtype, 1, extra)
@@ -101,14 +97,13 @@ cdef class FlatTree:
 
     cdef int write(self, const Plan* plan, const Record* end) except -1 nogil:
         """Go on in preorder, up to a record, or else to the last."""
-        cdef Py_ssize_t n_values = 0 if plan.n_classes else plan.n_outputs, i, j
+        cdef intp n_values = 0 if plan.n_classes else plan.n_outputs
         cdef bint has_levels = plan.most_levels > 0, has_surrogates = plan.missing == SURROGATE
         cdef bint has_weights = plan.has_weights or plan.missing == FRACTIONAL
         cdef RecordCounts* sizes = &self.sizes
         cdef RecordCounts n = self.written
         cdef Buffer* pending = &self.pending
         cdef const Record* record
-        cdef const Test* test
         cdef Visit visit
         self.n_arrays = 0
         cdef int32_t* parent = <int32_t*>self.add(&sizes.records, cnp.NPY_INT32)
@@ -175,13 +170,10 @@ cdef class FlatTree:
                     shape[i], level_start[i + 1] = test.shape, n.levels
             n.records, n.tests = n.records + 1, n.tests + record.n_tests
         self.written = n
-        return 0
 
     cdef object nodes(self):
         cdef list arrays = []
         cdef cnp.npy_intp shape[2]
-        cdef Array* array
-        cdef Py_ssize_t i
         self.sizes = self.written  # the rest was pruned, or never needed
         for i in range(self.n_arrays):
             array = &self.arrays[i]

@@ -54,7 +54,7 @@ cdef class Job(ArrayKeeper):
 
     cdef int read_table(self, CodedTable table, policy) except -1:
         cdef Plan* plan = &self.plan
-        cdef Py_ssize_t n = table.n_columns, column
+        cdef intp n = table.n_columns
         plan.table, plan.n_columns, plan.n_levels = table.table, n, table.levels
         plan.ordered = <uint8_t*>self.keep(table.ordered, cnp.NPY_BOOL)
         plan.column_order = <int32_t*>self.keep_zeros(2 * n * sizeof(int32_t))
@@ -69,14 +69,13 @@ cdef class Job(ArrayKeeper):
         if policy.copy_weights is not None:
             plan.copy_weights = <double*>self.keep(policy.copy_weights, cnp.NPY_DOUBLE)
             plan.copies_differ = len(policy.copy_weights) > 1
-        return 0
 
     cdef void take_seed(self, uint64_t seed) noexcept nogil:
         cdef int32_t* order = <int32_t*>self.plan.column_order
-        cdef Py_ssize_t n = self.plan.n_columns, place, other
+        cdef intp n = self.plan.n_columns
         self.root_seed = scramble(seed, 0)
         for place in range(n):
-            other = <Py_ssize_t>(draw(&seed) * (place + 1)) if self.has_random_ties else place
+            other = <intp>(draw(&seed) * (place + 1)) if self.has_random_ties else place
             order[place] = order[other]
             order[other] = <int32_t>place
         for place in range(n):
@@ -93,7 +92,6 @@ cdef class Job(ArrayKeeper):
             counts = np.arange(labels.whole_total + 1.0)
             counts[1:] *= np.log2(counts[1:])
             plan.n_log_n = <double*>self.keep(counts, cnp.NPY_DOUBLE)
-        return 0
 
     cdef int read_limits(self, policy) except -1:
         cdef Plan* plan = &self.plan
@@ -106,7 +104,6 @@ cdef class Job(ArrayKeeper):
         plan.max_leaves = min(policy.max_leaves or 0, INT32_MAX)
         plan.max_features = min(policy.max_features or plan.n_columns, plan.n_columns)
         plan.random_cuts, plan.many_levels = policy.random_cuts, INFINITY
-        return 0
 
     cdef int read_cases(self, policy) except -1:
         cdef Plan* plan = &self.plan
@@ -114,12 +111,11 @@ cdef class Job(ArrayKeeper):
         plan.min_cases, plan.declared_classes = policy.min_cases, policy.declared_classes or plan.n_classes
         if self.table.n_levels.min() < max(many, 1.0):
             plan.many_levels = max(many, 1.0)
-        return 0
 
     cdef int load_root(self, Workspace* space, Rows sample, const double* counts) except -1 nogil:
         """Make the current node, which is yet to be initialised. Any `counts` are the rows' weights."""
         cdef const Plan* plan = &self.plan
-        cdef Py_ssize_t n = sample.n, i
+        cdef intp n = sample.n
         for i in range(sample.n if counts != NULL else 0):
             n -= counts[i] == 0
         cdef Node* root = new_node(
@@ -159,9 +155,8 @@ cdef class Job(ArrayKeeper):
         return self.root.impurity
 
 
-cdef void start_root(Node* root, Record* record, uint64_t seed, Py_ssize_t depth) noexcept nogil:
+cdef void start_root(Node* root, Record* record, uint64_t seed, intp depth) noexcept nogil:
     cdef const Plan* plan = root.plan
-    cdef Py_ssize_t i
     root.record, root.depth, root.seed, root.lowest, root.highest = record, depth, seed, -INFINITY, INFINITY
     memcpy(root.columns, plan.column_order, root.n_columns * sizeof(int32_t))
     memset(root.centre, 0, plan.n_outputs * sizeof(double))

@@ -14,8 +14,8 @@ cdef Rows view_sample(sample) except *:
     )
 
 
-cdef int copy_all_rows(Workspace* space, Rows own, Rows given, Py_ssize_t n_outputs) except -1 nogil:
-    cdef Py_ssize_t first = 0, n, size, i
+cdef int copy_all_rows(Workspace* space, Rows own, Rows given, intp n_outputs) except -1 nogil:
+    cdef intp first = 0, size
     while first < own.n:
         n = min(own.n - first, WORK_BETWEEN_POLLS // n_outputs + 1)
         size = n * n_outputs * sizeof(double)
@@ -28,14 +28,13 @@ cdef int copy_all_rows(Workspace* space, Rows own, Rows given, Py_ssize_t n_outp
         memcpy(own.weights, given.weights, own.n * sizeof(double))
     if given.shares != NULL:
         memcpy(own.shares, given.shares, own.n * sizeof(double))
-    return 0
 
 
 cdef int copy_drawn_rows(
-    Workspace* space, Rows own, Rows given, const double* counts, Py_ssize_t n_outputs
+    Workspace* space, Rows own, Rows given, const double* counts, intp n_outputs
 ) except -1 nogil:
     """Of all the table's rows."""
-    cdef Py_ssize_t n = 0, output, row
+    cdef intp n = 0
     for row in range(given.n):
         own.ids[n], own.weights[n] = <int32_t>row, counts[row]
         n += counts[row] > 0
@@ -43,4 +42,3 @@ cdef int copy_drawn_rows(
         for row in range(own.n):
             own.targets[row * n_outputs + output] = given.targets[own.ids[row] * n_outputs + output]
         check_interrupts(space, given.n)
-    return 0

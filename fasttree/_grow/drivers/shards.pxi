@@ -25,19 +25,18 @@ QUESTION = np.dtype([
 FETCHED = np.dtype([("value", "f8"), ("target", "f8"), ("weight", "f8"), ("question", "i8")])
 
 
-cdef inline Py_ssize_t part_of(const Question* question, double value) noexcept nogil:
+cdef inline intp part_of(const Question* question, double value) noexcept nogil:
     """Parts follow the order of the values, and the two extremes never share one."""
     cdef double low = question.low, high = question.high, scale = question.n_parts / (high - low)
     value = min(max(value, low), high)
     if question.n_narrowed < LINEAR_NARROWINGS and 0 < scale < INFINITY:
-        return min(<Py_ssize_t>((value - low) * scale), question.n_parts - 1)
+        return min(<intp>((value - low) * scale), question.n_parts - 1)
     cdef uint64_t step = (ordinal(high) - ordinal(low)) // <uint64_t>question.n_parts + 1
     return (ordinal(value) - ordinal(low)) // step
 
 
-cdef inline const Question* find_question(const Question* first, Py_ssize_t n, double value) noexcept nogil:
+cdef inline const Question* find_question(const Question* first, intp n, double value) noexcept nogil:
     """Of the `n` questions about one code, the one that covers a value, or NULL."""
-    cdef Py_ssize_t half
     while n > 1:
         half = n // 2
         first += half if first[half].low <= value else 0
@@ -49,7 +48,7 @@ cdef CodedTable bin_by_samples(columns, n_levels, samples):
     """A table whose numbers are binned by a sorted sample of each, so that all shards agree."""
     cdef CodedTable table = CodedTable(columns, n_levels, None)
     cdef const double[::1] sample
-    cdef Py_ssize_t column
+    cdef intp column
     table.owns_codes = True
     for column in np.flatnonzero(n_levels == 0):
         sample = samples[column]
@@ -71,9 +70,8 @@ def lowest_in_bins(n_levels, samples):
 def code_shard(columns, n_levels, samples):
     """Return the (rows, columns) codes, and for each bin of each column whether it is mixed."""
     cdef CodedTable table = bin_by_samples(columns, n_levels, samples)
-    cdef Py_ssize_t n_rows = table.table.n_rows, column
+    cdef intp n_rows = table.table.n_rows
     cdef uint8_t[:, ::1] codes = np.zeros((n_rows, table.n_columns), np.uint8)
-    cdef Codes own
     table.lay_out(0, False)
     for column in range(table.n_columns):
         own = Codes(&codes[0, column], table.n_columns, 1)
@@ -90,7 +88,6 @@ def code_shard(columns, n_levels, samples):
 
 
 cdef void lay_out_bins(Table* table, Coding* codings, const int64_t[::1] bin_start) noexcept nogil:
-    cdef Py_ssize_t column
     table.codings, table.n_bins = codings, bin_start[bin_start.shape[0] - 1]
     for column in range(bin_start.shape[0] - 1):
         codings[column].first_bin = bin_start[column]
@@ -100,7 +97,6 @@ cdef void lay_out_bins(Table* table, Coding* codings, const int64_t[::1] bin_sta
 def shard_table(columns, n_levels, ordered, const uint8_t[:, ::1] codes, const int64_t[::1] bin_start):
     """The table of a shard that `code_shard` coded. `bin_start` is each column's place in a histogram."""
     cdef CodedTable table = CodedTable(columns, n_levels, ordered)
-    cdef Py_ssize_t column
     table.kept.append(codes)
     lay_out_bins(&table.table, table.codings, bin_start)
     for column in range(table.n_columns):
@@ -110,22 +106,21 @@ def shard_table(columns, n_levels, ordered, const uint8_t[:, ::1] codes, const i
     return table
 
 
-cdef int sum_levels(Workspace* space, const Node* node, Py_ssize_t column, double* bins) except -1 nogil:
+cdef int sum_levels(Workspace* space, const Node* node, intp column, double* bins) except -1 nogil:
     """Add the rows to a bin for each level of a column that has too many for codes."""
     cdef int32_t rows[GATHER_ROWS]
     cdef int32_t levels[GATHER_ROWS]
     cdef double values[GATHER_ROWS]
     cdef double missing_code = node.plan.n_levels[column]
-    cdef Py_ssize_t first = 0, n, i
+    cdef intp first = 0
     while first < node.rows.n:
-        n = min(<Py_ssize_t>GATHER_ROWS, node.rows.n - first)
+        n = min(<intp>GATHER_ROWS, node.rows.n - first)
         gather(&node.plan.table, column, node.rows.ids + first, n, values)
         for i in range(n):
             rows[i] = <int32_t>(first + i)
             levels[i] = <int32_t>(values[i] if values[i] < missing_code else missing_code)
         add_rows_to_bins(node, bins, levels, rows, n)
         first += n
-    return 0
 
 
 cdef class ShardAccumulator(Worker):
@@ -135,12 +130,11 @@ cdef class ShardAccumulator(Worker):
     cdef double centre
     cdef tuple arrays
 
-    def group(self, const int32_t[::1] owners, Py_ssize_t n_owners):
+    def group(self, const int32_t[::1] owners, intp n_owners):
         """The rows of each owner. A row of none has -1."""
         members = np.empty(owners.shape[0], np.int32)
         cdef int32_t[::1] view = members
         cdef Span* spans = <Span*>reserve(&self.space.scratch.owner_spans, (n_owners + 1) * sizeof(Span)) + 1
-        cdef Py_ssize_t i
         with nogil:
             group_rows(&self.space, &owners[0], owners.shape[0], n_owners, spans, &view[0])
         return [members[spans[i].start:spans[i].start + spans[i].n_rows] for i in range(n_owners)]
@@ -165,7 +159,6 @@ cdef class ShardAccumulator(Worker):
 
     def sum_by_id(self, double[:, ::1] stats):
         """Add each row to the statistics that its id names."""
-        cdef Py_ssize_t row
         with nogil:
             for row in range(self.node.rows.n):
                 add_row(&self.node, &stats[self.node.rows.ids[row], 0], row, NULL)
@@ -174,7 +167,6 @@ cdef class ShardAccumulator(Worker):
     def sum_bins(self, double[:, ::1] histogram):
         cdef Node* node = &self.node
         cdef int32_t[::1] coded = np.flatnonzero(self.job.table.n_levels < MAX_BINS).astype(np.int32)
-        cdef Py_ssize_t column
         node.histogram.bins, node.columns = &histogram[0, 0], &coded[0]
         with nogil:
             fill_histogram(&self.space, node, 0, coded.shape[0])
@@ -186,7 +178,7 @@ cdef class ShardAccumulator(Worker):
     def look_into(self, const Question[::1] questions, double[:, ::1] parts, double[:, ::1] extremes):
         """Sum the parts of the bins that are being narrowed, and return the rows of the others."""
         cdef Buffer* fetched = &self.space.scratch.fetched
-        cdef Py_ssize_t first = 0, end
+        cdef intp first = 0
         fetched.used = 0
         with nogil:
             for end in range(1, questions.shape[0] + 1):
@@ -196,17 +188,15 @@ cdef class ShardAccumulator(Worker):
         return np.frombuffer(fetched.data[:fetched.used] if fetched.used else b"", FETCHED)
 
     cdef int look_into_column(
-        self, const Question* questions, Py_ssize_t first, Py_ssize_t end, double* parts, double* extremes
+        self, const Question* questions, intp first, intp end, double* parts, double* extremes
     ) except -1 nogil:
         cdef const Node* node = &self.node
-        cdef Py_ssize_t column = questions[first].column, part, code, row, i
+        cdef intp column = questions[first].column, row, i
         cdef Scratch* scratch = &self.space.scratch
         cdef int32_t* rows = <int32_t*>reserve(&scratch.asked_rows, (node.rows.n + 1) * sizeof(int32_t))
-        cdef Py_ssize_t start[MAX_BINS]
-        cdef Py_ssize_t count[MAX_BINS]
+        cdef intp start[MAX_BINS]
+        cdef intp count[MAX_BINS]
         cdef Refinement wanted
-        cdef const Question* question
-        cdef double value
         memset(count, 0, sizeof(count))
         memset(&wanted, 0, sizeof(wanted))
         wanted.column, wanted.n_rows, wanted.end = column, node.rows.n, rows

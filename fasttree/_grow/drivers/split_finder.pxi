@@ -5,9 +5,7 @@ cdef class SplitFinder(Worker):
 
     cdef Plan plan  # the job's, with the bins of the histogram in hand
 
-    def initialise(
-        self, const double[::1] stats, double centre, bint is_constant, Py_ssize_t depth, squares=None
-    ):
+    def initialise(self, const double[::1] stats, double centre, bint is_constant, intp depth, squares=None):
         """Record the node, and tell whether it may be split. `squares` are `stats` under squared weights."""
         self.plan = self.job.plan
         # Having weights, it needs no table of logarithms as long as its rows.
@@ -16,7 +14,7 @@ cdef class SplitFinder(Worker):
         self.space.current = node
         start_root(node, record, 0, depth)
         copy(node.stats, &stats[0], node.width)
-        node.centre[0], node.rows.n, record.rows = centre, <Py_ssize_t>stats[ROWS], stats[ROWS]
+        node.centre[0], node.rows.n, record.rows = centre, <intp>stats[ROWS], stats[ROWS]
         node.squares = node.stats if squares is None else <double*>self.job.keep(squares, cnp.NPY_DOUBLE)
         if self.plan.n_classes:
             record_counts(self.space.arena, record, node)
@@ -31,8 +29,6 @@ cdef class SplitFinder(Worker):
     ) noexcept nogil:
         """Each bin stands for one value, its place, unless it is to count as mixed."""
         cdef Node* node = self.space.current
-        cdef Coding* coding
-        cdef Py_ssize_t column
         node.n_columns = self.plan.n_columns
         for column in range(self.plan.n_columns):
             node.columns[column], coding = <int32_t>column, &codings[column]
@@ -48,11 +44,10 @@ cdef class SplitFinder(Worker):
         """
         cdef Node* node = self.space.current
         cdef Record* record = node.record
-        cdef Py_ssize_t n_bins = histogram.shape[0]
+        cdef intp n_bins = histogram.shape[0]
         cdef double[::1] places = np.arange(float(n_bins)), upper_bounds = np.full(n_bins, REFUSED)
         cdef Coding* codings = self.job.table.codings
         cdef Scan scan
-        cdef double lower_bound
         lay_out_bins(&self.plan.table, codings, bin_start)
         node.histogram.bins, node.histogram.is_wanted = <double*>&histogram[0, 0], True
         try:
@@ -71,7 +66,7 @@ cdef class SplitFinder(Worker):
         could_win = np.asarray(upper_bounds) >= lower_bound
         if not record.n_tests or record.tests.shape != CUT or record.tests.above == INFINITY:
             return -1, could_win
-        return bin_start[record.tests.column] + <Py_ssize_t>record.tests.above, could_win
+        return bin_start[record.tests.column] + <intp>record.tests.above, could_win
 
     def conclude(
         self, const int64_t[::1] bin_start, const double[:, ::1] histogram, const double[:, ::1] extremes
@@ -81,10 +76,9 @@ cdef class SplitFinder(Worker):
         cdef Test* test = record.tests
         if not record.n_tests:
             return []
-        cdef Py_ssize_t first = bin_start[test.column], missing_code = bin_start[test.column + 1] - 1, i
+        cdef intp first = bin_start[test.column], missing_code = bin_start[test.column + 1] - 1
         cdef int32_t* table = spread_levels(&self.space, &self.job.plan, test)
         cdef double[:, ::1] sides = np.zeros((3, 2))  # rows and weight: of each branch, and then of neither
-        cdef int32_t branch
         for i in range(first, missing_code + 1):
             if histogram[i, ROWS]:
                 branch = branch_for(test, table, NAN if i == missing_code else i - first)
@@ -99,7 +93,7 @@ cdef class SplitFinder(Worker):
         if test.shape == CUT and test.above < INFINITY:
             test[0] = make_cut(
                 test.column,
-                0.0 + extremes[first + <Py_ssize_t>test.below, 1],
-                0.0 + extremes[first + <Py_ssize_t>test.above, 0],
+                0.0 + extremes[first + <intp>test.below, 1],
+                0.0 + extremes[first + <intp>test.above, 0],
             )
         return [int(sides[0, ROWS]), int(sides[1, ROWS])]

@@ -52,17 +52,16 @@ cdef class Worker(WorkspaceOwner):
 
     def make_root(self, sample):
         """The root, and whether it may be split."""
-        cdef bint is_open
         self.take_sample(sample)
         with nogil:
             self.job.load_root(&self.space, self.view, NULL)
             is_open = initialise(&self.space, self.space.current, False)
         return self.adopt(&self.space.current), is_open
 
-    def help_with(self, Task task, Py_ssize_t first, Py_ssize_t end):
+    def help_with(self, Task task, intp first, intp end):
         task.run(&self.space, first, end)
 
-    def grow(self, OpenNode start, offer=None, Py_ssize_t offer_rows=INT32_MAX):
+    def grow(self, OpenNode start, offer=None, intp offer_rows=INT32_MAX):
         """Finish a subtree, depth first.
 
         While others wait on the stack, a node of `offer_rows` rows is first passed to `offer`, which returns

@@ -52,7 +52,7 @@ cdef inline double deviance_ceiling(const Node* node, double mean, double lead, 
 
     It is Taylor's, with the greatest curvature between the node's mean and the side's.
     """
-    cdef double own = mean + lead / weight, variance
+    cdef double own = mean + lead / weight
     if node.plan.criterion.formula == POISSON:
         variance = node.centre[0] + min(mean, own)
     else:
@@ -67,14 +67,14 @@ cdef inline double parted_terms(const Node* node, double left, double total) noe
 
 cdef struct TwoClasses:  # whole counts, whose entropy comes from a table
     const double* n_log_n
-    Py_ssize_t n_first, n_second
+    intp n_first, n_second
     double base
 
 
-cdef inline double entropy_gain(TwoClasses total, Py_ssize_t first, Py_ssize_t second) noexcept nogil:
+cdef inline double entropy_gain(TwoClasses total, intp first, intp second) noexcept nogil:
     """Of a left side with so many rows of each class."""
     cdef const double* n_log_n = total.n_log_n
-    cdef Py_ssize_t other_first = total.n_first - first, other_second = total.n_second - second
+    cdef intp other_first = total.n_first - first, other_second = total.n_second - second
     return (
         (n_log_n[first] + n_log_n[second] - n_log_n[first + second])
         + (n_log_n[other_first] + n_log_n[other_second] - n_log_n[other_first + other_second])

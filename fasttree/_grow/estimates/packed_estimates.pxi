@@ -51,9 +51,8 @@ cdef inline bint allows_all_estimated(const Scan* scan) noexcept nogil:
     )
 
 
-cdef inline double peak_of(const double* gains, Py_ssize_t n) noexcept nogil:
+cdef inline double peak_of(const double* gains, intp n) noexcept nogil:
     cdef int64_t peak = -1  # floats that are not negative have the order of their bits
-    cdef Py_ssize_t i
     for i in range(n):
         peak = max(peak, <int64_t>raw_bits(gains[i]))
     return from_bits(peak) if peak >= 0 else -1
@@ -73,13 +72,10 @@ cdef inline double divergence(double own, double expected) noexcept nogil:
 
 
 cdef inline void add_squares_of_classes(
-    const Word* lefts, Py_ssize_t n, const double* totals, int bits, int n_fields, bint is_first, double* sums
+    const Word* lefts, intp n, const double* totals, int bits, int n_fields, bint is_first, double* sums
 ) noexcept nogil:
     """Add a word's classes to each cut's squares on either side, and to its weight on the left."""
     cdef double total[4]
-    cdef double weight, left_squares, right_squares, left
-    cdef Py_ssize_t i
-    cdef int field
     for field in range(n_fields):
         total[field] = totals[field]
     for i in range(n):
@@ -96,12 +92,12 @@ cdef inline void add_squares_of_classes(
 # Each of these leaves `n` gains in `sums`, and after them the cuts' weights on the left.
 
 cdef void estimate_gini(
-    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* sums
+    const PackedEstimator* estimator, const Word* lefts, intp n, intp room, double* sums
 ) noexcept nogil:
     cdef const double* totals = estimator.total + CLASSES
-    cdef Py_ssize_t n_left = estimator.node.width - CLASSES, i
+    cdef intp n_left = estimator.node.width - CLASSES
     cdef int bits = estimator.packing.class_bits, n_fields = 4 if bits == 16 else 2
-    cdef double whole = estimator.whole, base = sum_of_squares(estimator.node, estimator.total), left
+    cdef double whole = estimator.whole, base = sum_of_squares(estimator.node, estimator.total)
     cdef double per_output = 1.0 / estimator.node.plan.n_outputs
     cdef bint is_first = True
     n &= -4
@@ -129,26 +125,24 @@ cdef void estimate_gini(
 
 
 cdef inline void add_information(
-    const double* n_log_n, const double* lefts, Py_ssize_t n, double total, double factor, double* sums
+    const double* n_log_n, const double* lefts, intp n, double total, double factor, double* sums
 ) noexcept nogil:
     """Add what parting a total does to its n log n."""
-    cdef Py_ssize_t whole = <Py_ssize_t>total, left, i
+    cdef intp whole = <intp>total
     cdef double base = n_log_n[whole] if n_log_n != NULL else 0
     for i in range(n if n_log_n != NULL else 0):
-        left = min(<Py_ssize_t>as_word(lefts[i]), whole)  # past the last cut, it may hold missing values too
+        left = min(<intp>as_word(lefts[i]), whole)  # past the last cut, it may hold missing values too
         sums[i] += factor * (n_log_n[left] + n_log_n[whole - left] - base)
     for i in range(n if n_log_n == NULL else 0):
         sums[i] += factor * M_LOG2E * (divergence(lefts[i], total) + divergence(total - lefts[i], total))
 
 
 cdef void estimate_entropy(
-    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* sums
+    const PackedEstimator* estimator, const Word* lefts, intp n, intp room, double* sums
 ) noexcept nogil:
     cdef const Plan* plan = estimator.node.plan
     cdef const double* n_log_n = plan.n_log_n if estimator.packing.is_exact else NULL
     cdef int bits = estimator.packing.class_bits
-    cdef Py_ssize_t label, i
-    cdef const Word* words
     n &= -4
     memset(sums, 0, 2 * n * sizeof(double))
     for label in range(estimator.node.width - CLASSES):
@@ -164,16 +158,13 @@ cdef void estimate_entropy(
 
 
 cdef void estimate_outputs(
-    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* sums
+    const PackedEstimator* estimator, const Word* lefts, intp n, intp room, double* sums
 ) noexcept nogil:
     """Poisson, or the squared error of several outputs."""
     cdef const Packing* packing = estimator.packing
     cdef bint is_quadratic = estimator.node.plan.criterion.is_quadratic
-    cdef double whole = estimator.whole, least = packing.least_sum, mean, centre, total, left, right
+    cdef double whole = estimator.whole, least = packing.least_sum
     cdef int shift = packing.shift
-    cdef Py_ssize_t output, i
-    cdef const Word* words
-    cdef Field field
     n &= -4
     for i in range(n):
         sums[i], sums[n + i] = 0, field_of(lefts[i], 0, shift)
@@ -200,10 +191,9 @@ cdef void estimate_outputs(
 
 
 cdef double estimate_in_passes(
-    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* gains
+    const PackedEstimator* estimator, const Word* lefts, intp n, intp room, double* gains
 ) noexcept nogil:
     cdef double whole = estimator.whole, factor = estimator.factor, least = estimator.least_product, gain
-    cdef Py_ssize_t i
     cdef bint is_allowed
     n &= -4
     if not estimator.packing.class_bits:
@@ -220,7 +210,7 @@ cdef double estimate_in_passes(
 
 
 cdef inline double estimate_packed(
-    const PackedEstimator* estimator, const Word* lefts, Py_ssize_t n, Py_ssize_t room, double* gains
+    const PackedEstimator* estimator, const Word* lefts, intp n, intp room, double* gains
 ) noexcept nogil:
     """Estimate `n` cuts, rounded up to whole vectors, and return the peak.
 
@@ -231,8 +221,6 @@ cdef inline double estimate_packed(
         return estimate_in_passes(estimator, lefts, n, room, gains)
     cdef PackedEstimator own = estimator[0]
     cdef int64_t peak = -1
-    cdef double left, lead, product, gain
-    cdef Py_ssize_t i
     own.field.mask = ~0ULL  # a constant, for the compiler to fold
     for i in range(n):
         left = field_of(lefts[i], 0, own.field.first_bit)
@@ -244,17 +232,16 @@ cdef inline double estimate_packed(
 
 
 cdef inline void apply_trend(
-    const PackedEstimator* estimator, int trend, const Word* lefts, Py_ssize_t n, double* gains
+    const PackedEstimator* estimator, int trend, const Word* lefts, intp n, double* gains
 ) noexcept nogil:
     """Refuse the cuts that surely break a monotonic constraint."""
     cdef const Node* node = estimator.node
     cdef const Packing* packing = estimator.packing
-    cdef double whole = estimator.whole, total = estimator.total[SUM], centre = packing.centre[0], weight, own
-    cdef double scale = packing.quantum / packing.unit, is_class = packing.class_bits > 0, left, right
+    cdef double whole = estimator.whole, total = estimator.total[SUM], centre = packing.centre[0]
+    cdef double scale = packing.quantum / packing.unit, is_class = packing.class_bits > 0
     cdef double error = 0 if node.plan.n_classes else packing.quantum
     cdef Field field = sum_field(packing, 0)
     cdef int shift = packing.shift
-    cdef Py_ssize_t i
     error += 4 * packing.widest * packing.unit if packing.unit != 1 else 0
     error = error / packing.lightest + 1e-13 * fabs(centre) + 2 * error_of_means(node)
     for i in range(n):
@@ -265,7 +252,7 @@ cdef inline void apply_trend(
 
 
 cdef inline int take_estimated_cut(
-    Scan* scan, Py_ssize_t column, const Word* left, Py_ssize_t step, double gain, int missing_side
+    Scan* scan, intp column, const Word* left, intp step, double gain, int missing_side
 ) except -1 nogil:
     """A cut that wins by more than any error needs no score. The caller adds where it lies."""
     start_binned_column(scan, column, NULL)

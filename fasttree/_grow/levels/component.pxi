@@ -6,7 +6,7 @@ cdef enum:
 
 
 cdef inline double product_with(const Node* node, const double* sums, const double* direction) noexcept nogil:
-    cdef Py_ssize_t step = slot_step(node), slot = 1 + step
+    cdef intp step = slot_step(node), slot = 1 + step
     cdef double total = 0
     while slot < node.width:
         total += sums[slot] * direction[slot]
@@ -18,7 +18,6 @@ cdef inline double mean_along(
     const Grouping* grouping, const Group* group, const double* direction
 ) noexcept nogil:
     cdef double total = 0
-    cdef Py_ssize_t i
     if grouping.is_wide:
         for i in range(group.n_counts):
             total += group.counts[i].weight * direction[group.counts[i].label]
@@ -31,8 +30,7 @@ cdef double place_on_component(Grouping* grouping, double* places) except -1 nog
     """Find each level's place by a few rounds of the power method, and return the size of the places."""
     cdef const Node* node = grouping.scan.node
     cdef double* direction = grouping.trusted  # which is free until the subsets are tried
-    cdef double centre, length
-    cdef Py_ssize_t i, _
+    cdef intp _
     for i in range(grouping.n):  # any start will do that has no pattern, and is the same on every run
         places[i] = as_fraction(scramble(0, i)) - 0.5
     for _ in range(POWER_ROUNDS):

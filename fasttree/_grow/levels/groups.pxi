@@ -11,7 +11,7 @@ cdef struct Group:  # one level's rows
     double trust  # the part of its deviation from the mean that new rows should repeat
     const double* stats  # NULL with many classes; then it has `counts`, whose labels are slots
     const Count* counts
-    Py_ssize_t n_counts
+    intp n_counts
     const Entry* entries  # NULL if it comes from a histogram
 
 
@@ -23,7 +23,7 @@ cdef struct RunningSums:  # over the classes, so that with many of them a move c
 cdef struct Grouping:
     Scan* scan
     Group* groups  # and after them, one of the missing values
-    Py_ssize_t n
+    intp n
     int8_t* sides  # of each group; those on side 0 are summed in `scan.start`
     bint is_wide
     RunningSums running
@@ -41,8 +41,8 @@ cdef struct Grouping:
     double peak
     bint prefers_even_sides
     double peak_merit  # of the gains, each weighed by how even its sides are
-    Py_ssize_t ordered_by  # the slot whose order is still in the workspace; -1 for the component; or 0
-    Py_ssize_t last_left  # the last level on the left side of the best subset
+    intp ordered_by  # the slot whose order is still in the workspace; -1 for the component; or 0
+    intp last_left  # the last level on the left side of the best subset
 
 
 cdef inline bint is_wide(const Node* node) noexcept nogil:
@@ -53,23 +53,23 @@ cdef inline bint is_wide(const Node* node) noexcept nogil:
     )
 
 
-cdef inline Group make_group(Py_ssize_t code, const double* stats, const Entry* entries) noexcept nogil:
+cdef inline Group make_group(intp code, const double* stats, const Entry* entries) noexcept nogil:
     return Group(<int32_t>code, stats[ROWS], stats[WEIGHT], 0, 1, stats, NULL, 0, entries)
 
 
 cdef inline Count* list_counts(const Node* node, Group* group, Count* counts, double* sums) noexcept nogil:
     """Give a group its counts, from its statistics or else its rows, and return their end. `sums` stay 0."""
-    cdef Py_ssize_t n = 0, n_outputs = node.plan.n_outputs, slot, row, output, i
+    cdef intp n = 0, n_outputs = node.plan.n_outputs
     if group.stats != NULL:
         for slot in range(CLASSES, node.width):
             counts[n] = Count(group.stats[slot], slot)
             n += group.stats[slot] > 0
     else:
-        for i in range(<Py_ssize_t>group.rows):
+        for i in range(<intp>group.rows):
             row = row_of(group.entries[i])
             group.weight += weight_of(node, row)
             for output in range(n_outputs):
-                slot = CLASSES + <Py_ssize_t>node.rows.targets[row * n_outputs + output]
+                slot = CLASSES + <intp>node.rows.targets[row * n_outputs + output]
                 counts[n].label = slot
                 n += sums[slot] == 0
                 sums[slot] += weight_of(node, row)
@@ -85,24 +85,21 @@ cdef inline const double* stats_of(const Grouping* grouping, const Group* group)
     if group.stats != NULL:
         return group.stats
     clear(scan.spare, scan.node.width)
-    tally(scan.node, scan.spare, group.entries, <Py_ssize_t>group.rows, scan.lost)
+    tally(scan.node, scan.spare, group.entries, <intp>group.rows, scan.lost)
     return scan.spare
 
 
-cdef inline double sum_in(const Grouping* grouping, const Group* group, Py_ssize_t slot) noexcept nogil:
-    cdef Py_ssize_t i
+cdef inline double sum_in(const Grouping* grouping, const Group* group, intp slot) noexcept nogil:
     if not grouping.is_wide:
         return stats_of(grouping, group)[slot]
     for i in range(group.n_counts):
         if group.counts[i].label == slot:
             return group.counts[i].weight
-    return 0
 
 
 cdef inline void add_group(
     const Grouping* grouping, double* sums, double factor, const Group* group
 ) noexcept nogil:
-    cdef Py_ssize_t i
     if not grouping.is_wide:
         combine(sums, sums, factor, stats_of(grouping, group), grouping.scan.node.width)
         return
@@ -129,8 +126,7 @@ cdef void move_counts(Grouping* grouping, const Group* group, double sign) noexc
     cdef double* left = grouping.scan.start
     cdef const double* total = grouping.scan.total
     cdef RunningSums* sums = &grouping.running
-    cdef double step, before, after
-    cdef Py_ssize_t slot, i
+    cdef intp slot
     left[ROWS] += sign * group.rows
     left[WEIGHT] += sign * group.weight
     for i in range(group.n_counts):
@@ -150,13 +146,13 @@ cdef void move_counts(Grouping* grouping, const Group* group, double sign) noexc
         grouping.trusted[WEIGHT] += sign * group.trust * group.weight
 
 
-cdef inline void put_group(Grouping* grouping, Py_ssize_t i, int side) noexcept nogil:
+cdef inline void put_group(Grouping* grouping, intp i, int side) noexcept nogil:
     grouping.sides[i] = <int8_t>side
     if grouping.scan.node.plan.criterion.uses_medians:
-        mark_side(grouping.scan, grouping.groups[i].entries, <Py_ssize_t>grouping.groups[i].rows, side)
+        mark_side(grouping.scan, grouping.groups[i].entries, <intp>grouping.groups[i].rows, side)
 
 
-cdef inline void move_group(Grouping* grouping, Py_ssize_t i, int side) noexcept nogil:
+cdef inline void move_group(Grouping* grouping, intp i, int side) noexcept nogil:
     cdef Scan* scan = grouping.scan
     cdef const Group* group = &grouping.groups[i]
     cdef double sign = -1 if side else 1
@@ -172,7 +168,6 @@ cdef inline void move_group(Grouping* grouping, Py_ssize_t i, int side) noexcept
 
 cdef inline void move_all_right(Grouping* grouping) noexcept nogil:
     cdef const Scan* scan = grouping.scan
-    cdef Py_ssize_t i
     clear(scan.start, scan.node.width)
     if grouping.shrinks:
         clear(grouping.trusted, scan.node.width)

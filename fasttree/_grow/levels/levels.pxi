@@ -8,7 +8,6 @@ cdef enum:
 
 cdef int try_single_levels(Grouping* grouping) except -1 nogil:
     cdef const double* costs = single_costs(grouping) if needs_costs(grouping) else NULL
-    cdef Py_ssize_t i
     move_all_right(grouping)
     cdef RunningSums none = grouping.running
     for i in range(grouping.n):
@@ -16,7 +15,6 @@ cdef int try_single_levels(Grouping* grouping) except -1 nogil:
         try_subset(grouping, costs + 2 * i if costs != NULL else NULL)
         move_group(grouping, i, 1)
         grouping.running = none
-    return 0
 
 
 cdef double estimate_prefixes(const Grouping* grouping, const Entry* order, double* estimates) noexcept nogil:
@@ -25,7 +23,6 @@ cdef double estimate_prefixes(const Grouping* grouping, const Entry* order, doub
     cdef Estimator estimator = make_estimator(scan)
     cdef double top = scan.best_gain
     cdef double left[4]
-    cdef Py_ssize_t i
     if estimator.last < 0 or scan.missing_side != MISSING or scan.trend or grouping.shrinks:
         return REFUSED
     clear(left, 4)
@@ -42,7 +39,7 @@ cdef int try_prefixes(Grouping* grouping, const Entry* order) except -1 nogil:
     cdef double* estimates = <double*>reserve(&space.scratch.prefix_estimates, grouping.n * sizeof(double))
     cdef double level = estimate_prefixes(grouping, order, estimates)
     cdef const double* costs = prefix_costs(grouping, order) if needs_costs(grouping) else NULL
-    cdef Py_ssize_t n = grouping.n - 1, i
+    cdef intp n = grouping.n - 1
     while level > REFUSED and n and estimates[n - 1] < level:
         n -= 1
     if n:
@@ -54,19 +51,17 @@ cdef int try_prefixes(Grouping* grouping, const Entry* order) except -1 nogil:
     return check_interrupts(space, 4 * grouping.n)
 
 
-cdef inline double typical_offset(const Node* node, Py_ssize_t slot) noexcept nogil:
+cdef inline double typical_offset(const Node* node, intp slot) noexcept nogil:
     """About the root mean square of the offsets that are summed in a slot."""
     cdef double spread = node.stats[slot - 1] / node.stats[WEIGHT]
     return sqrt(spread * node.centre[(slot - SUM) // 2] if node.plan.criterion.formula == POISSON else spread)
 
 
-cdef const Entry* order_by_mean(Grouping* grouping, Py_ssize_t slot) except NULL nogil:
+cdef const Entry* order_by_mean(Grouping* grouping, intp slot) except NULL nogil:
     """Order the levels by one class's share or one output's mean."""
     cdef Scan* scan = grouping.scan
     cdef Entry* order = <Entry*>reserve(&scan.space.scratch.group_order, 2 * grouping.n * sizeof(Entry))
     cdef double* means = <double*>(order + grouping.n)
-    cdef const Group* group
-    cdef Py_ssize_t i
     if slot == grouping.ordered_by:
         return order
     grouping.ordered_by = slot
@@ -96,7 +91,6 @@ cdef const Entry* order_groups(
 ) except NULL nogil:
     """Means that only rounding parts are equal, and keep the order of their levels."""
     cdef bint is_disordered = False, is_higher
-    cdef Py_ssize_t i
     sort_values(grouping.scan.space, order, grouping.n, means)
     order[0] = row_of(order[0])
     for i in range(1, grouping.n):
@@ -110,7 +104,7 @@ cdef const Entry* order_groups(
 
 cdef int try_all_subsets(Grouping* grouping) except -1 nogil:
     """In Gray-code order, so that each differs from the last by one level."""
-    cdef Py_ssize_t step, i
+    cdef intp i
     move_all_right(grouping)
     move_group(grouping, 0, 0)
     try_subset(grouping, NULL)
@@ -127,8 +121,8 @@ cdef int try_all_subsets(Grouping* grouping) except -1 nogil:
 cdef int try_likely_subsets(Grouping* grouping) except -1 nogil:
     """Each level against the rest, and the prefixes by each of the heaviest classes or widest outputs."""
     cdef const Node* node = grouping.scan.node
-    cdef Py_ssize_t step = 1 if node.plan.n_classes else 2, slot, heaviest, n_tried = 0, i
-    cdef Py_ssize_t tried[ORDERINGS_TRIED]
+    cdef intp step = 1 if node.plan.n_classes else 2, n_tried = 0
+    cdef intp tried[ORDERINGS_TRIED]
     try_single_levels(grouping)
     while n_tried < ORDERINGS_TRIED:
         heaviest, slot = 0, CLASSES
@@ -145,16 +139,15 @@ cdef int try_likely_subsets(Grouping* grouping) except -1 nogil:
         tried[n_tried] = heaviest
         n_tried += 1
         try_prefixes(grouping, order_by_mean(grouping, heaviest + step - 1))
-    return 0
 
 
 cdef int try_random_subset(Grouping* grouping) except -1 nogil:
     cdef Scan* scan = grouping.scan
     cdef uint64_t seed = scramble(~scan.node.seed, scan.column)
-    cdef Py_ssize_t n = grouping.n, i
+    cdef intp n = grouping.n
     cdef bint is_ordered = scan.node.plan.ordered[scan.column], is_any = is_free(scan)
-    cdef Py_ssize_t left = <Py_ssize_t>(draw(&seed) * (n - is_ordered))
-    cdef Py_ssize_t right = (left + 1 + <Py_ssize_t>(draw(&seed) * (n - 1))) % n
+    cdef intp left = <intp>(draw(&seed) * (n - is_ordered))
+    cdef intp right = (left + 1 + <intp>(draw(&seed) * (n - 1))) % n
     move_all_right(grouping)
     for i in range(n):
         if i == left or is_ordered and i < left or is_any and i != right and draw(&seed) < 0.5:
@@ -165,18 +158,16 @@ cdef int try_random_subset(Grouping* grouping) except -1 nogil:
 cdef int try_random_prefix(Grouping* grouping, const Entry* order) except -1 nogil:
     cdef Scan* scan = grouping.scan
     cdef uint64_t seed = scramble(~scan.node.seed, scan.column)
-    cdef Py_ssize_t i
     move_all_right(grouping)
-    for i in range(1 + <Py_ssize_t>(draw(&seed) * (grouping.n - 1))):
+    for i in range(1 + <intp>(draw(&seed) * (grouping.n - 1))):
         move_group(grouping, row_of(order[i]), 0)
     return try_subset(grouping, NULL)
 
 
-cdef Py_ssize_t slot_that_orders(const Scan* scan) noexcept nogil:
+cdef intp slot_that_orders(const Scan* scan) noexcept nogil:
     """The statistic by which the best subset is a prefix of the levels, or 0 if there is none."""
     cdef const Node* node = scan.node
     cdef const Plan* plan = node.plan
-    cdef Py_ssize_t slot
     if plan.n_outputs > 1 or not plan.criterion.is_concave:
         return 0
     if plan.n_classes <= 2:
@@ -186,13 +177,12 @@ cdef Py_ssize_t slot_that_orders(const Scan* scan) noexcept nogil:
     for slot in reversed(range(CLASSES, node.width)):
         if node.stats[slot] > 0:
             return slot
-    return 0
 
 
 cdef int try_two_way_splits(Grouping* grouping) except -1 nogil:
     cdef Scan* scan = grouping.scan
     cdef const Plan* plan = scan.node.plan
-    cdef Py_ssize_t slot = slot_that_orders(scan), i
+    cdef intp slot = slot_that_orders(scan)
     grouping.shrinks = grouping.trusted != NULL and not grouping.is_noise
     if grouping.n < 2:
         pass
@@ -223,15 +213,12 @@ cdef int try_two_way_splits(Grouping* grouping) except -1 nogil:
         for i in range(grouping.n):
             move_group(grouping, i, 0)
         try_subset(grouping, NULL)
-    return 0
 
 
 cdef int try_multiway_split(Grouping* grouping) except -1 nogil:
     cdef Scan* scan = grouping.scan
     cdef const Node* node = scan.node
     cdef double gain = -scan.base
-    cdef const double* stats
-    cdef Py_ssize_t i
     for i in range(grouping.n):
         stats = stats_of(grouping, &grouping.groups[i])
         gain += proxy(node, stats)
@@ -255,16 +242,15 @@ cdef int try_multiway_split(Grouping* grouping) except -1 nogil:
 cdef int list_all_counts(Grouping* grouping) except -1 nogil:
     cdef Scan* scan = grouping.scan
     cdef const Node* node = scan.node
-    cdef Py_ssize_t most = min(node.rows.n * node.plan.n_outputs, (grouping.n + 1) * node.width), i
+    cdef intp most = min(node.rows.n * node.plan.n_outputs, (grouping.n + 1) * node.width)
     most += node.width  # rare levels may join the missing values, whose counts come last
     cdef Count* counts = <Count*>reserve(&scan.space.scratch.group_counts, most * sizeof(Count))
     clear(scan.spare, node.width)
     for i in range(grouping.n + 1):
         counts = list_counts(node, &grouping.groups[i], counts, scan.spare)
-    return 0
 
 
-cdef int search_groups(Scan* scan, Group* groups, Py_ssize_t n, const Entry* missing_entries) except -1 nogil:
+cdef int search_groups(Scan* scan, Group* groups, intp n, const Entry* missing_entries) except -1 nogil:
     """`groups` has room for one more."""
     cdef const Plan* plan = scan.node.plan
     cdef Grouping grouping
@@ -284,15 +270,14 @@ cdef int search_groups(Scan* scan, Group* groups, Py_ssize_t n, const Entry* mis
     if grouping.peak > scan.best_gain:
         grouping.is_trial = False
         try_two_way_splits(&grouping)
-    return 0
 
 
 cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 nogil:
     cdef const Node* node = scan.node
     cdef const Entry* entries = ordering.entries
-    cdef Py_ssize_t most = min(ordering.n_known, <Py_ssize_t>node.plan.n_levels[ordering.column])
+    cdef intp most = min(ordering.n_known, <intp>node.plan.n_levels[ordering.column])
     cdef Group* groups = <Group*>reserve(&scan.space.scratch.groups, (most + 1) * sizeof(Group))
-    cdef Py_ssize_t n = 0, n_rows, i
+    cdef intp n = 0, n_rows
     groups[0].entries = entries
     for i in range(1, ordering.n_known):
         groups[n + 1].entries = entries + i
@@ -301,7 +286,7 @@ cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 no
     groups[n].entries = entries + ordering.n_known
 
     cdef bint needs_stats = not is_wide(node), has_room = n * node.width <= 16 * node.rows.n + 65536
-    cdef Py_ssize_t stride = node.width * (needs_stats and has_room)
+    cdef intp stride = node.width * (needs_stats and has_room)
     cdef double* stats = <double*>reserve(
         &scan.space.scratch.group_stats, (n * stride + node.width) * sizeof(double)
     )
@@ -318,10 +303,9 @@ cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 no
     return search_groups(scan, groups, n, ordering.entries + ordering.n_known)
 
 
-cdef inline double gain_of_all_apart(const Scan* scan, const Group* groups, Py_ssize_t n) noexcept nogil:
+cdef inline double gain_of_all_apart(const Scan* scan, const Group* groups, intp n) noexcept nogil:
     """Under a concave criterion, no subset gains more."""
     cdef double total = proxy(scan.node, scan.missing) if scan.missing_side != MISSING else 0
-    cdef Py_ssize_t i
     for i in range(n):
         total += proxy(scan.node, groups[i].stats)
     return total - scan.base + scan.tolerance / 2
@@ -330,7 +314,7 @@ cdef inline double gain_of_all_apart(const Scan* scan, const Group* groups, Py_s
 cdef int search_binned_levels(Scan* scan, const Bins* bins) except -1 nogil:
     cdef const Plan* plan = scan.node.plan
     cdef Group* groups = <Group*>reserve(&scan.space.scratch.groups, (bins.n + 1) * sizeof(Group))
-    cdef Py_ssize_t n = 0, width = scan.node.width, i
+    cdef intp n = 0, width = scan.node.width
     for i in range(bins.n):
         groups[n] = make_group(code_of_rank(&bins.ranks, i), bins.stats + i * width, NULL)
         n += bins.stats[i * width + ROWS] > 0

@@ -3,14 +3,14 @@
 
 cdef inline bint are_new_levels_likely(const Grouping* grouping) noexcept nogil:
     """Whether a new row is likelier to bring a new level than one that was seen once (Good 1953)."""
-    cdef Py_ssize_t n_once = 0, n_twice = 0, i
+    cdef intp n_once = 0, n_twice = 0
     for i in range(grouping.n):
         n_once += grouping.groups[i].copies < 1.5
         n_twice += 1.5 < grouping.groups[i].copies < 2.5
     return n_once > 2 * n_twice
 
 
-cdef Py_ssize_t pool_rare_levels(Grouping* grouping, Entry* entries) except -1 nogil:
+cdef intp pool_rare_levels(Grouping* grouping, Entry* entries) except -1 nogil:
     """Count the levels that were seen once as missing, as new ones will be. Return how many there were.
 
     Absolute error needs the rows of a group side by side, and `entries` has room for them.
@@ -19,7 +19,7 @@ cdef Py_ssize_t pool_rare_levels(Grouping* grouping, Entry* entries) except -1 n
     cdef const Node* node = scan.node
     cdef Group* groups = grouping.groups
     cdef Group missing = groups[grouping.n]
-    cdef Py_ssize_t n_kept = 0, n_known = node.rows.n - <Py_ssize_t>missing.rows, i
+    cdef intp n_kept = 0, n_known = node.rows.n - <intp>missing.rows
     cdef bint lists_rows = node.plan.criterion.uses_medians
     if lists_rows:
         memcpy(entries + n_known, missing.entries, <size_t>missing.rows * sizeof(Entry))
@@ -32,7 +32,7 @@ cdef Py_ssize_t pool_rare_levels(Grouping* grouping, Entry* entries) except -1 n
         if lists_rows:
             n_known -= 1
             entries[n_known] = groups[i].entries[0]
-    cdef Py_ssize_t n_rare = grouping.n - n_kept
+    cdef intp n_rare = grouping.n - n_kept
     grouping.n = n_kept
     if not n_rare or not n_kept:
         return n_rare

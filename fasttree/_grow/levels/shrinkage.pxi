@@ -6,7 +6,7 @@
 cdef double CHANCE_ERRORS = 3
 
 
-cdef inline Py_ssize_t slot_step(const Node* node) noexcept nogil:
+cdef inline intp slot_step(const Node* node) noexcept nogil:
     """The slots that hold sums of targets are `range(1 + step, width, step)`."""
     return 1 if node.plan.n_classes else 2
 
@@ -16,7 +16,6 @@ cdef inline double copies_in(const Grouping* grouping, const Group* group) noexc
     cdef const Node* node = grouping.scan.node
     cdef const double* copy_weights = node.plan.copy_weights
     cdef double n = 0
-    cdef Py_ssize_t i
     if copy_weights == NULL or not node.plan.copies_differ:
         return group.rows if copy_weights == NULL else group.weight / copy_weights[0]
     if grouping.is_wide:
@@ -29,14 +28,12 @@ cdef inline double copies_in(const Grouping* grouping, const Group* group) noexc
     return n
 
 
-cdef void add_squares(const Node* node, double* squares, Py_ssize_t known_in) noexcept nogil:
+cdef void add_squares(const Node* node, double* squares, intp known_in) noexcept nogil:
     """Tally the rows as squared error does, but with each weight times that of one copy of its row.
 
     Unless `known_in` is -1, leave out those whose value in that column is missing.
     """
     cdef const Plan* plan = node.plan
-    cdef Py_ssize_t row, output
-    cdef double weight, offset
     clear(squares, node.width)
     for row in range(node.rows.n):
         if known_in >= 0 and isnan(value_of(node, known_in, row)):
@@ -47,7 +44,7 @@ cdef void add_squares(const Node* node, double* squares, Py_ssize_t known_in) no
         for output in range(plan.n_outputs):
             offset = node.rows.targets[row * plan.n_outputs + output] - node.centre[output]
             if plan.n_classes:
-                squares[CLASSES + <Py_ssize_t>offset] += weight
+                squares[CLASSES + <intp>offset] += weight
             else:
                 squares[SUM + 2 * output] += weight * offset
                 squares[SPREAD + 2 * output] += weight * offset * offset
@@ -58,7 +55,6 @@ cdef const double* sum_squares(Grouping* grouping) noexcept nogil:
     cdef Scan* scan = grouping.scan
     cdef const Node* node = scan.node
     cdef const Plan* plan = node.plan
-    cdef Py_ssize_t slot
     if plan.criterion.formula != POISSON and (plan.copy_weights != NULL or node.rows.weights == NULL):
         for slot in range(node.width):
             scan.spare[slot] = scan.total[slot] * (1 if plan.copy_weights == NULL else plan.copy_weights[0])
@@ -83,7 +79,7 @@ cdef double total_scatter(Grouping* grouping) noexcept nogil:
     """The squared deviations of all the copies, each taken alone."""
     cdef const Node* node = grouping.scan.node
     cdef const double* squares = sum_squares(grouping)
-    cdef Py_ssize_t step = slot_step(node), slot = 1 + step
+    cdef intp step = slot_step(node), slot = 1 + step
     cdef double total = squares[WEIGHT] * grouping.mean_squares
     while slot < node.width:
         total += squares[slot + 1 - step] - 2 * grouping.means[slot] * squares[slot]
@@ -93,8 +89,8 @@ cdef double total_scatter(Grouping* grouping) noexcept nogil:
 
 cdef inline double squared_deviation(const Grouping* grouping, const Group* group) noexcept nogil:
     cdef const Node* node = grouping.scan.node
-    cdef Py_ssize_t step = slot_step(node), slot = 1 + step, i
-    cdef double total = 0, deviation
+    cdef intp step = slot_step(node), slot = 1 + step
+    cdef double total = 0
     if grouping.is_wide:
         for i in range(group.n_counts):
             deviation = group.counts[i].weight - 2 * group.weight * grouping.means[group.counts[i].label]
@@ -117,7 +113,6 @@ cdef inline double effective_dimensions(const Grouping* grouping) noexcept nogil
     """Chance evens out over many classes. K equal ones count as K - 1, and uneven ones as fewer."""
     cdef const Node* node = grouping.scan.node
     cdef double squares = grouping.mean_squares, cubes = 0
-    cdef Py_ssize_t slot
     if node.plan.n_outputs > 1 or node.plan.n_classes <= 2 or squares > 1 - 1e-6:
         return 1
     for slot in range(CLASSES, node.width):
@@ -125,10 +120,9 @@ cdef inline double effective_dimensions(const Grouping* grouping) noexcept nogil
     return max(1.0, (1 - squares) * (1 - squares) / (squares - 2 * cubes + squares * squares))
 
 
-cdef double noise_to_signal(Grouping* grouping, Py_ssize_t n_groups) noexcept nogil:
+cdef double noise_to_signal(Grouping* grouping, intp n_groups) noexcept nogil:
     """The variance within the levels, over that of their true means: infinite if they show none."""
-    cdef double between = 0, n_copies = 0, squared_copies = 0, scatter = total_scatter(grouping), n
-    cdef Py_ssize_t i
+    cdef double between = 0, n_copies = 0, squared_copies = 0, scatter = total_scatter(grouping)
     for i in range(n_groups):
         grouping.groups[i].copies = n = copies_in(grouping, &grouping.groups[i])
         between += squared_deviation(grouping, &grouping.groups[i]) / n
@@ -150,7 +144,7 @@ cdef double noise_to_signal(Grouping* grouping, Py_ssize_t n_groups) noexcept no
 
 cdef void find_means(Grouping* grouping) noexcept nogil:
     cdef const Scan* scan = grouping.scan
-    cdef Py_ssize_t step = slot_step(scan.node), slot = 1 + step
+    cdef intp step = slot_step(scan.node), slot = 1 + step
     grouping.mean_squares = 0
     while slot < scan.node.width:
         grouping.means[slot] = scan.total[slot] / scan.total[WEIGHT]
@@ -162,7 +156,7 @@ cdef bint shrink_levels(Grouping* grouping) except -1 nogil:
     """Give each group its trust. False means that the levels differ no more than chance would have them."""
     cdef Scan* scan = grouping.scan
     cdef const Node* node = scan.node
-    cdef Py_ssize_t step = slot_step(node), slot = 1 + step, n_rare = 0, i
+    cdef intp step = slot_step(node), slot = 1 + step, n_rare = 0, i
     cdef size_t size = 3 * node.width * sizeof(double)
     cdef size_t entries_size = node.plan.criterion.uses_medians * node.rows.n * sizeof(Entry)
     cdef double* sums = <double*>memset(reserve(&scan.space.scratch.shrinkage, size + entries_size), 0, size)
@@ -195,9 +189,9 @@ cdef inline double expected_share(const Grouping* grouping, const double* left) 
     """The part of a subset's gain to expect on new rows: 2d/c - 1, for deviations c that shrink to d."""
     cdef const Scan* scan = grouping.scan
     cdef const RunningSums* sums = &grouping.running
-    cdef Py_ssize_t step = slot_step(scan.node), slot = 1 + step
+    cdef intp step = slot_step(scan.node), slot = 1 + step
     cdef double weight = left[WEIGHT], trusted = grouping.trusted[WEIGHT], squares = 0, products = 0
-    cdef double missing_trust = grouping.groups[grouping.n].trust if scan.missing_side == 0 else 0, c, d
+    cdef double missing_trust = grouping.groups[grouping.n].trust if scan.missing_side == 0 else 0
     if grouping.is_wide:
         squares = sums.own - weight * (2 * sums.with_mean - weight * grouping.mean_squares)
         products = sums.with_trusted - trusted * sums.with_mean - weight * (

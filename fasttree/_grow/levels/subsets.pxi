@@ -9,7 +9,7 @@ cdef bint comes_first(const Grouping* grouping, int flip) noexcept nogil:
     """Of two tied subsets: missing values to the right, and then the left levels, compared like words."""
     cdef const Scan* scan = grouping.scan
     cdef const ScoredLevel* rival = kept_levels(scan, &scan.best)
-    cdef Py_ssize_t first = 0, i
+    cdef intp first = 0
     if scan.missing_side != MISSING and scan.missing_side ^ flip != scan.best.missing_side:
         return scan.best.missing_side == 0
     while first <= grouping.last_left and grouping.sides[first] ^ flip == rival[first].level.branch:
@@ -26,7 +26,6 @@ cdef int offer_subset(Grouping* grouping, double gain, double penalty) except -1
     cdef Scan* scan = grouping.scan
     cdef Candidate* best = &scan.best
     cdef int flip = is_free(scan) and grouping.sides[0]  # the first level goes left
-    cdef Py_ssize_t i
     cdef double margin = scan.tolerance + 2 * scan.score_error
     cdef bint replaces = best.column == scan.column and scan.detail != EVERY_CUT
     if gain + margin < grouping.peak and scan.detail != EVERY_CUT:
@@ -107,13 +106,13 @@ cdef inline int weigh_subset(Grouping* grouping, const double* left, const doubl
 
 cdef inline void mark_missing(Grouping* grouping) noexcept nogil:
     cdef const Group* missing = &grouping.groups[grouping.n]
-    mark_side(grouping.scan, missing.entries, <Py_ssize_t>missing.rows, grouping.scan.missing_side)
+    mark_side(grouping.scan, missing.entries, <intp>missing.rows, grouping.scan.missing_side)
 
 
 cdef void sum_both_sides(Grouping* grouping) noexcept nogil:
     """Afresh, for the plain path: a heavy level that has moved out would leave its rounding behind."""
     cdef Scan* scan = grouping.scan
-    cdef Py_ssize_t width = scan.node.width, i
+    cdef intp width = scan.node.width
     clear(scan.left, width)
     clear(scan.right, width)
     for i in range(grouping.n):
@@ -128,7 +127,6 @@ cdef inline int try_subset(Grouping* grouping, const double* costs) except -1 no
     Under absolute error, `costs` may already hold the cost of each way.
     """
     cdef Scan* scan = grouping.scan
-    cdef int side
     for side in range(1, -1 if scan.missing_side != MISSING else 0, -1):
         if scan.missing_side != MISSING:
             scan.missing_side = side
@@ -157,21 +155,21 @@ cdef const double* prefix_costs(Grouping* grouping, const Entry* order) except N
     cdef const Node* node = scan.node
     cdef double* costs = <double*>reserve(&scan.space.scratch.subset_costs, 2 * grouping.n * sizeof(double))
     cdef Entry* entries = <Entry*>reserve(&scan.space.scratch.regrouped, node.rows.n * sizeof(Entry))
-    cdef Py_ssize_t n_missing = <Py_ssize_t>scan.missing[ROWS], end = 0, way, i
+    cdef intp n_missing = <intp>scan.missing[ROWS], end = 0, way, i
     cdef Ordering ordering = Ordering(scan.column, entries, node.rows.n - n_missing, n_missing, 0, 0, 0, True)
     cdef const Group* group
     cdef const double* profile
     for i in range(grouping.n + 1):
         group = &grouping.groups[row_of(order[i]) if order != NULL and i < grouping.n else i]
         memcpy(entries + end, group.entries, <size_t>group.rows * sizeof(Entry))
-        end += <Py_ssize_t>group.rows
+        end += <intp>group.rows
     for way in range(1 + (scan.missing_side != MISSING)):
         profile = absolute_profile(
             scan.space, node, &ordering, MISSING if scan.missing_side == MISSING else 1 - way
         )
         end = 0
         for i in range(grouping.n - 1):
-            end += <Py_ssize_t>grouping.groups[row_of(order[i]) if order != NULL else i].rows
+            end += <intp>grouping.groups[row_of(order[i]) if order != NULL else i].rows
             costs[2 * i + way] = profile[end - 1]
     return costs
 
@@ -183,14 +181,13 @@ cdef const double* single_costs(Grouping* grouping) except NULL nogil:
     cdef const Group* missing = &grouping.groups[grouping.n]
     cdef double* costs = <double*>zeroed(&scan.space.scratch.subset_costs, 2 * grouping.n * sizeof(double))
     cdef Entry* own = <Entry*>reserve(&scan.space.scratch.regrouped, node.rows.n * sizeof(Entry))
-    cdef Py_ssize_t output, n, i
     cdef double learns = scan.missing_side != MISSING
     cdef Cumulated sums
     for output in range(node.plan.n_outputs):
         sums.ranks, sums.n_rows = ranks_of(scan.space, node, output), node.rows.n
-        sums.sums = cumulate(scan.space, node, sums.ranks, missing.entries, <Py_ssize_t>missing.rows)
+        sums.sums = cumulate(scan.space, node, sums.ranks, missing.entries, <intp>missing.rows)
         for i in range(grouping.n):
-            n = list_ranks(sums.ranks, grouping.groups[i].entries, <Py_ssize_t>grouping.groups[i].rows, own)
+            n = list_ranks(sums.ranks, grouping.groups[i].entries, <intp>grouping.groups[i].rows, own)
             costs[2 * i] += mixed_cost(&sums, 0, 0, own, n) + mixed_cost(&sums, 1, learns, own, n)
             if learns:
                 costs[2 * i + 1] += mixed_cost(&sums, 0, 1, own, n) + mixed_cost(&sums, 1, 0, own, n)

@@ -9,7 +9,7 @@ cdef inline size_t step_of(Move move) noexcept nogil:
     return move >> 32
 
 
-cdef inline Move make_move(Py_ssize_t row, Py_ssize_t new_row, size_t is_kept) noexcept nogil:
+cdef inline Move make_move(intp row, intp new_row, size_t is_kept) noexcept nogil:
     return <Move>(is_kept * sizeof(Entry)) << 32 | <uint32_t>(row ^ new_row)
 
 
@@ -24,13 +24,13 @@ cdef inline size_t filter_entry(
     return step_of(move)
 
 
-cdef inline Py_ssize_t filter_list(
+cdef inline intp filter_list(
     const Segment* list, const Move* moves, Entry* first_kept, Entry* first_other, bint has_others
 ) noexcept nogil:
     """Return how many entries are kept."""
     cdef const Entry* entries = list.entries
     cdef const Entry* end = entries + list.length
-    cdef size_t kept = <size_t>first_kept, other = <size_t>first_other, step, i
+    cdef size_t kept = <size_t>first_kept, other = <size_t>first_other
     while end - entries >= 8:  # unrolled, since the loop would cost as much as its body
         for i in range(8):
             step = filter_entry(entries[i], moves, <char*>kept, <char*>(other + 8 * i), has_others)
@@ -42,7 +42,7 @@ cdef inline Py_ssize_t filter_list(
     return <Entry*>kept - first_kept
 
 
-cdef inline void end_list(Node* child, const Segment* source, Py_ssize_t n) noexcept nogil:
+cdef inline void end_list(Node* child, const Segment* source, intp n) noexcept nogil:
     """Keep the list just written, unless its column has become constant."""
     cdef const Entry* entries = child.lists.entries + child.lists.n_entries
     if not source.has_ties or n and (n < child.rows.n or key_of(entries[0]) != key_of(entries[n - 1])):
@@ -54,7 +54,7 @@ cdef inline void end_list(Node* child, const Segment* source, Py_ssize_t n) noex
 
 
 cdef int make_room_to_inherit(const Node* parent, Node* child, const Move* moves) except -1 nogil:
-    cdef Py_ssize_t n = 0, i
+    cdef intp n = 0
     if parent.plan.table.views != NULL:
         make_room_for_lists(child, parent.lists.n_segments, parent.lists.n_segments * child.rows.n)
     else:
@@ -62,7 +62,6 @@ cdef int make_room_to_inherit(const Node* parent, Node* child, const Move* moves
             n += step_of(moves[row_of(parent.lists.entries[i])]) > 0
         make_room_for_lists(child, min(n, parent.lists.n_segments), n)
     child.lists.n_segments = child.lists.n_entries = 0
-    return 0
 
 
 cdef int filter_lists(
@@ -72,9 +71,8 @@ cdef int filter_lists(
 
     Either may be the parent itself, which has become one of its children: writing never overtakes reading.
     """
-    cdef Py_ssize_t n_segments = parent.lists.n_segments, n, i
+    cdef intp n_segments = parent.lists.n_segments
     cdef Segment source
-    cdef Entry* kept
     if child != parent:
         make_room_to_inherit(parent, child, moves)
     if child == parent or other == parent:
@@ -90,7 +88,6 @@ cdef int filter_lists(
         end_list(child, &source, n)
         if source.length > GATHER_ROWS:
             check_interrupts(space, source.length)
-    return 0
 
 
 cdef int split_lists(
@@ -100,7 +97,7 @@ cdef int split_lists(
     """Share the lists that the larger of two children has from their parent."""
     cdef bint to_larger = is_larger_open and takes_lists(larger)
     cdef bint to_smaller = is_smaller_open and takes_lists(smaller)
-    cdef Py_ssize_t n = (larger.rows.n + smaller.rows.n) * (to_larger or to_smaller), n_kept = 0, is_kept, row
+    cdef intp n = (larger.rows.n + smaller.rows.n) * (to_larger or to_smaller), n_kept = 0, is_kept
     cdef Move* moves = <Move*>reserve(&space.scratch.moves, n * sizeof(Move))
     for row in range(n):
         is_kept = <uint32_t>(branches[row] ^ larger_branch ^ (not to_smaller))
@@ -112,15 +109,14 @@ cdef int split_lists(
         filter_lists(space, larger, moves, larger, NULL)
     if not to_larger:
         drop_lists(larger)
-    return 0
 
 
 cdef int inherit_lists(
-    Workspace* space, Node* parent, Node* child, const int32_t* own, Py_ssize_t n_own, const int32_t* shared
+    Workspace* space, Node* parent, Node* child, const int32_t* own, intp n_own, const int32_t* shared
 ) except -1 nogil:
     """The child's rows are some of its own, and then those that it shares with its siblings."""
     cdef Move* moves = <Move*>zeroed(&space.scratch.moves, parent.rows.n * sizeof(Move))
-    cdef Py_ssize_t row, i
+    cdef intp row
     for i in range(child.rows.n):
         row = own[i] if i < n_own else shared[i - n_own]
         moves[row] = make_move(row, i, True)

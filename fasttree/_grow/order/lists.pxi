@@ -1,7 +1,7 @@
 # A node's sorted lists, one for each column that has no ranks.
 
 cdef inline bint sort_column(
-    Workspace* space, const Plan* plan, Py_ssize_t column, Entry* entries, Py_ssize_t n, const double* values
+    Workspace* space, const Plan* plan, intp column, Entry* entries, intp n, const double* values
 ) except -1 nogil:
     check_interrupts(space, n)
     if plan.n_levels[column]:
@@ -9,10 +9,10 @@ cdef inline bint sort_column(
     return sort_values(space, entries, n, values)
 
 
-cdef inline const Segment* find_list(const Node* node, Py_ssize_t column) noexcept nogil:
+cdef inline const Segment* find_list(const Node* node, intp column) noexcept nogil:
     """NULL means that the column is constant in the node."""
     cdef const Segment* segment = node.lists.segments
-    cdef Py_ssize_t n = node.lists.n_segments, half
+    cdef intp n = node.lists.n_segments
     while n > 1:
         half = n // 2
         segment += half if segment[half].column <= column else 0
@@ -20,32 +20,27 @@ cdef inline const Segment* find_list(const Node* node, Py_ssize_t column) noexce
     return segment if n and segment.column == column else NULL
 
 
-cdef inline int make_room_for_lists(Node* node, Py_ssize_t n_segments, Py_ssize_t n_entries) except -1 nogil:
+cdef inline int make_room_for_lists(Node* node, intp n_segments, intp n_entries) except -1 nogil:
     # One spare entry takes the write that a branch-free filter makes past its end.
     cdef size_t head = n_segments * sizeof(Segment)
     cdef Segment* segments = <Segment*>allocate(head + (n_entries + 1) * sizeof(Entry))
     node.lists = SortedLists(segments, <Entry*>(<char*>segments + head), n_segments, n_entries)
-    return 0
 
 
-cdef inline void prefetch_rows(const Node* node, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
+cdef inline void prefetch_rows(const Node* node, intp first, intp end) noexcept nogil:
     """Call for the values of their first and last lists, between which the others usually lie."""
     cdef const Table* table = &node.plan.table
     cdef ColumnView low = table.views[table.unranked[0]]
     cdef ColumnView high = table.views[table.unranked[table.n_unranked - 1]]
-    cdef Py_ssize_t row
     for row in range(first, min(end, node.rows.n)):
         prefetch(low.data + node.rows.ids[row] * low.stride)
         prefetch(high.data + node.rows.ids[row] * high.stride)
 
 
-cdef int fill_lists(Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+cdef int fill_lists(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
     cdef const Node* node = <const Node*>details
     cdef const Table* table = &node.plan.table
-    cdef Py_ssize_t n = node.rows.n, block = 0, n_ahead = GATHER_ROWS // max(end - first, 1) + 1, ahead, i
-    cdef double* values
-    cdef Entry* entries
-    cdef bint has_ties
+    cdef intp n = node.rows.n, block = 0, n_ahead = GATHER_ROWS // max(end - first, 1) + 1
     cdef double* spare = <double*>reserve(&space.scratch.list_values, n * sizeof(double))
     cdef double* next_list = <double*>node.lists.entries + n
     while block < n:  # a column's values wait in the place of the next list
@@ -60,4 +55,3 @@ cdef int fill_lists(Workspace* space, const void* details, Py_ssize_t first, Py_
         entries, values = node.lists.entries + i * n, next_list + i * n if i + 1 < end else spare
         has_ties = sort_column(space, node.plan, table.unranked[i], entries, n, values)
         node.lists.segments[i] = Segment(entries, table.unranked[i], <int32_t>n, has_ties)
-    return 0

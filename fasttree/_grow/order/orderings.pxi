@@ -1,26 +1,25 @@
 # A node's rows in the order of one column: from its list, from its ranks, or sorted afresh.
 
 cdef inline Ordering make_ordering(const Node* node, Segment list) noexcept nogil:
-    cdef Py_ssize_t n = list.length, n_zeros = node.rows.n - n
+    cdef intp n = list.length, n_zeros = node.rows.n - n
     cdef bint has_missing = n and key_of(list.entries[n - 1]) == MISSING_KEY
-    cdef Py_ssize_t n_known = count_below(list.entries, n, MISSING_KEY) if has_missing else n
+    cdef intp n_known = count_below(list.entries, n, MISSING_KEY) if has_missing else n
     cdef uint32_t zero_key = node.plan.table.sparse.zero_key[list.column] if n_zeros else 0
-    cdef Py_ssize_t n_negative = count_below(list.entries, n, zero_key) if zero_key else 0
+    cdef intp n_negative = count_below(list.entries, n, zero_key) if zero_key else 0
     return Ordering(
         list.column, list.entries, n_known, n - n_known, n_zeros, n_negative, zero_key, list.has_ties
     )
 
 
 cdef int order_by_ranks(
-    Workspace* space, const Node* node, Py_ssize_t column, const uint16_t* places, const NodeRanks* ranks,
+    Workspace* space, const Node* node, intp column, const uint16_t* places, const NodeRanks* ranks,
     Ordering* ordering,
 ) except -1 nogil:
     """A counting sort. As with a sorted category, the keys are the codes."""
-    cdef Py_ssize_t n = node.rows.n, total = 0, key, i
-    cdef Py_ssize_t missing_code = node.plan.table.codings[column].n_bins - 1
+    cdef intp n = node.rows.n, total = 0
+    cdef intp missing_code = node.plan.table.codings[column].n_bins - 1
     cdef Entry* entries = <Entry*>reserve(&space.scratch.ordering, n * sizeof(Entry))
     cdef Entry* next_of = <Entry*>zeroed(&space.scratch.rank_places, ranks.n * sizeof(Entry))  # key and place
-    cdef Entry entry
     for i in range(n):
         next_of[places[i]] += 1
     for i in range(ranks.n):
@@ -34,13 +33,9 @@ cdef int order_by_ranks(
     return check_interrupts(space, 4 * n)
 
 
-cdef bint order_column(
-    Workspace* space, const Node* node, Py_ssize_t column, Ordering* ordering
-) except -1 nogil:
+cdef bint order_column(Workspace* space, const Node* node, intp column, Ordering* ordering) except -1 nogil:
     """The result lasts until the next call. False means that the column is constant, and there is none."""
-    cdef Py_ssize_t n = node.rows.n
-    cdef const Segment* segment
-    cdef uint16_t* places
+    cdef intp n = node.rows.n
     cdef NodeRanks ranks
     if is_ranked(&node.plan.table, column):
         places = <uint16_t*>reserve(&space.scratch.column_values, 2 * n * sizeof(uint16_t))
@@ -68,8 +63,8 @@ cdef int list_zeros(Workspace* space, const Node* node, Ordering* ordering) exce
     """Put a sparse column's zeros into its list, for the rarer searches that need every row there."""
     if ordering.n_zeros == 0:
         return 0
-    cdef Py_ssize_t n = ordering.n_known + ordering.n_missing, row, i
-    cdef Py_ssize_t n_negative = ordering.n_negative, end = n_negative
+    cdef intp n = ordering.n_known + ordering.n_missing
+    cdef intp n_negative = ordering.n_negative, end = n_negative
     cdef uint8_t* is_listed = <uint8_t*>zeroed(&space.scratch.is_listed, node.rows.n)
     cdef Entry* entries = <Entry*>reserve(&space.scratch.ordering, (node.rows.n + 1) * sizeof(Entry))
     for i in range(n):
@@ -86,8 +81,7 @@ cdef int list_zeros(Workspace* space, const Node* node, Ordering* ordering) exce
 cdef inline bint prepare_order(Workspace* space, Node* node) except -1 nogil:
     """Give the node its lists, or note where its rows are in a sparse table. False if it must sort afresh."""
     cdef const Table* table = &node.plan.table
-    cdef Py_ssize_t n = table.n_unranked * node.rows.n, row
-    cdef uint32_t* places
+    cdef intp n = table.n_unranked * node.rows.n
     if table.views == NULL and draws_columns(node.plan) and has_few_entries(node):
         drop_absent_columns(space, node)
     if node.lists.segments != NULL:
@@ -107,13 +101,13 @@ cdef inline bint prepare_order(Workspace* space, Node* node) except -1 nogil:
     return True
 
 
-cdef inline Py_ssize_t count_listed_columns(const Node* node) noexcept nogil:
+cdef inline intp count_listed_columns(const Node* node) noexcept nogil:
     """Those to search in order: the drawn ones, or else all that have lists."""
     return node.n_columns if draws_columns(node.plan) else node.lists.n_segments
 
 
 cdef inline bint order_listed_column(
-    Workspace* space, const Node* node, Py_ssize_t i, Ordering* ordering
+    Workspace* space, const Node* node, intp i, Ordering* ordering
 ) except -1 nogil:
     """False if that one is ranked, or constant."""
     if draws_columns(node.plan):

@@ -1,9 +1,9 @@
 # A node's entries in a sparse table: as lists of its own, or picked from the table's for each drawn column.
 
-cdef inline Py_ssize_t count_entries(const Node* node) noexcept nogil:
+cdef inline intp count_entries(const Node* node) noexcept nogil:
     """Those of a sparse table that lie in the node's rows."""
     cdef const int64_t* start = node.plan.table.sparse.row_start
-    cdef Py_ssize_t n = 0, row
+    cdef intp n = 0
     for row in range(node.rows.n):
         n += start[node.rows.ids[row] + 1] - start[node.rows.ids[row]]
     return n
@@ -12,7 +12,7 @@ cdef inline Py_ssize_t count_entries(const Node* node) noexcept nogil:
 cdef int make_sparse_lists(Workspace* space, Node* node) except -1 nogil:
     """The places of the rows' entries follow the order of the columns, and within each that of the values."""
     cdef const Sparse* sparse = &node.plan.table.sparse
-    cdef Py_ssize_t n = count_entries(node), n_segments = 0, row, i
+    cdef intp n = count_entries(node), n_segments = 0
     cdef int32_t column = -1
     make_room_for_lists(node, min(n, node.plan.n_columns), n)
     cdef Entry* entries = node.lists.entries
@@ -37,7 +37,7 @@ cdef int drop_absent_columns(Workspace* space, Node* node) except -1 nogil:
     """Most columns that are drawn from a very sparse table have no entry in a node of few rows."""
     cdef const Sparse* sparse = &node.plan.table.sparse
     cdef uint8_t* marks = <uint8_t*>lasting(&space.scratch.column_marks, node.plan.n_columns)
-    cdef Py_ssize_t n = 0, row, i
+    cdef intp n = 0
     for i in range(node.n_columns):
         marks[node.columns[i]] = False
     for row in range(node.rows.n):
@@ -46,7 +46,6 @@ cdef int drop_absent_columns(Workspace* space, Node* node) except -1 nogil:
     for i in range(node.n_columns):
         node.columns[n], n = node.columns[i], n + marks[node.columns[i]]
     node.n_columns = n
-    return 0
 
 
 cdef inline uint32_t* table_places(Workspace* space, const Table* table) except NULL nogil:
@@ -55,17 +54,17 @@ cdef inline uint32_t* table_places(Workspace* space, const Table* table) except 
 
 
 cdef inline bint order_sparse_column(
-    Workspace* space, const Node* node, Py_ssize_t column, Ordering* ordering
+    Workspace* space, const Node* node, intp column, Ordering* ordering
 ) except -1 nogil:
     """Pick the node's rows from the table's own list, once `prepare_order` has noted them."""
     cdef const Sparse* sparse = &node.plan.table.sparse
     cdef const Entry* all_entries = sparse.entries + sparse.start[column]
-    cdef Py_ssize_t length = sparse.start[column + 1] - sparse.start[column], n = 0
-    cdef Py_ssize_t last = node.rows.n - 1, row, i
+    cdef intp length = sparse.start[column + 1] - sparse.start[column], n = 0
+    cdef intp last = node.rows.n - 1
     cdef const uint32_t* places = table_places(space, &node.plan.table)
     cdef Entry* entries = <Entry*>reserve(&space.scratch.column_values, (last + 2) * sizeof(Entry))
     for i in range(length):
-        row = min(<Py_ssize_t>places[row_of(all_entries[i])], last)
+        row = min(<intp>places[row_of(all_entries[i])], last)
         entries[n] = make_entry(key_of(all_entries[i]), row)
         n += node.rows.ids[row] == row_of(all_entries[i])
     check_interrupts(space, length + 8)

@@ -5,7 +5,7 @@ cdef int search_unranked_columns(Scan* scan) except -1 nogil:
     cdef const Table* table = &node.plan.table
     cdef bint has_bins = table.has_binned_columns and node.histogram.bins != NULL
     cdef bint are_bins_done = has_bins and search_mixed_bins(scan)
-    cdef Py_ssize_t column, i
+    cdef intp column
     if not are_bins_done:
         if table.has_binned_columns:
             drop_histogram(node)
@@ -18,14 +18,12 @@ cdef int search_unranked_columns(Scan* scan) except -1 nogil:
         column = node.columns[i]
         if not (is_ranked(table, column) or are_bins_done and table.codings[column].kind == BINNED):
             search_sorted_column(scan, column)
-    return 0
 
 
 cdef inline int search_columns(Scan* scan) except -1 nogil:
     """Search the node's columns, and drop those that turn out to be constant."""
     cdef Node* node = scan.node
     cdef const Plan* plan = node.plan
-    cdef Py_ssize_t i
     if plan.table.codings == NULL:
         if plan.paths & RANDOM and is_packed(scan):
             prepare_order(scan.space, node)
@@ -55,7 +53,6 @@ cdef inline int search_columns(Scan* scan) except -1 nogil:
 
 cdef inline uint64_t bits_of_columns(const Node* node) noexcept nogil:
     cdef uint64_t bits = 0
-    cdef Py_ssize_t i
     for i in range(node.n_columns):
         bits |= column_bit(node.columns[i])
     return bits
@@ -67,13 +64,12 @@ cdef int search_varying_columns(Scan* scan) except -1 nogil:
     cdef uint64_t before = bits_of_columns(node) if draws_columns(node.plan) else 0
     search_columns(scan)
     node.constant_columns |= before & ~bits_of_columns(node) if before else 0
-    return 0
 
 
 cdef int search_until_found(Scan* scan) except -1 nogil:
     """Try the columns one by one, in that order. The first nearly always serves, and spares the sort."""
     cdef Node* node = scan.node
-    cdef Py_ssize_t n = list_fallbacks(scan.space, node), first = 0, i
+    cdef intp n = list_fallbacks(scan.space, node), first = 0
     cdef Entry* order = <Entry*>scan.space.scratch.fallbacks.data
     cdef bint is_dense = node.plan.table.codings != NULL
     drop_histogram(node)
@@ -91,7 +87,6 @@ cdef int search_until_found(Scan* scan) except -1 nogil:
         search_columns(scan)
         if scan.best.column >= 0:
             break
-    return 0
 
 
 cdef int list_candidates(Scan* scan, Candidates* found) except -1 nogil:
@@ -116,4 +111,3 @@ cdef inline int choose(Workspace* space, Node* node, Scan* scan) except -1 nogil
         search_varying_columns(scan)
     if draws_columns(plan) and scan.best.column < 0:
         search_until_found(scan)
-    return 0

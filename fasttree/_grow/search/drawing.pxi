@@ -2,10 +2,8 @@
 
 cdef inline int draw_columns(Workspace* space, Node* node) except -1 nogil:
     """Shuffle `max_features` columns to the front, and then undo it, so that a draw costs only its size."""
-    cdef Py_ssize_t n = node.plan.n_columns, n_drawn = node.plan.max_features, n_kept = 0, i
+    cdef intp n = node.plan.n_columns, n_drawn = node.plan.max_features, n_kept = 0
     cdef int32_t* swaps = <int32_t*>reserve(&space.scratch.swaps, n_drawn * sizeof(int32_t))
-    cdef int32_t* columns
-    cdef int32_t column
     if not space.scratch.shuffled.used:
         columns = <int32_t*>append(&space.scratch.shuffled, n * sizeof(int32_t))
         for i in range(n):
@@ -19,14 +17,12 @@ cdef inline int draw_columns(Workspace* space, Node* node) except -1 nogil:
     for i in range(n_drawn):
         columns[swaps[i]] = swaps[i]
     node.n_columns = n_kept
-    return 0
 
 
-cdef inline bint has_one_value(Node* node, Py_ssize_t column) noexcept nogil:
+cdef inline bint has_one_value(Node* node, intp column) noexcept nogil:
     if node.constant_columns & column_bit(column):
         return True
     cdef double first = value_of(node, column, 0)
-    cdef Py_ssize_t row
     for row in range(1, node.rows.n):
         if value_of(node, column, row) != first:
             return False
@@ -34,31 +30,29 @@ cdef inline bint has_one_value(Node* node, Py_ssize_t column) noexcept nogil:
     return True
 
 
-cdef inline Entry fallback_entry(const Node* node, Py_ssize_t column) noexcept nogil:
+cdef inline Entry fallback_entry(const Node* node, intp column) noexcept nogil:
     """A column's place in a random order, for when no drawn column has a split."""
     return make_entry(scramble(node.seed + 1, column) >> 32, column)
 
 
-cdef Py_ssize_t first_fallback(Node* node) noexcept nogil:
+cdef intp first_fallback(Node* node) noexcept nogil:
     """The first dense column in that order that varies, or -1."""
     cdef Entry first = ~0ULL
-    cdef Py_ssize_t column
     for column in range(node.plan.n_columns):
         if fallback_entry(node, column) < first and not has_one_value(node, column):
             first = fallback_entry(node, column)
     return row_of(first) if ~first else -1
 
 
-cdef Py_ssize_t list_fallbacks(Workspace* space, const Node* node) except -1 nogil:
+cdef intp list_fallbacks(Workspace* space, const Node* node) except -1 nogil:
     """Of a sparse table, only the columns that have a list or an entry in the node. Some may repeat."""
     cdef const Sparse* sparse = &node.plan.table.sparse
     cdef const Segment* lists = node.lists.segments
     cdef bint is_dense = node.plan.table.codings != NULL, by_row = not is_dense and lists == NULL
-    cdef Py_ssize_t n = (
+    cdef intp n = (
         node.plan.n_columns if is_dense else count_entries(node) if by_row else node.lists.n_segments
     )
     cdef Entry* order = <Entry*>reserve(&space.scratch.fallbacks, n * sizeof(Entry))
-    cdef Py_ssize_t row, i
     for i in range(0 if by_row else n):
         order[i] = fallback_entry(node, i if is_dense else lists[i].column)
     for row in range(node.rows.n if by_row else 0):

@@ -23,7 +23,7 @@ cdef inline uint16_t cell_rank(const Edges* edges, double value) noexcept nogil:
     return <uint16_t>(~number if number >= SIGN_CELL else number + SIGN_CELL)
 
 
-cdef double lower_edge(const Coding* coding, Py_ssize_t code) noexcept nogil:
+cdef double lower_edge(const Coding* coding, intp code) noexcept nogil:
     """About where a bin's values start. Those of the bin of missing values start where the others end."""
     if code == 0 or code == coding.n_bins - 1:
         return coding.edges.highest if code else coding.edges.lowest
@@ -34,7 +34,7 @@ cdef double lower_edge(const Coding* coding, Py_ssize_t code) noexcept nogil:
     return coding.edges.centre + distance / coding.edges.scale
 
 
-cdef Py_ssize_t choose_edges(Edges* edges, const double* sample, Py_ssize_t n) noexcept nogil:
+cdef intp choose_edges(Edges* edges, const double* sample, intp n) noexcept nogil:
     """Bins of about equal size, from a sorted sample. Return their number.
 
     They narrow towards the ends, where bounds are weakest. A frequent value gets a bin of its own.
@@ -45,12 +45,10 @@ cdef Py_ssize_t choose_edges(Edges* edges, const double* sample, Py_ssize_t n) n
     edges.centre = sample[n // 2] if n and fabs(sample[n // 2]) < INFINITY else 0
     edges.scale = 1 / spread if 1e-300 < spread < 1e300 else 1
     edges.lowest, edges.highest = sample[0] if n else 0, sample[n - 1] if n else 0
-    cdef Py_ssize_t n_cells = 1, n_bins = 0, first = 0, end, i
+    cdef intp n_cells = 1, n_bins = 0, first = 0
     for i in range(1, n):
         n_cells += cell_rank(edges, sample[i]) != cell_rank(edges, sample[i - 1])
 
-    cdef double size
-    cdef uint16_t rank
     while first < n or n_bins == 0:
         size = (n - first) / max(MAX_BINS - 12.0 - n_bins, 1.0)
         size = 1 if n_cells < MAX_BINS else min(size, 1 + min(first, n - first) / 2.0)
@@ -70,23 +68,20 @@ cdef Py_ssize_t choose_edges(Edges* edges, const double* sample, Py_ssize_t n) n
     return n_bins + 1
 
 
-cdef int bin_by_sample(Coding* coding, const double* sample, Py_ssize_t n) except -1 nogil:
+cdef int bin_by_sample(Coding* coding, const double* sample, intp n) except -1 nogil:
     cdef Edges* edges = <Edges*>memset(allocate(sizeof(Edges)), 0, sizeof(Edges))
     coding.kind, coding.edges, coding.value, coding.is_mixed = BINNED, edges, edges.value, edges.is_mixed
     coding.n_bins = choose_edges(edges, sample, n)
-    return 0
 
 
-cdef int choose_bins(
-    Workspace* space, Coding* coding, const ColumnView* view, Py_ssize_t n_rows
-) except -1 nogil:
-    cdef Py_ssize_t n = min(<Py_ssize_t>SAMPLE_SIZE, n_rows // 8 + 1), n_known, i
+cdef int choose_bins(Workspace* space, Coding* coding, const ColumnView* view, intp n_rows) except -1 nogil:
+    cdef intp n = min(<intp>SAMPLE_SIZE, n_rows // 8 + 1)
     cdef double* values = <double*>reserve(&space.scratch.sampled, 3 * n * sizeof(double))
     cdef double* sample = values + n
     cdef Entry* order = <Entry*>(sample + n)
     cdef uint64_t seed = 0
     for i in range(n):
-        values[i] = cell(view, min(<Py_ssize_t>((i + draw(&seed)) * n_rows / n), n_rows - 1))
+        values[i] = cell(view, min(<intp>((i + draw(&seed)) * n_rows / n), n_rows - 1))
     sort_values(space, order, n, values)
     n_known = count_below(order, n, MISSING_KEY)
     for i in range(n_known):
@@ -95,13 +90,13 @@ cdef int choose_bins(
 
 
 cdef void fill_lookup(const Coding* coding, uint8_t* lookup) noexcept nogil:
-    cdef Py_ssize_t first = 0, end, low, code
+    cdef intp first = 0, end
     for code in range(coding.n_bins - 1):
         end = coding.edges.last_cell[code] + 1
-        low = max(first, <Py_ssize_t>SIGN_CELL)
+        low = max(first, <intp>SIGN_CELL)
         if end > low:
             memset(lookup + low - SIGN_CELL, <int>code, end - low)
-        low = min(end, <Py_ssize_t>SIGN_CELL)
+        low = min(end, <intp>SIGN_CELL)
         if first < low:  # negative cells run backwards
             memset(lookup + N_CELLS - low, <int>code, low - first)
         first = end
@@ -110,12 +105,12 @@ cdef void fill_lookup(const Coding* coding, uint8_t* lookup) noexcept nogil:
 
 
 cdef inline void code_block(
-    const Coding* coding, ColumnView view, Py_ssize_t first, Py_ssize_t n, const uint8_t* lookup,
+    const Coding* coding, ColumnView view, intp first, intp n, const uint8_t* lookup,
     uint8_t* is_mixed,
 ) noexcept nogil:
     cdef uint8_t* codes = <uint8_t*>coding.by_column.first + first
     cdef double centre = coding.edges.centre, scale = coding.edges.scale
-    cdef Py_ssize_t missing_code = coding.n_bins - 1, block, i
+    cdef intp missing_code = coding.n_bins - 1
     cdef double values[GATHER_ROWS]
     cdef uint32_t cells[GATHER_ROWS]
     read_block(view, first, n, values)
@@ -131,8 +126,7 @@ cdef inline void code_block(
             is_mixed[codes[i]] = True
 
 
-cdef inline void copy_codes(Codes codes, Codes copies, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
-    cdef Py_ssize_t row, i
+cdef inline void copy_codes(Codes codes, Codes copies, intp first, intp end) noexcept nogil:
     if copies.first == codes.first:
         return
     while first + 8 <= end and copies.size == 1:
@@ -145,21 +139,18 @@ cdef inline void copy_codes(Codes codes, Codes copies, Py_ssize_t first, Py_ssiz
 
 cdef int note_mixed_bins(const Coding* coding, const uint8_t* is_mixed) except -1 with gil:
     """The GIL serves as a lock."""
-    cdef Py_ssize_t code
+    cdef intp code
     for code in range(MAX_BINS):
         (<uint8_t*>coding.is_mixed)[code] |= is_mixed[code]
-    return 0
 
 
 cdef int code_rows(
-    Workspace* space, Coding* codings, const ColumnView* views, Py_ssize_t n_columns, Py_ssize_t first_row,
-    Py_ssize_t end_row,
+    Workspace* space, Coding* codings, const ColumnView* views, intp n_columns, intp first_row,
+    intp end_row,
 ) except -1 nogil:
-    cdef Py_ssize_t n, block, end, i
-    cdef uint8_t* lookups
     cdef uint8_t is_mixed[COLUMN_GROUP][MAX_BINS]
     while n_columns:
-        n = min(<Py_ssize_t>COLUMN_GROUP, n_columns)
+        n = min(<intp>COLUMN_GROUP, n_columns)
         memset(is_mixed, False, n * MAX_BINS)
         for i in range(n):
             if codings[i].kind == BINNED:
@@ -178,4 +169,3 @@ cdef int code_rows(
             if codings[i].kind == BINNED and codings[i].edges.has_pure_bins:
                 note_mixed_bins(&codings[i], is_mixed[i])
         codings, views, n_columns = codings + n, views + n, n_columns - n
-    return 0

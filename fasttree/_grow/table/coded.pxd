@@ -1,12 +1,13 @@
 # The coded table. Once it is made, every thread, fold and tree reads it, and none writes to it.
 #
 # A ranked column's codes follow the order of its values, and the last code stands for a missing one. A few
-# codes may have no row. `table_of(coded)` gives the table of a `CodedTable`, which must outlive its use.
+# codes may have no row.
 
-from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from ..._data.dense cimport ColumnView, cell
+
+ctypedef Py_ssize_t intp  # a size or a place, as in NumPy
 
 cdef enum:
     MAX_BINS = 256  # of a binned column
@@ -19,8 +20,8 @@ cdef enum Kind:
 
 cdef struct Codes:  # one column's, by row
     const uint8_t* first
-    Py_ssize_t step  # in bytes, as is the size
-    Py_ssize_t size
+    intp step  # in bytes, as is the size
+    intp size
 
 
 cdef struct Edges:  # between the bins of a binned column
@@ -34,9 +35,9 @@ cdef struct Edges:  # between the bins of a binned column
 
 cdef struct Coding:
     Kind kind
-    Py_ssize_t n_bins  # one for each code, in order of value; the last holds any missing values
-    Py_ssize_t first_bin  # its place in a histogram, or -1 if it has none
-    Py_ssize_t first_sum  # and among a node's packed sums
+    intp n_bins  # one for each code, in order of value; the last holds any missing values
+    intp first_bin  # its place in a histogram, or -1 if it has none
+    intp first_sum  # and among a node's packed sums
     const double* value  # of each bin that is not mixed
     const uint8_t* is_mixed  # whether a bin of a binned column may hold more than one value
     const Edges* edges
@@ -58,36 +59,32 @@ cdef struct Sparse:  # compressed columns, without explicit zeros
 
 
 cdef struct Table:
-    Py_ssize_t n_rows
+    intp n_rows
     const ColumnView* views  # these two are NULL for sparse columns
     const Coding* codings
     const uint8_t* codes_by_row  # or NULL. It has a cache line to spare
-    Py_ssize_t row_size
+    intp row_size
     Sparse sparse
     const int32_t* unranked  # the columns that must be sorted, where bins do not serve
-    Py_ssize_t n_unranked
-    Py_ssize_t n_bins, n_histogram_columns  # of a histogram
+    intp n_unranked
+    intp n_bins, n_histogram_columns  # of a histogram
     bint has_binned_columns, has_ranked_bins
-    Py_ssize_t n_sums, most_room  # of packed sums: all the ranked columns', and the largest
+    intp n_sums, most_room  # of packed sums: all the ranked columns', and the largest
 
 
-cdef inline const Table* table_of(coded) except NULL:
-    return <const Table*>PyCapsule_GetPointer(coded.capsule, "fasttree.Table")
-
-
-cdef inline Py_ssize_t code_at(const uint8_t* address, Py_ssize_t size) noexcept nogil:
+cdef inline intp code_at(const uint8_t* address, intp size) noexcept nogil:
     return address[0] if size == 1 else (<const uint16_t*>address)[0]
 
 
-cdef inline Py_ssize_t code_of(Codes codes, Py_ssize_t row) noexcept nogil:
+cdef inline intp code_of(Codes codes, intp row) noexcept nogil:
     return code_at(codes.first + row * codes.step, codes.size)
 
 
-cdef inline bint is_ranked(const Table* table, Py_ssize_t column) noexcept nogil:
+cdef inline bint is_ranked(const Table* table, intp column) noexcept nogil:
     return table.codings != NULL and table.codings[column].kind == RANKED
 
 
-cdef inline double read_sparse(const Sparse* sparse, Py_ssize_t column, Py_ssize_t row) noexcept nogil:
+cdef inline double read_sparse(const Sparse* sparse, intp column, intp row) noexcept nogil:
     cdef int64_t low = sparse.start[column], length = sparse.start[column + 1] - low, half
     while length > 1:
         half = length // 2
@@ -96,7 +93,7 @@ cdef inline double read_sparse(const Sparse* sparse, Py_ssize_t column, Py_ssize
     return sparse.values[low] if length and sparse.rows[low] == row else 0.0
 
 
-cdef inline double read(const Table* table, Py_ssize_t column, Py_ssize_t row) noexcept nogil:
+cdef inline double read(const Table* table, intp column, intp row) noexcept nogil:
     if table.views == NULL:
         return read_sparse(&table.sparse, column, row)
     cdef const Coding* coding = &table.codings[column]

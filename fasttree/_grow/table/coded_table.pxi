@@ -1,8 +1,8 @@
 # The coded table, as Python makes it. `coding.py` calls its steps in order.
 
-cdef int sort_sparse_column(Workspace* space, const Sparse* sparse, Py_ssize_t column) except -1 nogil:
+cdef int sort_sparse_column(Workspace* space, const Sparse* sparse, intp column) except -1 nogil:
     cdef int64_t start = sparse.start[column]
-    cdef Py_ssize_t n = sparse.start[column + 1] - start, i
+    cdef intp n = sparse.start[column + 1] - start
     cdef Entry* entries = <Entry*>sparse.entries + start
     sort_values(space, entries, n, sparse.values + start)
     for i in range(n):
@@ -40,7 +40,7 @@ cdef class CodedTable(ArrayKeeper):
     cdef bint owns_codes  # or else they point into arrays
     cdef DenseColumns dense
     cdef const int32_t* levels
-    cdef readonly Py_ssize_t n_columns
+    cdef readonly intp n_columns
     cdef readonly object n_levels, ordered
 
     def __init__(self, columns, n_levels, ordered):
@@ -58,7 +58,6 @@ cdef class CodedTable(ArrayKeeper):
     cdef int sort_sparse(self, columns) except -1:
         cdef WorkspaceOwner owner = WorkspaceOwner()
         cdef Sparse* sparse = &self.table.sparse
-        cdef Py_ssize_t column
         n_negative = np.diff(np.append(0, np.cumsum(columns.data < 0))[columns.indptr])
         self.table.n_rows, self.table.n_unranked = columns.shape
         sparse.start = <int64_t*>self.keep(columns.indptr, cnp.NPY_INT64)
@@ -77,10 +76,8 @@ cdef class CodedTable(ArrayKeeper):
         sparse.row_start = <int64_t*>self.keep(by_row.indptr, cnp.NPY_INT64)
         sparse.places = <uint32_t*>self.keep(by_row.data, cnp.NPY_UINT32)
         sparse.columns = <int32_t*>self.keep(by_row.indices, cnp.NPY_INT32)
-        return 0
 
     def __dealloc__(self):
-        cdef Py_ssize_t column
         for column in range(self.n_columns if self.owns_codes else 0):
             if self.codings[column].edges == NULL:
                 free(<void*>self.codings[column].by_column.first)
@@ -88,11 +85,11 @@ cdef class CodedTable(ArrayKeeper):
             free(<void*>self.codings[column].edges)
         free(self.codings)
 
-    def code_columns(self, Py_ssize_t first, Py_ssize_t end, Py_ssize_t most_ranks, bint bins_others):
+    def code_columns(self, intp first, intp end, intp most_ranks, bint bins_others):
         """Rank those of some columns that have few enough values, and choose bins for the other numbers."""
         cdef WorkspaceOwner owner = WorkspaceOwner()
         cdef const ColumnView* views = self.table.views
-        cdef Py_ssize_t n_rows = self.table.n_rows, n, column
+        cdef intp n_rows = self.table.n_rows
         self.owns_codes = True
         with nogil:
             while first < end:
@@ -107,11 +104,7 @@ cdef class CodedTable(ArrayKeeper):
                         choose_bins(&owner.space, &self.codings[column], &views[column], n_rows)
                 first += n
 
-    @property
-    def capsule(self):
-        return PyCapsule_New(&self.table, "fasttree.Table", NULL)
-
-    def ranks(self, Py_ssize_t column):
+    def ranks(self, intp column):
         """Each row's code, if the column is ranked."""
         if not is_ranked(&self.table, column):
             return None
@@ -121,14 +114,14 @@ cdef class CodedTable(ArrayKeeper):
 
     @property
     def n_uncoded(self):
-        cdef Py_ssize_t n = 0, column
+        cdef intp n = 0
         for column in range(self.n_columns):
             n += self.codings[column].kind == UNCODED
         return n
 
     def widen_codes(self):
         """Give all ranked columns codes of one size, so that any few can be summed together."""
-        cdef Py_ssize_t size = 1, column
+        cdef intp size = 1
         for column in range(self.n_columns):
             size = max(size, self.codings[column].by_column.size)
         for column in range(self.n_columns if size > 1 else 0):
@@ -136,13 +129,11 @@ cdef class CodedTable(ArrayKeeper):
                 with nogil:
                     widen_codes(&self.codings[column], self.table.n_rows)
 
-    def lay_out(self, Py_ssize_t most_bins, bint is_by_row):
+    def lay_out(self, intp most_bins, bint is_by_row):
         """Give a place in the histogram to each binned column, and each ranked one of so many bins."""
         cdef Table* table = &self.table
         cdef int32_t* unranked = <int32_t*>self.keep_zeros(self.n_columns * sizeof(int32_t))
-        cdef Py_ssize_t size = 1, n_coded = 0, n_binned = 0, column
-        cdef Coding* coding
-        cdef uint8_t* rows
+        cdef intp size = 1, n_coded = 0, n_binned = 0
         table.unranked = unranked
         for column in range(self.n_columns):
             coding = &self.codings[column]
@@ -174,7 +165,7 @@ cdef class CodedTable(ArrayKeeper):
                 if self.codings[column].kind == BINNED:
                     self.codings[column].by_row, rows = Codes(rows, table.row_size, 1), rows + 1
 
-    def code_rows(self, Py_ssize_t first, Py_ssize_t end):
+    def code_rows(self, intp first, intp end):
         """Code some rows of the binned columns, and copy all their codes to the layout by rows."""
         cdef WorkspaceOwner owner = WorkspaceOwner()
         with nogil:

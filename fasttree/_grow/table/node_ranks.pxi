@@ -16,27 +16,27 @@ cdef extern from *:
 
 
 cdef struct NodeRanks:
-    Py_ssize_t n  # 1 if the column is constant in the node. Some may have no row
-    Py_ssize_t first_code
+    intp n  # 1 if the column is constant in the node. Some may have no row
+    intp first_code
     const uint16_t* codes  # of each rank, or NULL where they run on from the first
 
 
 cdef struct Bins:  # of the known values. Some may be empty
     const double* stats
-    Py_ssize_t n
+    intp n
     NodeRanks ranks
     const double* value  # of each code
 
 
-cdef inline Py_ssize_t code_of_rank(const NodeRanks* ranks, Py_ssize_t rank) noexcept nogil:
+cdef inline intp code_of_rank(const NodeRanks* ranks, intp rank) noexcept nogil:
     return ranks.codes[rank] if ranks.codes != NULL else ranks.first_code + rank
 
 
 cdef inline int rank_in_node(
-    Workspace* space, const Node* node, Py_ssize_t column, uint16_t* places, uint16_t* codes, NodeRanks* ranks
+    Workspace* space, const Node* node, intp column, uint16_t* places, uint16_t* codes, NodeRanks* ranks
 ) except -1 nogil:
     """Put each row's rank in `places`. Like it, `codes` has room for every row."""
-    cdef Py_ssize_t n = node.rows.n, row
+    cdef intp n = node.rows.n
     cdef uint16_t low = MAX_CODES - 1, high = 0
     gather_codes(&node.plan.table, column, node.rows.ids, n, places)
     for row in range(n):
@@ -46,15 +46,13 @@ cdef inline int rank_in_node(
         return close_up_ranks(space, places, n, codes, ranks)
     for row in range(n if low else 0):
         places[row] -= low
-    return 0
 
 
 cdef int close_up_ranks(
-    Workspace* space, uint16_t* places, Py_ssize_t n, uint16_t* codes, NodeRanks* ranks
+    Workspace* space, uint16_t* places, intp n, uint16_t* codes, NodeRanks* ranks
 ) except -1 nogil:
     """Mark the codes in a bitmap. A code's rank is then the number of marks up to its own, less one."""
-    cdef size_t low = ranks.first_code, n_words = (ranks.n + 63) >> 6, n_ranks = 0, place, word
-    cdef Py_ssize_t row
+    cdef size_t low = ranks.first_code, n_words = (ranks.n + 63) >> 6, n_ranks = 0, word
     cdef uint64_t* marks = <uint64_t*>zeroed(&space.scratch.code_marks, 2 * n_words * sizeof(uint64_t))
     cdef uint64_t* marks_below = marks + n_words
     cdef uint64_t* in_turn = marks
@@ -72,12 +70,11 @@ cdef int close_up_ranks(
         codes[word] = places[row]
         places[row] = <uint16_t>word
     ranks.n, ranks.codes = n_ranks, codes
-    return 0
 
 
-cdef inline Py_ssize_t close_up(int32_t* columns, Py_ssize_t n) noexcept nogil:
+cdef inline intp close_up(int32_t* columns, intp n) noexcept nogil:
     """Drop those that are -1, and return how many remain."""
-    cdef Py_ssize_t n_kept = 0, i
+    cdef intp n_kept = 0
     for i in range(n):
         columns[n_kept] = columns[i]
         n_kept += columns[i] >= 0

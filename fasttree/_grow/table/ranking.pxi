@@ -8,14 +8,13 @@ cdef enum:
 cdef struct Dictionary:  # numbers a column's values from 1, as they come; 0 stands for the missing ones
     Buffer* hashed  # a key for each slot, and then a number for each
     Buffer* distinct
-    Py_ssize_t n_slots, n_keys, n_values, n_missing
+    intp n_slots, n_keys, n_values, n_missing
     int shift
     int32_t lowest_whole, n_wholes  # while it has no slots, it numbers these in order instead
     uint16_t* numbers  # of each row; NULL once the column has shown too many values
 
 
-cdef inline void read_block(ColumnView view, Py_ssize_t first, Py_ssize_t n, double* values) noexcept nogil:
-    cdef Py_ssize_t block, i
+cdef inline void read_block(ColumnView view, intp first, intp n, double* values) noexcept nogil:
     for block in range(n >> 2):  # unrolled, since the loop would cost as much as its body
         for i in range(4):
             values[4 * block + i] = cell(&view, first + 4 * block + i)
@@ -27,14 +26,14 @@ cdef inline uint64_t bits_of(double value) noexcept nogil:
     return raw_bits(value + 0.0)  # -0.0 is 0.0
 
 
-cdef inline Py_ssize_t home_slot(uint64_t key, int shift) noexcept nogil:
+cdef inline intp home_slot(uint64_t key, int shift) noexcept nogil:
     return ((key ^ key >> 29) * 0x9E3779B97F4A7C15ULL) >> shift
 
 
-cdef inline Py_ssize_t find_slot(const Dictionary* known, uint64_t key) noexcept nogil:
+cdef inline intp find_slot(const Dictionary* known, uint64_t key) noexcept nogil:
     """The key's slot, or the empty one that it would take. An empty slot holds a NaN, numbered 0."""
     cdef const uint64_t* keys = <const uint64_t*>known.hashed.data
-    cdef Py_ssize_t slot = home_slot(key, known.shift)
+    cdef intp slot = home_slot(key, known.shift)
     while keys[slot] != key and ~keys[slot]:
         slot = (slot + 1) & (known.n_slots - 1)
     return slot
@@ -44,10 +43,9 @@ cdef inline uint16_t* slot_numbers(const Dictionary* known) noexcept nogil:
     return <uint16_t*>(<uint64_t*>known.hashed.data + known.n_slots)
 
 
-cdef int make_slots(Dictionary* known, Py_ssize_t n_slots) except -1 nogil:
+cdef int make_slots(Dictionary* known, intp n_slots) except -1 nogil:
     cdef uint64_t* keys = <uint64_t*>reserve(known.hashed, n_slots * (sizeof(uint64_t) + sizeof(uint16_t)))
     cdef const double* values = <const double*>known.distinct.data
-    cdef Py_ssize_t slot, i
     known.n_slots, known.n_keys, known.shift = n_slots, known.n_values, 64
     while n_slots >> (64 - known.shift) > 1:
         known.shift -= 1
@@ -56,11 +54,10 @@ cdef int make_slots(Dictionary* known, Py_ssize_t n_slots) except -1 nogil:
     for i in range(known.n_values):
         slot = find_slot(known, bits_of(values[i]))
         keys[slot], slot_numbers(known)[slot] = bits_of(values[i]), <uint16_t>(i + 1)
-    return 0
 
 
 cdef inline uint16_t number_slowly(Dictionary* known, double value) noexcept nogil:
-    cdef Py_ssize_t slot = find_slot(known, bits_of(value))
+    cdef intp slot = find_slot(known, bits_of(value))
     cdef uint64_t* keys = <uint64_t*>known.hashed.data
     if keys[slot] != bits_of(value):
         keys[slot] = bits_of(value)
@@ -72,7 +69,7 @@ cdef inline uint16_t number_slowly(Dictionary* known, double value) noexcept nog
     return slot_numbers(known)[slot]
 
 
-cdef int number_block(Dictionary* known, ColumnView view, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+cdef int number_block(Dictionary* known, ColumnView view, intp first, intp end) except -1 nogil:
     if 3 * known.n_keys > known.n_slots:
         make_slots(known, 4 * known.n_slots)
     reserve(known.distinct, (known.n_values + GATHER_ROWS) * sizeof(double))
@@ -81,8 +78,6 @@ cdef int number_block(Dictionary* known, ColumnView view, Py_ssize_t first, Py_s
     cdef uint16_t* numbers = known.numbers
     cdef int shift = known.shift
     cdef uint16_t n_missing = 0
-    cdef Py_ssize_t slot, row
-    cdef uint64_t key
     for row in range(first, end):
         key = bits_of(cell(&view, row))
         slot = home_slot(key, shift)
@@ -90,19 +85,18 @@ cdef int number_block(Dictionary* known, ColumnView view, Py_ssize_t first, Py_s
     for row in range(first, end):
         n_missing += numbers[row] == 0
     known.n_missing += n_missing
-    return 0
 
 
-cdef bint number_wholes(Dictionary* known, ColumnView view, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
+cdef bint number_wholes(Dictionary* known, ColumnView view, intp first, intp end) noexcept nogil:
     """False if a value is not one of the whole numbers near the first."""
     cdef double values[GATHER_ROWS]
     cdef uint16_t* numbers = known.numbers + first
-    cdef Py_ssize_t n = end - first, i
-    cdef int32_t n_wholes = known.n_wholes, whole, fails = 0
+    cdef intp n = end - first
+    cdef int32_t n_wholes = known.n_wholes, fails = 0
     read_block(view, first, n, values)
     if first == 0:
         known.lowest_whole = <int32_t>(values[0] if fabs(values[0]) < 1e9 else 0) - n_wholes // 2
-    cdef double lowest = known.lowest_whole, highest = lowest + n_wholes - 1, value
+    cdef double lowest = known.lowest_whole, highest = lowest + n_wholes - 1
     for i in range(n):
         value = values[i] if values[i] >= lowest else lowest - 1
         whole = <int32_t>(value if value <= highest else highest)
@@ -111,17 +105,17 @@ cdef bint number_wholes(Dictionary* known, ColumnView view, Py_ssize_t first, Py
     return not fails
 
 
-cdef inline bint has_too_many(const Dictionary* known, Py_ssize_t n_rows, Py_ssize_t most) noexcept nogil:
+cdef inline bint has_too_many(const Dictionary* known, intp n_rows, intp most) noexcept nogil:
     """Or will have: among so many rows, a column of few values would have repeated itself more."""
-    cdef Py_ssize_t n = n_rows - known.n_missing, n_repeats = n - known.n_values
+    cdef intp n = n_rows - known.n_missing, n_repeats = n - known.n_values
     return known.n_keys > most or n < most and n * n > 4 * most * (n_repeats + 4)
 
 
 cdef inline void store_ranks(
-    Coding* coding, uint16_t* numbers, Py_ssize_t n_rows, const uint16_t* ranks, bint has_missing
+    Coding* coding, uint16_t* numbers, intp n_rows, const uint16_t* ranks, bint has_missing
 ) noexcept nogil:
     """Turn the rows' numbers into ranks, in place and in the smallest type that holds them."""
-    cdef Py_ssize_t size = 1 if coding.n_bins - 1 + has_missing <= 256 else 2, row
+    cdef intp size = 1 if coding.n_bins - 1 + has_missing <= 256 else 2
     for row in range(n_rows):
         if size == 1:
             (<uint8_t*>numbers)[row] = <uint8_t>ranks[numbers[row]]
@@ -131,8 +125,8 @@ cdef inline void store_ranks(
     coding.by_column = coding.by_row = Codes(<uint8_t*>numbers, size, size)
 
 
-cdef int rank_values(Workspace* space, Coding* coding, Dictionary* known, Py_ssize_t n_rows) except -1 nogil:
-    cdef Py_ssize_t n = known.n_values, i
+cdef int rank_values(Workspace* space, Coding* coding, Dictionary* known, intp n_rows) except -1 nogil:
+    cdef intp n = known.n_values
     cdef const double* distinct = <const double*>known.distinct.data
     cdef Entry* order = <Entry*>reserve(&space.scratch.distinct_order, (n + 1) * (sizeof(Entry) + 2))
     cdef uint16_t* ranks = <uint16_t*>(order + n)
@@ -146,11 +140,11 @@ cdef int rank_values(Workspace* space, Coding* coding, Dictionary* known, Py_ssi
     return check_interrupts(space, n_rows)
 
 
-cdef inline Py_ssize_t mark_wholes(
-    const uint16_t* numbers, Py_ssize_t n_rows, uint16_t* marks, Py_ssize_t low, Py_ssize_t high
+cdef inline intp mark_wholes(
+    const uint16_t* numbers, intp n_rows, uint16_t* marks, intp low, intp high
 ) noexcept nogil:
     """Return how many of the numbers above `low`, and up to `high`, have now been seen."""
-    cdef Py_ssize_t n = 0, i
+    cdef intp n = 0
     for i in range(n_rows):
         marks[numbers[i]] = 1
     for i in range(low + 1, high + 1):
@@ -159,14 +153,14 @@ cdef inline Py_ssize_t mark_wholes(
 
 
 cdef inline void store_close_ranks(
-    Coding* coding, uint16_t* numbers, Py_ssize_t n_rows, uint16_t low
+    Coding* coding, uint16_t* numbers, intp n_rows, uint16_t low
 ) noexcept nogil:
     """What `store_ranks` does, where the ranks are bytes that follow the numbers. It needs no lookup."""
     cdef uint16_t missing_code = <uint16_t>(coding.n_bins - 1)
     cdef uint8_t codes[GATHER_ROWS]
-    cdef Py_ssize_t first = 0, n, i
+    cdef intp first = 0
     while first < n_rows:
-        n = min(<Py_ssize_t>GATHER_ROWS, n_rows - first)
+        n = min(<intp>GATHER_ROWS, n_rows - first)
         for i in range(n):
             codes[i] = <uint8_t>min(<uint16_t>(numbers[first + i] - 1 - low), missing_code)
         memcpy(<uint8_t*>numbers + first, codes, n)
@@ -176,19 +170,18 @@ cdef inline void store_close_ranks(
 
 
 cdef bint rank_wholes(
-    Workspace* space, Coding* coding, Dictionary* known, Py_ssize_t n_rows, Py_ssize_t most
+    Workspace* space, Coding* coding, Dictionary* known, intp n_rows, intp most
 ) except -1 nogil:
     """False if there are too many."""
     cdef uint16_t* numbers = known.numbers
     cdef uint16_t* ranks = <uint16_t*>reserve(&space.scratch.whole_ranks, MAX_CODES * sizeof(uint16_t))
     cdef uint16_t least = MAX_CODES - 1, low = MAX_CODES - 1, high = 0
-    cdef Py_ssize_t number, row
     for row in range(n_rows):
         low, high = min(low, <uint16_t>(numbers[row] - 1)), max(high, numbers[row])
         least = min(least, numbers[row])
-    cdef Py_ssize_t span = max(high - low, 0)
+    cdef intp span = max(high - low, 0)
     memset(ranks + low + 1, 0, span * sizeof(uint16_t))
-    cdef Py_ssize_t n = mark_wholes(numbers, min(n_rows, 8 * span), ranks, low, high)
+    cdef intp n = mark_wholes(numbers, min(n_rows, 8 * span), ranks, low, high)
     # A few of those may then have no row.
     cdef bint are_close = span < most and span + (least == 0) <= 256 and span <= n + n // 4 + 3
     n = span if are_close else mark_wholes(numbers, n_rows, ranks, low, high)
@@ -208,43 +201,38 @@ cdef bint rank_wholes(
     return True
 
 
-cdef int start_levels(Coding* coding, Py_ssize_t n_levels) except -1 nogil:
+cdef int start_levels(Coding* coding, intp n_levels) except -1 nogil:
     """A category's levels are its ranks already."""
     cdef double* value = <double*>allocate((n_levels + 1) * sizeof(double))
-    cdef Py_ssize_t level
     for level in range(n_levels):
         value[level] = level
     value[n_levels] = NAN
     coding.kind, coding.value, coding.n_bins = RANKED, value, n_levels + 1
     coding.by_column.step = coding.by_column.size = 1 if n_levels < 256 else 2
     coding.by_row = coding.by_column
-    return 0
 
 
 cdef inline void code_levels(
-    Codes codes, ColumnView view, double n_levels, Py_ssize_t first, Py_ssize_t end
+    Codes codes, ColumnView view, double n_levels, intp first, intp end
 ) noexcept nogil:
-    cdef Py_ssize_t row
-    cdef double value
     for row in range(first, end):
         value = cell(&view, row)
         store_code(codes, row, <int32_t>(value if value < n_levels else n_levels))
 
 
-cdef inline void store_code(Codes codes, Py_ssize_t row, Py_ssize_t code) noexcept nogil:
+cdef inline void store_code(Codes codes, intp row, intp code) noexcept nogil:
     if codes.size == 1:
         (<uint8_t*>codes.first)[row * codes.step] = <uint8_t>code
     else:
         (<uint16_t*>(codes.first + row * codes.step))[0] = <uint16_t>code
 
 
-cdef void widen_codes(Coding* coding, Py_ssize_t n_rows) noexcept nogil:
+cdef void widen_codes(Coding* coding, intp n_rows) noexcept nogil:
     """In place, since a ranked column is given room for two bytes a row."""
     cdef uint8_t* codes = <uint8_t*>coding.by_column.first
     cdef uint8_t block[GATHER_ROWS]
-    cdef Py_ssize_t n, i
     while n_rows:
-        n = min(<Py_ssize_t>GATHER_ROWS, n_rows)
+        n = min(<intp>GATHER_ROWS, n_rows)
         n_rows -= n
         memcpy(block, codes + n_rows, n)
         for i in range(n):
@@ -253,7 +241,7 @@ cdef void widen_codes(Coding* coding, Py_ssize_t n_rows) noexcept nogil:
 
 
 cdef bint number_rows(
-    Dictionary* known, ColumnView view, Py_ssize_t first, Py_ssize_t end, Py_ssize_t n_rows, Py_ssize_t most
+    Dictionary* known, ColumnView view, intp first, intp end, intp n_rows, intp most
 ) except -1 nogil:
     """False if the column has too many values."""
     if not known.n_slots:
@@ -275,13 +263,13 @@ cdef inline void give_up_ranks(Coding* coding, Dictionary* known) noexcept nogil
 
 
 cdef int rank_group(
-    Workspace* space, Coding* codings, const ColumnView* views, const int32_t* n_levels, Py_ssize_t n_columns,
-    Py_ssize_t n_rows, Py_ssize_t most,
+    Workspace* space, Coding* codings, const ColumnView* views, const int32_t* n_levels, intp n_columns,
+    intp n_rows, intp most,
 ) except -1 nogil:
     """Rank the categories among a few columns, and the numbers that have at most `most` values."""
     cdef Dictionary known[COLUMN_GROUP]
     cdef int32_t n_wholes = <int32_t>min(4 * n_rows + 256, MAX_CODES - 2)
-    cdef Py_ssize_t first = 0, n_open = 0, end, i
+    cdef intp first = 0, n_open = 0
     cdef bint has_levels[COLUMN_GROUP]  # to code
     for i in range(n_columns):
         has_levels[i] = False
@@ -312,4 +300,3 @@ cdef int rank_group(
             rank_values(space, &codings[i], &known[i], n_rows)
         elif known[i].numbers != NULL and not rank_wholes(space, &codings[i], &known[i], n_rows, most):
             give_up_ranks(&codings[i], &known[i])
-    return 0

@@ -1,28 +1,25 @@
 # Reading many rows of a column at once, from whichever layout of the codes is quicker.
 
-cdef inline Py_ssize_t room_for(Py_ssize_t n_codes) noexcept nogil:
+cdef inline intp room_for(intp n_codes) noexcept nogil:
     """Whole vectors, with one place to spare."""
     return (n_codes + 4) & -4
 
 
-cdef inline bint is_read_by_row(const Table* table, Py_ssize_t n_rows, Py_ssize_t n_columns) noexcept nogil:
+cdef inline bint is_read_by_row(const Table* table, intp n_rows, intp n_columns) noexcept nogil:
     """Whether so many rows of so many columns touch far fewer cache lines in that layout."""
     return n_columns * min(n_rows, table.n_rows // CACHE_LINE) > 2 * n_rows
 
 
-cdef inline Codes codes_for(const Table* table, const Coding* coding, Py_ssize_t n_rows) noexcept nogil:
+cdef inline Codes codes_for(const Table* table, const Coding* coding, intp n_rows) noexcept nogil:
     """A node reads several ranked columns, but mostly one binned one."""
     return coding.by_column if 32 * n_rows > table.n_rows or coding.kind == BINNED else coding.by_row
 
 
 cdef inline void gather(
-    const Table* table, Py_ssize_t column, const int32_t* ids, Py_ssize_t n, double* values
+    const Table* table, intp column, const int32_t* ids, intp n, double* values
 ) noexcept nogil:
     """Read some rows of a column, in loops tight enough for many cache misses to overlap."""
-    cdef const double* value
     cdef ColumnView view
-    cdef Codes codes
-    cdef Py_ssize_t i
     if table.views == NULL:
         for i in range(n):
             values[i] = read_sparse(&table.sparse, column, ids[i])
@@ -36,8 +33,7 @@ cdef inline void gather(
             values[i] = cell(&view, ids[i])
 
 
-cdef inline void read_codes(Codes codes, const int32_t* ids, Py_ssize_t n, uint16_t* own) noexcept nogil:
-    cdef Py_ssize_t block, i
+cdef inline void read_codes(Codes codes, const int32_t* ids, intp n, uint16_t* own) noexcept nogil:
     for block in range(n >> 2):  # unrolled, since the loop would cost as much as its body
         for i in range(4):
             own[4 * block + i] = <uint16_t>code_of(codes, ids[4 * block + i])
@@ -46,7 +42,7 @@ cdef inline void read_codes(Codes codes, const int32_t* ids, Py_ssize_t n, uint1
 
 
 cdef inline void gather_codes(
-    const Table* table, Py_ssize_t column, const int32_t* ids, Py_ssize_t n, uint16_t* own
+    const Table* table, intp column, const int32_t* ids, intp n, uint16_t* own
 ) noexcept nogil:
     cdef Codes codes = codes_for(table, &table.codings[column], n)
     if codes.step == 1:  # constants, for the compiler to fold

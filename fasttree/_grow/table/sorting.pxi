@@ -51,8 +51,8 @@ cdef inline int64_t signed_ordinal(int64_t bits) noexcept nogil:
     return bits ^ <int64_t>(<uint64_t>(bits >> 63) >> 1)
 
 
-cdef inline Py_ssize_t count_below(const Entry* entries, Py_ssize_t n, uint32_t key) noexcept nogil:
-    cdef Py_ssize_t low = 0, middle
+cdef inline intp count_below(const Entry* entries, intp n, uint32_t key) noexcept nogil:
+    cdef intp low = 0
     while low < n:
         middle = (low + n) // 2
         if key_of(entries[middle]) < key:
@@ -62,18 +62,18 @@ cdef inline Py_ssize_t count_below(const Entry* entries, Py_ssize_t n, uint32_t 
     return low
 
 
-cdef inline Py_ssize_t row_at(const Entry* entries, Py_ssize_t i, bint are_all) noexcept nogil:
+cdef inline intp row_at(const Entry* entries, intp i, bint are_all) noexcept nogil:
     """Where the entries are all the values, in their own order, they need not be written or read."""
     return i if are_all else row_of(entries[i])
 
 
 cdef inline void sort_short(
-    Entry* entries, Py_ssize_t n, const double* values, double low, double scale, int row_bits,
-    Py_ssize_t rank, bint are_all,
+    Entry* entries, intp n, const double* values, double low, double scale, int row_bits,
+    intp rank, bint are_all,
 ) noexcept nogil:
     cdef uint32_t packed[(1 << SHORT_BITS) + 1]
     cdef uint32_t rows[1 << SHORT_BITS]
-    cdef uint32_t place, key, i
+    cdef uint32_t place, key
     for i in range(<uint32_t>n):
         rows[i] = <uint32_t>row_at(entries, i, are_all)
         key = <uint32_t><int32_t>((values[row_at(entries, i, are_all)] - low) * scale)
@@ -87,13 +87,13 @@ cdef inline void sort_short(
 
 
 cdef int sort_coarsely(
-    Workspace* space, Entry* entries, Py_ssize_t n, const double* values, double low, double high,
-    Py_ssize_t rank, bint are_all,
+    Workspace* space, Entry* entries, intp n, const double* values, double low, double high,
+    intp rank, bint are_all,
 ) except -1 nogil:
     """Give each entry the key of its place, less one if it is too close to tell from the entry before."""
     cdef bint is_short = n <= 1 << SHORT_BITS, is_apart
     cdef int row_bits = 1, shift = 0
-    cdef Py_ssize_t row, i
+    cdef intp row
     while is_short and n > 1 << row_bits:
         row_bits += 1
     cdef double scale = ((1LL << 32 - row_bits) - 1) / (high - low)
@@ -123,10 +123,9 @@ cdef int sort_coarsely(
     return check_interrupts(space, 4 * n)
 
 
-cdef bint sort_few(Entry* entries, Py_ssize_t n, const double* values, Py_ssize_t rank) noexcept nogil:
-    cdef Py_ssize_t i, j, first = 0
+cdef bint sort_few(Entry* entries, intp n, const double* values, intp rank) noexcept nogil:
+    cdef intp first = 0
     cdef bint has_ties = False
-    cdef Entry entry
     for i in range(1, n):
         entry, j = entries[i], i
         while j and values[row_of(entries[j - 1])] > values[row_of(entry)]:
@@ -142,13 +141,13 @@ cdef bint sort_few(Entry* entries, Py_ssize_t n, const double* values, Py_ssize_
 
 
 cdef bint sort_runs(
-    Workspace* space, Entry* entries, Py_ssize_t n, const double* values, Py_ssize_t rank
+    Workspace* space, Entry* entries, intp n, const double* values, intp rank
 ) except -1 nogil:
     """Finish what `sort_coarsely` began.
 
     Each run's range is narrower by 2^19 or more, so the calls nest about 110 deep at most.
     """
-    cdef Py_ssize_t end = 1, first
+    cdef intp end = 1
     cdef bint has_ties = False
     while True:
         while end + 3 <= n and key_of(entries[end] & entries[end + 1] & entries[end + 2]) & 1:
@@ -165,7 +164,7 @@ cdef bint sort_runs(
 
 
 cdef bint sort_entries(
-    Workspace* space, Entry* entries, Py_ssize_t n, const double* values, Py_ssize_t rank
+    Workspace* space, Entry* entries, intp n, const double* values, intp rank
 ) except -1 nogil:
     """Sort stably by `values[row]`, none of them NaN, and tell whether any two are equal.
 
@@ -175,7 +174,6 @@ cdef bint sort_entries(
     if n <= INSERTION_SORT_LIMIT:
         return sort_few(entries, n, values, rank)
     cdef double low = INFINITY, high = -INFINITY
-    cdef Py_ssize_t i
     for i in range(n):
         low, high = min(low, values[row_of(entries[i])]), max(high, values[row_of(entries[i])])
     if low == high:
@@ -186,10 +184,10 @@ cdef bint sort_entries(
     return sort_runs(space, entries, n, values, rank)
 
 
-cdef bint sort_values(Workspace* space, Entry* entries, Py_ssize_t n, const double* values) except -1 nogil:
+cdef bint sort_values(Workspace* space, Entry* entries, intp n, const double* values) except -1 nogil:
     """List the positions of `n` values in order, missing values last, and tell whether any two are equal."""
-    cdef int64_t least = INT64_MAX, most = INT64_MIN, key
-    cdef Py_ssize_t n_known = 0, end, i
+    cdef int64_t least = INT64_MAX, most = INT64_MIN
+    cdef intp n_known = 0
     for i in range(n):  # by bits, for the compiler to make vectors. A NaN lies beyond one of the infinities
         key = signed_ordinal(raw_bits(values[i]))
         least, most = min(least, key), max(most, key)
@@ -210,24 +208,23 @@ cdef bint sort_values(Workspace* space, Entry* entries, Py_ssize_t n, const doub
 
 
 cdef bint sort_levels(
-    Workspace* space, Entry* entries, Py_ssize_t n, const double* codes, Py_ssize_t n_levels
+    Workspace* space, Entry* entries, intp n, const double* codes, intp n_levels
 ) except -1 nogil:
     """The same for a category, whose keys are its levels' codes."""
-    cdef Py_ssize_t i, level, total = 0
-    cdef int32_t* next_place
+    cdef intp total = 0
     if n_levels > 16 * n:
         sort_values(space, entries, n, codes)
         for i in range(n):
             if key_of(entries[i]) != MISSING_KEY:
-                entries[i] = make_entry(<Py_ssize_t>codes[row_of(entries[i])], row_of(entries[i]))
+                entries[i] = make_entry(<intp>codes[row_of(entries[i])], row_of(entries[i]))
         return True
     next_place = <int32_t*>zeroed(&space.scratch.level_places, (n_levels + 1) * sizeof(int32_t))
     for i in range(n):
-        next_place[n_levels if isnan(codes[i]) else <Py_ssize_t>codes[i]] += 1
+        next_place[n_levels if isnan(codes[i]) else <intp>codes[i]] += 1
     for level in range(n_levels + 1):
         next_place[level], total = <int32_t>total, total + next_place[level]
     for i in range(n):
-        level = n_levels if isnan(codes[i]) else <Py_ssize_t>codes[i]
+        level = n_levels if isnan(codes[i]) else <intp>codes[i]
         entries[next_place[level]] = make_entry(MISSING_KEY if level == n_levels else level, i)
         next_place[level] += 1
     return True

@@ -10,13 +10,13 @@ cdef inline double x_log_x(double x) noexcept nogil:
 cdef inline double weight_log_weight(const Node* node, double weight) noexcept nogil:
     """From the table, where there is one and the weight is a whole count."""
     if node.plan.n_log_n != NULL and has_whole_weights(node):
-        return node.plan.n_log_n[<Py_ssize_t>weight]
+        return node.plan.n_log_n[<intp>weight]
     return x_log_x(weight)
 
 
 cdef inline double sum_of_squares(const Node* node, const double* stats) noexcept nogil:
     """The proxy under Gini and squared error. Dividing first keeps tiny weights from underflow."""
-    cdef Py_ssize_t step = 1 if node.plan.n_classes else 2, slot = SUM + step - 2
+    cdef intp step = 1 if node.plan.n_classes else 2, slot = SUM + step - 2
     cdef double total = 0, per_weight = 1 / stats[WEIGHT]
     if node.width == 4:
         total = stats[CLASSES] * (stats[CLASSES] * per_weight) if step == 1 else 0
@@ -31,11 +31,10 @@ cdef inline double information(const Node* node, const double* stats, bint from_
     """The cost under entropy, in bits."""
     cdef const double* n_log_n = node.plan.n_log_n
     cdef double total = 0
-    cdef Py_ssize_t slot
     if from_table:
         for slot in range(CLASSES, node.width):
-            total += n_log_n[<Py_ssize_t>stats[slot]]
-        return node.plan.n_outputs * n_log_n[<Py_ssize_t>stats[WEIGHT]] - total
+            total += n_log_n[<intp>stats[slot]]
+        return node.plan.n_outputs * n_log_n[<intp>stats[WEIGHT]] - total
     for slot in range(CLASSES, node.width):
         if 0 < stats[slot] < stats[WEIGHT]:
             total -= stats[slot] * log2(stats[slot] / stats[WEIGHT])
@@ -69,8 +68,7 @@ cdef inline double log_of_sum(double other, double own) noexcept nogil:
 cdef double pairwise_cost(const Node* node, const double* stats) noexcept nogil:
     """The cost of classes, as each joins those before it. Nothing cancels, however heavy one of them is."""
     cdef const int32_t* outputs = node.plan.output_of_class
-    cdef double total = 0, before = 0, own
-    cdef Py_ssize_t i
+    cdef double total = 0, before = 0
     for i in range(node.width - CLASSES):
         if i and outputs != NULL and outputs[node.classes[i]] != outputs[node.classes[i - 1]]:
             before = 0
@@ -85,7 +83,6 @@ cdef double pairwise_cost(const Node* node, const double* stats) noexcept nogil:
 
 cdef double other_proxy(const Node* node, const double* stats) noexcept nogil:
     cdef double total = 0
-    cdef Py_ssize_t output
     if node.is_plain and node.plan.n_classes:
         return -pairwise_cost(node, stats)
     if node.plan.criterion.is_quadratic:
@@ -110,7 +107,6 @@ cdef inline double proxy(const Node* node, const double* stats) noexcept nogil:
 cdef inline double additive_cost(const Node* node, const double* stats) noexcept nogil:
     cdef Formula criterion = node.plan.criterion.formula
     cdef double total = 0
-    cdef Py_ssize_t output
     if criterion == GINI:
         return 0 if node.is_plain else node.plan.n_outputs * stats[WEIGHT]
     if criterion != SQUARED_ERROR and criterion != POISSON:
@@ -128,7 +124,7 @@ cdef inline double cost(const Node* node, const double* stats) noexcept nogil:
     return max(0.0, additive_cost(node, stats) - proxy(node, stats))
 
 
-cdef inline double mean_of(const Node* node, const double* stats, Py_ssize_t output) noexcept nogil:
+cdef inline double mean_of(const Node* node, const double* stats, intp output) noexcept nogil:
     """An output's mean or, of two classes, the second one's share."""
     return node.centre[output] + stats[SUM + 2 * output] / stats[WEIGHT]
 

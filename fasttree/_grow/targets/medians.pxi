@@ -12,7 +12,7 @@ cdef struct Ranks:  # of one output
     int32_t* rank_of
 
 
-cdef inline Ranks ranks_of(Workspace* space, const Node* node, Py_ssize_t output) noexcept nogil:
+cdef inline Ranks ranks_of(Workspace* space, const Node* node, intp output) noexcept nogil:
     cdef Ranked* ranked = <Ranked*>space.scratch.ranks.data
     cdef int32_t* rank_of = <int32_t*>(ranked + node.plan.n_outputs * (node.rows.n + 2))
     return Ranks(ranked + output * (node.rows.n + 2), rank_of + output * node.rows.n)
@@ -20,10 +20,9 @@ cdef inline Ranks ranks_of(Workspace* space, const Node* node, Py_ssize_t output
 
 cdef int rank_targets(Workspace* space, Node* node) except -1 nogil:
     """Rank each output, and centre it on its middle value."""
-    cdef Py_ssize_t n = node.rows.n, n_outputs = node.plan.n_outputs, output, row, i
+    cdef intp n = node.rows.n, n_outputs = node.plan.n_outputs
     cdef double* values = <double*>reserve(&space.scratch.target_values, n * sizeof(double))
     cdef Entry* order = <Entry*>reserve(&space.scratch.target_order, n * sizeof(Entry))
-    cdef Ranks ranks
     reserve(&space.scratch.ranks, n_outputs * (n + 2) * (sizeof(Ranked) + sizeof(int32_t)))
     for output in range(n_outputs):
         for row in range(n):
@@ -39,17 +38,15 @@ cdef int rank_targets(Workspace* space, Node* node) except -1 nogil:
                 values[row] - node.centre[output], weight_of(node, row), <int32_t>i, <int32_t>(i + 2)
             )
             check_interrupts(space, 1)
-    return 0
 
 
 cdef double absolute_cost(
-    Workspace* space, const Node* node, Py_ssize_t output, const int8_t* sides, int side, double* median
+    Workspace* space, const Node* node, intp output, const int8_t* sides, int side, double* median
 ) except -1 nogil:
     """The cost and the median of the rows on one side, or of all rows if `sides` is NULL."""
     cdef Ranks ranks = ranks_of(space, node, output)
     cdef double* weights = <double*>reserve(&space.scratch.links, (node.rows.n + 2) * sizeof(double))
     cdef double half = 0, passed = 0, total = 0, low = NAN
-    cdef Py_ssize_t row, rank
     for row in range(node.rows.n):
         weights[ranks.rank_of[row]] = weight_of(node, row) * (sides == NULL or sides[row] == side)
         half += weights[ranks.rank_of[row]] / 2
@@ -112,12 +109,10 @@ cdef const double* absolute_profile(
 
     Rows leave a linked list of the ranks from one end of the column, and then from the other.
     """
-    cdef Py_ssize_t n = ordering.n_known, output, i, place
+    cdef intp n = ordering.n_known
     cdef double* profile = <double*>zeroed(&space.scratch.profile, n * sizeof(double))
     cdef size_t size = (node.rows.n + 2) * sizeof(Ranked)
     cdef Remainder rest
-    cdef Ranks ranks
-    cdef int side
     for output in range(node.plan.n_outputs):
         ranks = ranks_of(space, node, output)
         for side in range(2):
@@ -139,27 +134,25 @@ cdef const double* absolute_profile(
 
 cdef struct Cumulated:  # up to each rank: the weight and the sum of the known rows, and of the missing ones
     Ranks ranks
-    Py_ssize_t n_rows
+    intp n_rows
     double* sums
 
 
 cdef double* cumulate(
-    Workspace* space, const Node* node, Ranks ranks, const Entry* missing, Py_ssize_t n_missing
+    Workspace* space, const Node* node, Ranks ranks, const Entry* missing, intp n_missing
 ) except NULL nogil:
     cdef double* sums = <double*>zeroed(&space.scratch.links, 4 * (node.rows.n + 1) * sizeof(double))
-    cdef Py_ssize_t rank, place, i
     for i in range(n_missing):
         sums[4 * ranks.rank_of[row_of(missing[i])]] = 1
     for rank in range(1, node.rows.n + 1):
-        place = 4 * rank + 2 * <Py_ssize_t>sums[4 * rank]
+        place = 4 * rank + 2 * <intp>sums[4 * rank]
         memcpy(sums + 4 * rank, sums + 4 * (rank - 1), 4 * sizeof(double))
         sums[place] += ranks.ranked[rank].weight
         sums[place + 1] += ranks.ranked[rank].weight * ranks.ranked[rank].offset
     return sums
 
 
-cdef inline Py_ssize_t list_ranks(Ranks ranks, const Entry* entries, Py_ssize_t n, Entry* own) noexcept nogil:
-    cdef Py_ssize_t i
+cdef inline intp list_ranks(Ranks ranks, const Entry* entries, intp n, Entry* own) noexcept nogil:
     for i in range(n):
         own[i] = ranks.rank_of[row_of(entries[i])]
     sort_64(own, n, NULL)
@@ -167,20 +160,20 @@ cdef inline Py_ssize_t list_ranks(Ranks ranks, const Entry* entries, Py_ssize_t 
 
 
 cdef inline double up_to(
-    const Cumulated* sums, Py_ssize_t rank, int slot, double known, double missing
+    const Cumulated* sums, intp rank, int slot, double known, double missing
 ) noexcept nogil:
     return known * sums.sums[4 * rank + slot] + missing * sums.sums[4 * rank + 2 + slot]
 
 
 cdef double mixed_cost(
-    const Cumulated* sums, double known, double missing, const Entry* own, Py_ssize_t n
+    const Cumulated* sums, double known, double missing, const Entry* own, intp n
 ) noexcept nogil:
     """The cost of the rows of some ranks or, if `known` is 1, of the other known rows; and of the missing."""
     cdef const Ranked* ranked = sums.ranks.ranked
     cdef double sign = 1 - 2 * known, passed = 0, passed_sum = 0
     cdef double weight = up_to(sums, sums.n_rows, 0, known, missing)
     cdef double total = up_to(sums, sums.n_rows, 1, known, missing)
-    cdef Py_ssize_t low = 1, high, middle, i
+    cdef intp low = 1
     for i in range(n):
         weight += sign * ranked[own[i]].weight
         total += sign * ranked[own[i]].weight * ranked[own[i]].offset
@@ -190,7 +183,7 @@ cdef double mixed_cost(
         passed += sign * ranked[low].weight
         passed_sum += sign * ranked[low].weight * ranked[low].offset
         i += 1
-    high = <Py_ssize_t>own[i] - 1 if i < n else sums.n_rows
+    high = <intp>own[i] - 1 if i < n else sums.n_rows
     while low < high:
         middle = (low + high) // 2
         if up_to(sums, middle, 0, known, missing) + passed < weight / 2:

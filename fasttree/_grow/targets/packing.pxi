@@ -15,19 +15,17 @@ cdef inline double power_above(double value) noexcept nogil:
     return from_bits((raw_bits(value) >> 52) + 1 << 52)
 
 
-cdef inline double least_of(const double* values, Py_ssize_t n) noexcept nogil:
+cdef inline double least_of(const double* values, intp n) noexcept nogil:
     """The least that is above zero, of values that are not below. Their bits have the same order."""
     cdef int64_t least = INT64_MAX - 1
-    cdef Py_ssize_t i
     for i in range(n):
         least = min(least, <int64_t>(raw_bits(values[i]) - 1 & INT64_MAX))
     return from_bits(least + 1)
 
 
 cdef double widest_offset(const Node* node) noexcept nogil:
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, output, row
+    cdef intp n_outputs = node.plan.n_outputs
     cdef int64_t widest = 0
-    cdef double offset
     for output in range(n_outputs):
         for row in range(node.rows.n):
             offset = node.rows.targets[row * n_outputs + output] - node.centre[output]
@@ -38,8 +36,8 @@ cdef double widest_offset(const Node* node) noexcept nogil:
 cdef inline void choose_quantum(const Node* node, Packing* packing) noexcept nogil:
     """Such that no sum of a node's offsets can overflow its field."""
     cdef const Plan* plan = node.plan
-    cdef double weight = node.stats[WEIGHT], size = 0, spread, least
-    cdef Py_ssize_t n = node.rows.n, output
+    cdef double weight = node.stats[WEIGHT], size = 0
+    cdef intp n = node.rows.n
     packing.widest = widest_offset(node) if packing.unit != 1 or not plan.criterion.is_quadratic else 0
     for output in range(plan.n_outputs):
         spread = sqrt(weight * node.stats[SPREAD + 2 * output])
@@ -73,10 +71,9 @@ cdef inline int start_packing(const Node* node, Packing* packing, Buffer* memory
     packing.total = <Word*>reserve(memory, 8 * (packing.n_words + plan.n_outputs))
     packing.centre = <double*>(packing.total + packing.n_words)
     copy_few(packing.centre, node.centre, plan.n_outputs)
-    return 0
 
 
-cdef inline void copy_few(double* copies, const double* values, Py_ssize_t n) noexcept nogil:
+cdef inline void copy_few(double* copies, const double* values, intp n) noexcept nogil:
     copies[0] = values[0]
     if n > 1:
         memcpy(copies, values, n * sizeof(double))
@@ -88,8 +85,7 @@ cdef inline double packing_error(const Node* node, const Packing* packing, doubl
     if packing.is_exact:
         return 0
     cdef double n = node.rows.n * plan.n_outputs, quantum = 0 if plan.n_classes else packing.quantum
-    cdef double error, worst_loss, total = 0
-    cdef Py_ssize_t output
+    cdef double total = 0
     if plan.criterion.is_quadratic:  # each row's sums are off by up to a quantum
         total = n / max(packing.lightest, packing.unit)
         error = 4 * quantum * (sqrt(gain * total) + quantum * total)
@@ -104,18 +100,15 @@ cdef inline double packing_error(const Node* node, const Packing* packing, doubl
     return error
 
 
-cdef inline double rounded_weight(const double* weights, Py_ssize_t row, double per_unit) noexcept nogil:
+cdef inline double rounded_weight(const double* weights, intp row, double per_unit) noexcept nogil:
     """In units. No row may vanish."""
     return max(as_float(as_word(weights[row] * per_unit)), 1.0) if weights != NULL else 1.0
 
 
 cdef inline void pack_sums(
-    Rows rows, const double* weights, Packing packing, Py_ssize_t n_outputs, Word* values
+    Rows rows, const double* weights, Packing packing, intp n_outputs, Word* values
 ) noexcept nogil:
-    cdef double per_unit = 1 / packing.unit, scale = packing.unit / packing.quantum, centre, weight
-    cdef Py_ssize_t output, row
-    cdef Word* words
-    cdef Word field
+    cdef double per_unit = 1 / packing.unit, scale = packing.unit / packing.quantum
     centre = packing.centre[0]
     for row in range(rows.n):
         weight = rounded_weight(weights, row, per_unit)
@@ -131,12 +124,11 @@ cdef inline void pack_sums(
 
 cdef void pack_classes(const Node* node, Packing* packing, Word* values) noexcept nogil:
     cdef Rows rows = node.rows
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, n_words = packing.n_words, output, word, row
+    cdef intp n_outputs = node.plan.n_outputs, n_words = packing.n_words
     cdef Word* own = values + n_words * rows.n if n_words * n_outputs > 1 else values
     cdef uint8_t* words = <uint8_t*>(own + rows.n)
     cdef double per_unit = 1 / packing.unit
     cdef int to_bits = 4 if packing.class_bits == 16 else 5
-    cdef Word bit
     if n_outputs > 1:
         memset(values, 0, n_words * rows.n * sizeof(Word))
         for row in range(rows.n):
@@ -160,9 +152,8 @@ cdef void pack_classes(const Node* node, Packing* packing, Word* values) noexcep
 
 cdef inline int pack_rows(Workspace* space, const Node* node, Packing* packing) except -1 nogil:
     """And find their total."""
-    cdef Py_ssize_t n = node.rows.n, word, row
+    cdef intp n = node.rows.n
     cdef Word* values = <Word*>reserve(&space.scratch.packed_rows, n * (packing.n_words + 2) * sizeof(Word))
-    cdef Word total
     packing.values, packing.own_words = values, NULL
     if packing.class_bits:
         pack_classes(node, packing, values)
@@ -185,13 +176,13 @@ cdef inline double field_of(Word word, int first_bit, int n_bits) noexcept nogil
 
 
 cdef struct Field:  # of an output's sum, which may be negative
-    Py_ssize_t word
+    intp word
     int first_bit
     Word bias, mask  # the bias makes both fields of a word positive
     double offset
 
 
-cdef inline Field sum_field(const Packing* packing, Py_ssize_t output) noexcept nogil:
+cdef inline Field sum_field(const Packing* packing, intp output) noexcept nogil:
     cdef Word bias = 1ULL << 62 | <Word>(output > 0) << 30
     cdef int first_bit = 0 if output & 1 else packing.shift
     cdef Word mask = 0xFFFFFFFFULL if output & 1 else ~0ULL
@@ -203,12 +194,11 @@ cdef inline double sum_in_field(Field field, Word word) noexcept nogil:
 
 
 cdef inline void unpack(
-    const Node* node, const Packing* packing, const Word* words, Py_ssize_t step, double* stats
+    const Node* node, const Packing* packing, const Word* words, intp step, double* stats
 ) noexcept nogil:
     """In units and quanta. Each unit counts as a row, and there is no spread."""
     cdef int bits = packing.class_bits
     cdef double weight = 0
-    cdef Py_ssize_t i
     if bits:
         for i in range(node.width - CLASSES):
             stats[CLASSES + i] = field_of(words[(i * bits >> 6) * step], i * bits & 63, bits)

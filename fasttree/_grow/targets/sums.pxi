@@ -18,7 +18,7 @@ cdef enum:
     BATCH = 4  # columns that are summed row by row, so that no add waits for the last one to the same code
 
 
-cpdef inline Py_ssize_t width_of(Py_ssize_t n_classes, Py_ssize_t n_outputs) noexcept nogil:
+cpdef inline intp width_of(intp n_classes, intp n_outputs) noexcept nogil:
     return CLASSES + (n_classes or 2 * n_outputs)
 
 
@@ -37,23 +37,22 @@ cdef inline double deviance(double offset, double centre) noexcept nogil:
     cdef Word power = power_between(own, centre)
     cdef double near = from_bits(raw_bits(centre) + power)
     cdef double t = (own - near if near != centre else offset) / (own + near), square = t * t
-    cdef int term
     for term in range(10):
         rest = square * (rest + 2.0 / (21 - 2 * term))
     cdef double far = own * (2 * t + log_of_power(power)) - offset
     return own * (t * rest) + (far if near != centre else offset * t)
 
 
-cdef inline double row_deviance(const Node* node, Py_ssize_t row, Py_ssize_t output) noexcept nogil:
+cdef inline double row_deviance(const Node* node, intp row, intp output) noexcept nogil:
     cdef double target = node.rows.targets[row * node.plan.n_outputs + output], centre = node.centre[output]
     return weight_of(node, row) * deviance(target - centre, centre)
 
 
-cdef double sum_deviances(const Node* node, Py_ssize_t output) noexcept nogil:
+cdef double sum_deviances(const Node* node, intp output) noexcept nogil:
     """A block at a time, in a loop of its own that the compiler vectorises."""
     cdef double terms[FEW_TERMS]
     cdef double centre = node.centre[output], total = 0
-    cdef Py_ssize_t first = 0, n, i
+    cdef intp first = 0
     while first < node.rows.n:
         n = min(node.rows.n - first, FEW_TERMS)
         for i in range((n + 3) & -4):
@@ -66,7 +65,7 @@ cdef double sum_deviances(const Node* node, Py_ssize_t output) noexcept nogil:
     return total
 
 
-cdef inline void add_term(double* sums, double* lost, Py_ssize_t slot, double term) noexcept nogil:
+cdef inline void add_term(double* sums, double* lost, intp slot, double term) noexcept nogil:
     """Given `lost`, note there what rounding takes: equal light weights all round the same way."""
     cdef double before = sums[slot], after = before + term
     sums[slot] = after
@@ -74,16 +73,16 @@ cdef inline void add_term(double* sums, double* lost, Py_ssize_t slot, double te
         lost[slot] += (term - (after - before)) + (before - (after - (after - before)))
 
 
-cdef inline void add_row(const Node* node, double* stats, Py_ssize_t row, double* lost) noexcept nogil:
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, output
+cdef inline void add_row(const Node* node, double* stats, intp row, double* lost) noexcept nogil:
+    cdef intp n_outputs = node.plan.n_outputs
     cdef const double* targets = node.rows.targets + row * n_outputs
     cdef const double* centre = node.centre
-    cdef double weight = weight_of(node, row), offset
+    cdef double weight = weight_of(node, row)
     stats[ROWS] += 1
     add_term(stats, lost, WEIGHT, weight)
     if node.plan.n_classes:
         for output in range(n_outputs):
-            add_term(stats, lost, CLASSES + <Py_ssize_t>targets[output], weight)
+            add_term(stats, lost, CLASSES + <intp>targets[output], weight)
     elif node.plan.criterion.needs_positive_means:
         for output in range(n_outputs):
             stats[SPREAD + 2 * output] += targets[output] > 0
@@ -106,7 +105,7 @@ cdef inline bint is_scalar(const Node* node) noexcept nogil:
 
 # Four slots is the usual width. Naming it lets the compiler do without a loop.
 
-cdef inline void clear(double* stats, Py_ssize_t width) noexcept nogil:
+cdef inline void clear(double* stats, intp width) noexcept nogil:
     if width == 4:
         stats[0] = stats[1] = stats[2] = stats[3] = 0
     else:
@@ -114,10 +113,9 @@ cdef inline void clear(double* stats, Py_ssize_t width) noexcept nogil:
 
 
 cdef inline void combine(
-    double* result, const double* stats, double sign, const double* other, Py_ssize_t width
+    double* result, const double* stats, double sign, const double* other, intp width
 ) noexcept nogil:
     """result = stats + sign * other"""
-    cdef Py_ssize_t i
     if width == 4:
         for i in range(4):
             result[i] = stats[i] + sign * other[i]
@@ -126,11 +124,11 @@ cdef inline void combine(
             result[i] = stats[i] + sign * other[i]
 
 
-cdef inline void add(double* stats, const double* other, Py_ssize_t width) noexcept nogil:
+cdef inline void add(double* stats, const double* other, intp width) noexcept nogil:
     combine(stats, stats, 1, other, width)
 
 
-cdef inline void copy(double* stats, const double* other, Py_ssize_t width) noexcept nogil:
+cdef inline void copy(double* stats, const double* other, intp width) noexcept nogil:
     if width == 4:
         stats[0], stats[1], stats[2], stats[3] = other[0], other[1], other[2], other[3]
     else:
@@ -156,14 +154,13 @@ cdef inline void spell_out_scalar(double* terms, double weight, double target, S
 
 
 cdef inline void tally_scalars(
-    const Node* node, double* stats, const Entry* entries, Py_ssize_t first, Py_ssize_t end,
+    const Node* node, double* stats, const Entry* entries, intp first, intp end,
     const double* weights,
 ) noexcept nogil:
     """The sums of `add_row`, kept in registers."""
     cdef double sums[4]
     cdef double terms[4]
     cdef Scalar kind = scalar_of(node)
-    cdef Py_ssize_t i, row
     clear(sums, 4)
     for i in range(first, end):
         row = row_of(entries[i]) if entries != NULL else i
@@ -175,13 +172,12 @@ cdef inline void tally_scalars(
 
 
 cdef inline void tally_outputs(
-    const Node* node, double* stats, const Entry* entries, Py_ssize_t first, Py_ssize_t end
+    const Node* node, double* stats, const Entry* entries, intp first, intp end
 ) noexcept nogil:
     """The same for the squared error of several outputs, which make vectors a stretch at a time."""
     cdef double sums[OUTPUT_STRETCH]
     cdef double spreads[OUTPUT_STRETCH]
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, done = 0, n, output, row, i
-    cdef double weight, offset
+    cdef intp n_outputs = node.plan.n_outputs, done = 0
     while done < n_outputs:
         n = min(n_outputs - done, OUTPUT_STRETCH)
         for output in range((n + 3) & -4):
@@ -200,11 +196,11 @@ cdef inline void tally_outputs(
 
 
 cdef void tally_plainly(
-    const Node* node, double* stats, const Entry* entries, Py_ssize_t first, Py_ssize_t end
+    const Node* node, double* stats, const Entry* entries, intp first, intp end
 ) noexcept nogil:
     cdef const Plan* plan = node.plan
-    cdef Py_ssize_t n_outputs = plan.n_outputs, output, row, i
-    cdef double total = 0, weight
+    cdef intp n_outputs = plan.n_outputs
+    cdef double total = 0
     if is_scalar(node) and node.rows.weights == NULL:  # a constant, for the compiler to fold
         tally_scalars(node, stats, entries, first, end, NULL)
     elif is_scalar(node):
@@ -218,20 +214,20 @@ cdef void tally_plainly(
             weight = weight_of(node, row)
             total += weight
             if n_outputs == 1:
-                stats[CLASSES + <Py_ssize_t>node.rows.targets[row]] += weight
+                stats[CLASSES + <intp>node.rows.targets[row]] += weight
             for output in range(n_outputs if plan.n_classes and n_outputs > 1 else 0):
-                stats[CLASSES + <Py_ssize_t>node.rows.targets[row * n_outputs + output]] += weight
+                stats[CLASSES + <intp>node.rows.targets[row * n_outputs + output]] += weight
         stats[ROWS], stats[WEIGHT] = stats[ROWS] + (end - first), stats[WEIGHT] + total
         if not plan.n_classes:
             tally_outputs(node, stats, entries, first, end)
 
 
 cdef inline void tally(
-    const Node* node, double* stats, const Entry* entries, Py_ssize_t n, double* lost
+    const Node* node, double* stats, const Entry* entries, intp n, double* lost
 ) noexcept nogil:
     """Add the rows of `n` entries, or the node's first `n` rows if `entries` is NULL. `lost` is scratch."""
     cdef double few[WIDEST_FEW]
-    cdef Py_ssize_t width = node.width, first = 0, i
+    cdef intp width = node.width, first = 0
     if node.rows.weights == NULL or n <= FEW_TERMS or node.plan.sums_plainly and has_whole_weights(node):
         tally_plainly(node, stats, entries, 0, n)
         return
@@ -248,13 +244,12 @@ cdef inline void tally(
 
 
 cdef inline void add_rows_to_bins(
-    const Node* node, double* bins, const int32_t* codes, const int32_t* rows, Py_ssize_t n
+    const Node* node, double* bins, const int32_t* codes, const int32_t* rows, intp n
 ) noexcept nogil:
     """Add each row to the bin that its code names."""
     cdef Node own = node[0]  # a copy, which no store to a bin can change
     cdef Scalar kind = scalar_of(node)
     cdef double terms[4]
-    cdef Py_ssize_t i
     if is_scalar(node):
         for i in range(n):
             spell_out_scalar(terms, weight_of(&own, rows[i]), own.rows.targets[rows[i]], kind)
@@ -264,20 +259,16 @@ cdef inline void add_rows_to_bins(
             add_row(node, bins + own.width * codes[i], rows[i], NULL)
 
 
-cdef inline void spell_out_rows(
-    const Node* node, Py_ssize_t first, Py_ssize_t end, double* terms
-) noexcept nogil:
+cdef inline void spell_out_rows(const Node* node, intp first, intp end, double* terms) noexcept nogil:
     """Each row's own statistics, where the target is a scalar."""
     cdef Node own = node[0]
     cdef Scalar kind = scalar_of(node)
-    cdef Py_ssize_t row
     for row in range(first, end):
         spell_out_scalar(terms + 4 * (row - first), weight_of(&own, row), own.rows.targets[row], kind)
 
 
-cdef inline void add_bins(double* stats, const double* bins, Py_ssize_t n, Py_ssize_t width) noexcept nogil:
+cdef inline void add_bins(double* stats, const double* bins, intp n, intp width) noexcept nogil:
     cdef double sums[4]
-    cdef Py_ssize_t i
     if width == 4:  # in registers
         copy(sums, stats, 4)
         for i in range(n):

@@ -9,7 +9,7 @@ cdef enum:
 cdef inline int record_counts(RecordArena* arena, Record* record, const Node* node) except -1 nogil:
     cdef const double* weights = node.stats + CLASSES
     cdef const int32_t* classes = node.classes
-    cdef Py_ssize_t n_classes = node.width - CLASSES, n = 0, i
+    cdef intp n_classes = node.width - CLASSES, n = 0
     cdef Count* counts = new_counts(arena, n_classes)
     for i in range(n_classes):
         counts[n] = Count(weights[i], classes[i])
@@ -20,7 +20,6 @@ cdef inline int record_counts(RecordArena* arena, Record* record, const Node* no
     record.impurity = 0
     if n > node.plan.n_outputs:
         record.impurity = cost(node, node.stats) / (record.weight * node.plan.n_outputs)
-    return 0
 
 
 cdef inline double predicted(const Node* node) noexcept nogil:
@@ -36,7 +35,6 @@ cdef int clip_prediction(RecordArena* arena, const Node* node) except -1 nogil:
     """Keep the value, or the second of two classes, within the node's monotonic bounds."""
     cdef Record* record = node.record
     cdef double share = predicted(node), clipped = min(max(share, node.lowest), node.highest)
-    cdef Count* counts
     if not node.plan.n_classes:
         (<double*>record.summary)[0] = clipped
     elif clipped != share:
@@ -45,13 +43,12 @@ cdef int clip_prediction(RecordArena* arena, const Node* node) except -1 nogil:
         if counts[1].weight / (counts[0].weight + counts[1].weight) != clipped:  # round into the bounds
             counts[0].weight *= 1 + (1e-15 if clipped < share else -1e-15) / max(1 - clipped, 2e-15)
         record.summary, record.n_counts = counts + (clipped == 1), 1 + (0 < clipped < 1)
-    return 0
 
 
 cdef int drop_absent_classes(Workspace* space, Node* node) except -1 nogil:
     """Renumber the classes, so that the work below follows those that are present."""
     cdef double* numbers = <double*>reserve(&space.scratch.class_numbers, node.width * sizeof(double))
-    cdef Py_ssize_t n = 0, i
+    cdef intp n = 0
     for i in range(node.width - CLASSES):
         numbers[i] = n
         if node.stats[CLASSES + i] > 0:
@@ -59,21 +56,18 @@ cdef int drop_absent_classes(Workspace* space, Node* node) except -1 nogil:
             n += 1
     node.width = CLASSES + n
     for i in range(node.rows.n * node.plan.n_outputs):
-        node.rows.targets[i] = numbers[<Py_ssize_t>node.rows.targets[i]]
-    return 0
+        node.rows.targets[i] = numbers[<intp>node.rows.targets[i]]
 
 
 cdef inline int tally_numbers(Node* node, const double* weights) noexcept nogil:
     cdef const double* targets = node.rows.targets
-    cdef double centre = node.centre[0], spread = 0, total = 0, copies = 0, weight, offset
-    cdef Py_ssize_t row
+    cdef double centre = node.centre[0], spread = 0, total = 0, copies = 0
     for row in range(node.rows.n):
         weight, offset = weights[row] if weights != NULL else 1, targets[row] - centre
         copies += weight
         spread, total = spread + weight * (offset * offset), total + weight * offset
     node.stats[ROWS], node.stats[WEIGHT] = node.rows.n, copies
     node.stats[SPREAD], node.stats[SUM] = spread, total
-    return 0
 
 
 cdef inline int retally(Workspace* space, Node* node) except -1 nogil:
@@ -84,7 +78,6 @@ cdef inline int retally(Workspace* space, Node* node) except -1 nogil:
             return tally_numbers(node, node.rows.weights)
     clear(node.stats, node.width)
     tally(node, node.stats, NULL, node.rows.n, <double*>reserve(&space.scratch.rounding, 8 * node.width))
-    return 0
 
 
 cdef inline bint initialise_classes(Workspace* space, Node* node, bint has_stats) except -1 nogil:
@@ -105,8 +98,8 @@ cdef inline bint initialise_classes(Workspace* space, Node* node, bint has_stats
     return node.plan.choice == RELEASE8 and misclassified(record) < CASE_TOLERANCE
 
 
-cdef inline bint is_constant(const Node* node, Py_ssize_t output) noexcept nogil:
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, row
+cdef inline bint is_constant(const Node* node, intp output) noexcept nogil:
+    cdef intp n_outputs = node.plan.n_outputs
     for row in range(1, node.rows.n):
         if node.rows.targets[row * n_outputs + output] != node.rows.targets[output]:
             return False
@@ -119,9 +112,7 @@ cdef inline bint recentre(Node* node) noexcept nogil:
     Several outputs are given more room, or one of them would move at nearly every node.
     """
     cdef const double* stats = node.stats
-    cdef double spread, total, mean
     cdef bint has_moved = False
-    cdef Py_ssize_t output
     for output in range(1 if node.width == 4 else node.plan.n_outputs):
         spread, total = stats[SPREAD + 2 * output], stats[SUM + 2 * output]
         if spread > (4 if node.width == 4 else 64) * (spread - total * (total * (1 / stats[WEIGHT]))):
@@ -132,8 +123,7 @@ cdef inline bint recentre(Node* node) noexcept nogil:
 
 cdef double tally_deviance(Workspace* space, Node* node, double* means) except? -1 nogil:
     """Return the node's cost under Poisson. No target is negative, so their plain sum cannot cancel."""
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, output, row
-    cdef double total, weight
+    cdef intp n_outputs = node.plan.n_outputs
     for output in range(n_outputs):
         total = weight = 0
         for row in range(node.rows.n):
@@ -149,7 +139,7 @@ cdef double tally_deviance(Workspace* space, Node* node, double* means) except? 
 
 cdef inline double tally_about_mean(Workspace* space, Node* node, double* means) except? -1 nogil:
     """Return the node's cost."""
-    cdef Py_ssize_t output, _
+    cdef intp _
     if node.plan.criterion.needs_positive_means:
         return tally_deviance(space, node, means)
     retally(space, node)
@@ -166,7 +156,7 @@ cdef inline double tally_about_mean(Workspace* space, Node* node, double* means)
 cdef bint initialise_values(Workspace* space, Node* node) except -1 nogil:
     """Record the prediction, and tell whether the target is constant."""
     cdef Record* record = node.record
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, n_constant = 0, output
+    cdef intp n_outputs = node.plan.n_outputs, n_constant = 0
     cdef double* values = new_values(space.arena, n_outputs)
     cdef double total = 0
     if node.depth and (
@@ -204,7 +194,6 @@ cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except
     cdef bint is_pure = (
         initialise_classes(space, node, has_stats) if plan.n_classes else initialise_values(space, node)
     )
-    cdef Py_ssize_t row
     node.is_plain = not is_pure and (not plan.paths & SORTED or is_uneven(node))
     if node.is_plain and plan.n_classes:
         record.impurity = cost(node, node.stats) / (record.weight * plan.n_outputs)

@@ -6,8 +6,8 @@ cdef enum:
 
 
 cdef struct Span:  # one branch's rows, among rows grouped by branch with the missing values last
-    Py_ssize_t start
-    Py_ssize_t n_rows
+    intp start
+    intp n_rows
     double weight
 
 
@@ -19,11 +19,10 @@ cdef struct Partition:
 
 
 cdef inline void place_rows(
-    const int32_t* branches, Py_ssize_t n_rows, Py_ssize_t n_branches, Span* spans, int32_t* places
+    const int32_t* branches, intp n_rows, intp n_branches, Span* spans, int32_t* places
 ) noexcept nogil:
     """Each row's place once they are grouped. `spans[MISSING]`, before the others, is for missing values."""
-    cdef Py_ssize_t start = 0, branch, row
-    cdef Span* span
+    cdef intp start = 0
     for branch in range(MISSING, n_branches):
         spans[branch] = Span(0, 0, 0)
     for row in range(n_rows):
@@ -37,35 +36,33 @@ cdef inline void place_rows(
 
 
 cdef inline int group_rows(
-    Workspace* space, const int32_t* branches, Py_ssize_t n_rows, Py_ssize_t n_branches, Span* spans,
+    Workspace* space, const int32_t* branches, intp n_rows, intp n_branches, Span* spans,
     int32_t* members,
 ) except -1 nogil:
     """A stable counting sort."""
     cdef int32_t* places = <int32_t*>reserve(&space.scratch.places, n_rows * sizeof(int32_t))
-    cdef Py_ssize_t row
     place_rows(branches, n_rows, n_branches, spans, places)
     for row in range(n_rows):
         members[places[row]] = <int32_t>row
-    return 0
 
 
-cdef inline uint64_t branch_seed(uint64_t seed, Py_ssize_t branch) noexcept nogil:
+cdef inline uint64_t branch_seed(uint64_t seed, intp branch) noexcept nogil:
     return scramble(seed, branch + 1)
 
 
-cdef inline void enter_branch(Node* child, const Node* parent, Py_ssize_t branch) noexcept nogil:
+cdef inline void enter_branch(Node* child, const Node* parent, intp branch) noexcept nogil:
     child.record, child.depth = &parent.record.children[branch], parent.depth + 1
     child.seed = branch_seed(parent.seed, branch)
     child.lowest, child.highest = parent.lowest, parent.highest
 
 
 cdef inline Node* new_child(
-    const Node* parent, Py_ssize_t branch, Py_ssize_t n_rows, bint has_divided_rows
+    const Node* parent, intp branch, intp n_rows, bint has_divided_rows
 ) except NULL nogil:
     """A child with all but its rows."""
     cdef const Plan* plan = parent.plan
     cdef bint divided = has_divided_rows or parent.rows.shares != NULL, draws = draws_columns(plan)
-    cdef Py_ssize_t n_columns = plan.max_features if draws else parent.n_columns * (n_rows > 1)
+    cdef intp n_columns = plan.max_features if draws else parent.n_columns * (n_rows > 1)
     cdef Node* child = new_node(
         plan, n_rows, n_columns, parent.width, divided or parent.rows.weights != NULL, divided
     )
@@ -91,10 +88,10 @@ cdef inline void close_node(Workspace* space, Node** slot) noexcept nogil:
 # Two children that share no row: the usual case. The parent becomes the larger, in its own memory.
 
 cdef inline void sift(
-    double* items, double* others, Py_ssize_t size, const int32_t* branches, Py_ssize_t n, int32_t kept
+    double* items, double* others, intp size, const int32_t* branches, intp n, int32_t kept
 ) noexcept nogil:
     """Close up the items of one branch, and copy out the others. Each goes to both, and one side advances."""
-    cdef Py_ssize_t n_kept = 0, row, i
+    cdef intp n_kept = 0
     for row in range(n):
         for i in range(size):
             others[(row - n_kept) * size + i] = items[n_kept * size + i] = items[row * size + i]
@@ -105,7 +102,7 @@ cdef inline void sift_rows(
     Rows rows, Rows others, const int32_t* branches, int32_t kept, bint has_target, bint has_weight
 ) noexcept nogil:
     """The same for the ids, one output and the weights, in one pass."""
-    cdef Py_ssize_t n_others = 0, row
+    cdef intp n_others = 0
     for row in range(rows.n):
         others.ids[n_others] = rows.ids[row - n_others] = rows.ids[row]
         if has_target:
@@ -117,8 +114,7 @@ cdef inline void sift_rows(
 
 cdef inline void swap_out_rows(Rows rows, Rows others, int32_t* branches, int32_t kept) noexcept nogil:
     """Move only the other branch's rows, and fill their places from the end. The branches are used up."""
-    cdef Py_ssize_t n_others = 0, block, row, i
-    cdef int32_t branch
+    cdef intp n_others = 0
     for block in range(rows.n >> 2):  # unrolled, since the loop would cost as much as its body
         for i in range(4):
             branch, branches[n_others] = branches[4 * block + i], <int32_t>(4 * block + i)
@@ -163,14 +159,13 @@ cdef inline void split_stats(Node* node, Node* other, int32_t kept) noexcept nog
     """Whole weights of classes add up exactly, so those that were scored need no second tally."""
     cdef const double* left = node.split.left
     cdef double sides[2]
-    cdef Py_ssize_t slot
     for slot in range(WEIGHT, node.width):
         sides[0], sides[1] = left[slot], node.stats[slot] - left[slot]
         node.stats[slot], other.stats[slot] = sides[kept], sides[1 - kept]
     node.stats[ROWS], other.stats[ROWS] = node.rows.n, other.rows.n
 
 
-cdef inline void narrow_bounds(Node* child, Py_ssize_t branch, int trend, double middle) noexcept nogil:
+cdef inline void narrow_bounds(Node* child, intp branch, int trend, double middle) noexcept nogil:
     """Under a constraint, nothing below either child may cross the middle of their values."""
     if trend and (trend > 0) == branch:
         child.lowest = middle
@@ -199,14 +194,13 @@ cdef inline int pass_histogram_on(
         drop_histogram(larger)
     elif not suits_histogram(smaller, smaller.rows.n, smaller.depth) or smaller.rows.n == 1:
         drop_histogram(smaller)
-    return 0
 
 
-cdef inline int partition_pair(Workspace* space, int32_t* branches, Py_ssize_t n_right) except -1 nogil:
+cdef inline int partition_pair(Workspace* space, int32_t* branches, intp n_right) except -1 nogil:
     cdef Node* node = space.current
     cdef const Plan* plan = node.plan
     cdef Record* record = node.record
-    cdef Py_ssize_t n = node.rows.n, n_smaller = min(n_right, n - n_right)
+    cdef intp n = node.rows.n, n_smaller = min(n_right, n - n_right)
     cdef int32_t larger = 2 * n_right > n
     cdef bint subtracts = node.histogram.bins != NULL and (
         suits_histogram(node, n - n_smaller, node.depth + 1) and can_subtract(node)
@@ -247,9 +241,9 @@ cdef inline int partition_pair(Workspace* space, int32_t* branches, Py_ssize_t n
 # Any other split.
 
 cdef inline void copy_rows(
-    const Node* parent, Node* child, Py_ssize_t first, const int32_t* members, Py_ssize_t n, double share
+    const Node* parent, Node* child, intp first, const int32_t* members, intp n, double share
 ) noexcept nogil:
-    cdef Py_ssize_t n_outputs = parent.plan.n_outputs, output, i
+    cdef intp n_outputs = parent.plan.n_outputs
     cdef Rows rows = parent.rows, copies = child.rows
     for i in range(n):
         copies.ids[first + i] = rows.ids[members[i]]
@@ -280,17 +274,15 @@ cdef int make_child(Workspace* space, Node** slot, Node* parent, const Partition
         close_node(space, slot)
     elif parent.lists.segments != NULL and keeps_lists(child):
         inherit_lists(space, parent, child, own, span.n_rows, shared)
-    return 0
 
 
-cdef int partition_any(Workspace* space, const int32_t* branches, Py_ssize_t n_missing) except -1 nogil:
+cdef int partition_any(Workspace* space, const int32_t* branches, intp n_missing) except -1 nogil:
     """Every child holds all the missing values, so they are made in batches of about the parent's size."""
     cdef Node* node = space.current
-    cdef Py_ssize_t n_branches = node.record.n_children, room = FEW_BRANCHES * (node.rows.n + node.width), i
+    cdef intp n_branches = node.record.n_children, room = FEW_BRANCHES * (node.rows.n + node.width)
     cdef int32_t* members = <int32_t*>reserve(&space.scratch.members, node.rows.n * sizeof(int32_t))
     cdef Span* spans = <Span*>reserve(&space.scratch.spans, (n_branches + 1) * sizeof(Span)) + 1
     cdef size_t place = space.open_nodes.used
-    cdef Node** slot
     group_rows(space, branches, node.rows.n, n_branches, spans, members)
     cdef Partition groups = Partition(members, spans, spans[MISSING], 0)
     for i in range(node.rows.n if n_missing else 0):
@@ -312,7 +304,6 @@ cdef int partition_any(Workspace* space, const int32_t* branches, Py_ssize_t n_m
     else:
         free_node(node)
     space.current = NULL
-    return 0
 
 
 cdef inline int add_children(Workspace* space, const Node* node) except -1 nogil:
@@ -323,14 +314,13 @@ cdef inline int add_children(Workspace* space, const Node* node) except -1 nogil
         record.children = new_records(space.arena, record.n_children)
     else:  # a constant, for the compiler to do without a call
         record.n_children, record.children = 2, new_records(space.arena, 2)
-    return 0
 
 
 cdef inline int partition(Workspace* space) except -1 nogil:
     """Put the current node's children on the stack, above the node itself if more are yet to be made."""
     cdef Node* node = space.current
     cdef Record* record = node.record
-    cdef Py_ssize_t n = node.rows.n, row
+    cdef intp n = node.rows.n
     cdef int32_t* branches = <int32_t*>reserve(&space.scratch.branches, n * sizeof(int32_t))
     cdef int32_t n_missing = 0, n_right = 0, missing_branch
     if not node.split.next_branch:

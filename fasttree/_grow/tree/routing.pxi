@@ -8,13 +8,13 @@ cdef inline double midpoint(double below, double above) noexcept nogil:
     return middle if below <= middle < above else below
 
 
-cdef inline Test make_cut(Py_ssize_t column, double below, double above) noexcept nogil:
+cdef inline Test make_cut(intp column, double below, double above) noexcept nogil:
     return Test(midpoint(below, above), below, above, 1, NULL, 0, <int32_t>column, CUT, False)
 
 
 cdef int make_test(const Scan* scan, const Candidate* candidate, Test* test) except -1 nogil:
     cdef const Node* node = scan.node
-    cdef Py_ssize_t column = candidate.column, i
+    cdef intp column = candidate.column
     if candidate.shape == CUT:
         test[0] = make_cut(
             column,
@@ -28,13 +28,12 @@ cdef int make_test(const Scan* scan, const Candidate* candidate, Test* test) exc
     test.levels = new_levels(scan.space.arena, candidate.n_levels)
     for i in range(candidate.n_levels):
         test.levels[i] = kept_levels(scan, candidate)[i].level
-    return 0
 
 
 cdef inline int32_t* spread_levels(Workspace* space, const Plan* plan, const Test* test) except NULL nogil:
     """A table from level to branch. It holds MISSING throughout between uses: call `wipe_levels` after."""
     cdef Buffer* table = &space.scratch.level_branches
-    cdef Py_ssize_t size = (plan.most_levels + 1) * sizeof(int32_t), i
+    cdef intp size = (plan.most_levels + 1) * sizeof(int32_t), i
     if not table.used:
         memset(append(table, size), MISSING, size)
     for i in range(test.n_levels):
@@ -43,7 +42,7 @@ cdef inline int32_t* spread_levels(Workspace* space, const Plan* plan, const Tes
 
 
 cdef inline void wipe_levels(int32_t* table, const Test* test) noexcept nogil:
-    cdef Py_ssize_t i
+    cdef intp i
     for i in range(test.n_levels):
         table[test.levels[i].code] = MISSING
 
@@ -51,7 +50,7 @@ cdef inline void wipe_levels(int32_t* table, const Test* test) noexcept nogil:
 cdef inline int32_t branch_for(const Test* test, const int32_t* table, double value) noexcept nogil:
     if isnan(value):
         return MISSING
-    return (value > test.threshold) ^ test.flipped if test.shape == CUT else table[<Py_ssize_t>value]
+    return (value > test.threshold) ^ test.flipped if test.shape == CUT else table[<intp>value]
 
 
 cdef struct Routing:
@@ -62,21 +61,18 @@ cdef struct Routing:
     int32_t* branches
 
 
-cdef inline int route_by_codes(
-    Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end
-) except -1 nogil:
+cdef inline int route_by_codes(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
     """Only the rows in a mixed bin that holds the threshold need their values."""
     cdef Routing routing = (<const Routing*>details)[0]
     cdef const Node* node = routing.node
-    cdef Py_ssize_t column = routing.test.column, n, i
+    cdef intp column = routing.test.column
     cdef const Coding* coding = &node.plan.table.codings[column]
     cdef int32_t cut = <int32_t>node.split.bin, missing_code = <int32_t>coding.n_bins - 1
     cdef bint is_mixed = coding.kind == BINNED and coding.is_mixed[cut]
     cdef uint16_t own[GATHER_ROWS]
     cdef const uint16_t* codes = own
-    cdef int32_t* branches
     while first < end:
-        n, branches = min(<Py_ssize_t>GATHER_ROWS, end - first), routing.branches + first
+        n, branches = min(<intp>GATHER_ROWS, end - first), routing.branches + first
         if routing.codes == NULL:
             gather_codes(&node.plan.table, column, node.rows.ids + first, n, own)
         else:
@@ -87,17 +83,15 @@ cdef inline int route_by_codes(
             if codes[i] == cut:
                 branches[i] = value_of(node, column, first + i) > routing.test.threshold
         first += n
-    return 0
 
 
 cdef inline void route_block(
-    const Table* table, Test test, const int32_t* level_branches, const int32_t* ids, Py_ssize_t n,
+    const Table* table, Test test, const int32_t* level_branches, const int32_t* ids, intp n,
     int32_t* branches,
 ) noexcept nogil:
     """Up to `GATHER_ROWS` rows. The test is a copy, which no store to `branches` can change."""
     cdef double values[GATHER_ROWS]
     cdef uint16_t codes[GATHER_ROWS]
-    cdef Py_ssize_t i
     if test.shape != CUT and is_ranked(table, test.column):
         gather_codes(table, test.column, ids, n, codes)
         for i in range(n):
@@ -112,20 +106,16 @@ cdef inline void route_block(
             branches[i] = branch_for(&test, level_branches, values[i])
 
 
-cdef inline int route_by_values(
-    Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end
-) except -1 nogil:
+cdef inline int route_by_values(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
     cdef Routing routing = (<const Routing*>details)[0]
     cdef const Node* node = routing.node
-    cdef Py_ssize_t n
     while first < end:
-        n = min(<Py_ssize_t>GATHER_ROWS, end - first)
+        n = min(<intp>GATHER_ROWS, end - first)
         route_block(
             &node.plan.table, routing.test[0], routing.table, node.rows.ids + first, n,
             routing.branches + first,
         )
         first += n
-    return 0
 
 
 cdef inline int route_by_list(
@@ -136,14 +126,13 @@ cdef inline int route_by_list(
         prepare_order(space, node)
     order_column(space, node, test.column, &ordering)
     cdef int32_t zero_branch = test.threshold < 0
-    cdef Py_ssize_t n_below = node.split.rows_below - (0 if zero_branch else ordering.n_zeros), i
+    cdef intp n_below = node.split.rows_below - (0 if zero_branch else ordering.n_zeros)
     for i in range(node.rows.n if ordering.n_zeros else 0):
         branches[i] = zero_branch
     for i in range(ordering.n_known):
         branches[row_of(ordering.entries[i])] = i >= n_below
     for i in range(ordering.n_known, ordering.n_known + ordering.n_missing):
         branches[row_of(ordering.entries[i])] = MISSING
-    return 0
 
 
 cdef inline int route(Workspace* space, Node* node, const Test* test, int32_t* branches) except -1 nogil:
@@ -163,4 +152,3 @@ cdef inline int route(Workspace* space, Node* node, const Test* test, int32_t* b
         run_task(space, shares, route_by_codes, &routing, sizeof(routing), node.rows.n)
     else:
         run_task(space, shares, route_by_values, &routing, sizeof(routing), node.rows.n)
-    return 0

@@ -2,14 +2,13 @@
 
 cdef struct Sides:  # of the rows that the node's own test could place
     double weights[2]
-    Py_ssize_t n_rows
+    intp n_rows
 
 
 cdef inline Sides weigh_sides(
-    const Node* node, const int32_t* branches, const Entry* entries, Py_ssize_t n
+    const Node* node, const int32_t* branches, const Entry* entries, intp n
 ) noexcept nogil:
     cdef Sides sides
-    cdef Py_ssize_t i, row
     cdef double left = 0, right = 0
     sides.n_rows = 0
     for i in range(n):
@@ -40,8 +39,8 @@ cdef double mimic_by_cut(
 ) noexcept nogil:
     """The weight that the best cut sends the right way, if that is above `to_beat`; else 0."""
     cdef const Entry* entries = ordering.entries
-    cdef double agreed = sides.weights[1], total = sides.weights[0] + sides.weights[1], best = 0, either_way
-    cdef Py_ssize_t n_passed = 0, best_place = -1, place, row
+    cdef double agreed = sides.weights[1], total = sides.weights[0] + sides.weights[1], best = 0
+    cdef intp n_passed = 0, best_place = -1
     cdef bint flipped = False
     for place in range(ordering.n_known - 1):
         row = row_of(entries[place])
@@ -71,7 +70,7 @@ cdef double mimic_by_levels(
     cdef int32_t usual = sides.weights[1] + tolerance >= sides.weights[0], branch
     cdef bint is_ordered = node.plan.ordered[ordering.column]
     cdef double agreed = 0
-    cdef Py_ssize_t n = 0, first = 0, end
+    cdef intp n = 0, first = 0, end
     if is_ordered:
         agreed = mimic_by_cut(node, branches, ordering, sides, to_beat, tolerance, test)
         if not agreed:
@@ -96,19 +95,16 @@ cdef double mimic_by_levels(
     return agreed
 
 
-cdef int place_by_surrogates(
-    Workspace* space, Node* node, int32_t* branches, Py_ssize_t n_missing
-) except -1 nogil:
+cdef int place_by_surrogates(Workspace* space, Node* node, int32_t* branches, intp n_missing) except -1 nogil:
     """Find the node's surrogates, and give a branch to each row that its own test could not place."""
     cdef Record* record = node.record
-    cdef Sides sides = weigh_sides(node, branches, NULL, node.rows.n), known
-    cdef double total = sides.weights[0] + sides.weights[1], tolerance = 1e-12 * total, agreed
+    cdef Sides sides = weigh_sides(node, branches, NULL, node.rows.n)
+    cdef double total = sides.weights[0] + sides.weights[1], tolerance = 1e-12 * total
     cdef double to_beat = max(sides.weights[0], sides.weights[1]) + tolerance
     cdef Test tests[MAX_SURROGATES + 2]
     cdef Test found
     cdef Ordering ordering
-    cdef Py_ssize_t n = 1, slot, column, i, row
-    cdef int32_t* table
+    cdef intp n = 1
     tests[0] = record.tests[0]
     cdef bint is_sparse = node.plan.table.codings == NULL
     for slot in range(node.lists.n_segments if is_sparse else node.plan.n_columns):
@@ -130,7 +126,7 @@ cdef int place_by_surrogates(
             while i > 1 and tests[i - 1].agreement * total + tolerance < agreed:
                 tests[i] = tests[i - 1]
                 i -= 1
-            tests[i], n = found, min(n + 1, <Py_ssize_t>MAX_SURROGATES + 1)
+            tests[i], n = found, min(n + 1, <intp>MAX_SURROGATES + 1)
             if n > MAX_SURROGATES:
                 to_beat = tests[MAX_SURROGATES].agreement * total + tolerance
     record.tests = <Test*>memcpy(new_tests(space.arena, n), tests, n * sizeof(Test))
@@ -143,4 +139,3 @@ cdef int place_by_surrogates(
                 branches[row] = branch_for(&tests[i], table, value_of(node, tests[i].column, row))
         wipe_levels(table, &tests[i])
     record.missing_branch = sides.weights[1] + tolerance >= sides.weights[0]
-    return 0

@@ -5,9 +5,9 @@ cdef enum:
     RUN_BINS = 8  # most bins can be ruled out so many at a time
 
 
-cdef inline void start_mixed_column(Scan* scan, Py_ssize_t column) noexcept nogil:
+cdef inline void start_mixed_column(Scan* scan, intp column) noexcept nogil:
     cdef const Node* node = scan.node
-    cdef Py_ssize_t missing_code = node.plan.table.codings[column].n_bins - 1
+    cdef intp missing_code = node.plan.table.codings[column].n_bins - 1
     start_binned_column(scan, column, bins_of(node, column) + missing_code * node.width)
     clear(scan.start, node.width)
 
@@ -17,7 +17,7 @@ cdef inline double stray_bound(double gain, double stray, double left, double ri
     return root * root
 
 
-cdef inline double corner_bound(Scan* scan, const double* stats, Py_ssize_t slot) noexcept nogil:
+cdef inline double corner_bound(Scan* scan, const double* stats, intp slot) noexcept nogil:
     """The gain if one of two classes came first in the bin that has just joined `scan.left`."""
     cdef double left[4]
     cdef double right[4]
@@ -37,7 +37,7 @@ cdef inline double mirrored_error(const Scan* scan, double gain) noexcept nogil:
 
 
 cdef double bound_bins(
-    Scan* scan, const double* bins, Py_ssize_t n_bins, const uint8_t* is_mixed, double* upper_bounds,
+    Scan* scan, const double* bins, intp n_bins, const uint8_t* is_mixed, double* upper_bounds,
     double lower_bound,
 ) except? -1 nogil:
     """Add bins to `scan.left`, and raise their upper bounds. Return the lower bound, raised too.
@@ -45,10 +45,8 @@ cdef double bound_bins(
     Without `is_mixed`, all are mixed.
     """
     cdef const Node* node = scan.node
-    cdef Py_ssize_t width = node.width, code
-    cdef const double* stats
-    cdef double total = scan.total[WEIGHT], before, after, proxy_before, proxy_left, proxy_right
-    cdef double gain_before, gain, bound, stray
+    cdef intp width = node.width
+    cdef double total = scan.total[WEIGHT]
     combine(scan.right, scan.total, -1, scan.left, width)
     proxy_left = proxy(node, scan.left)
     gain = proxy_left + proxy(node, scan.right) - scan.base
@@ -90,11 +88,11 @@ cdef double bound_bins(
 
 
 cdef double bound_afresh(
-    Scan* scan, const double* bins, Py_ssize_t n_bins, const uint8_t* is_mixed, double* upper_bounds,
+    Scan* scan, const double* bins, intp n_bins, const uint8_t* is_mixed, double* upper_bounds,
     double lower_bound,
 ) except? -1 nogil:
     """The same for the bins after the known rows in `scan.start`, with any missing values on either side."""
-    cdef Py_ssize_t side, code
+    cdef intp side, code
     for code in range(n_bins):
         upper_bounds[code] = REFUSED
     for side in range(1 + (scan.missing_side == 1)):
@@ -109,13 +107,11 @@ cdef inline double lowered(const Scan* scan, double lower_bound) noexcept nogil:
     return max(lower_bound - 10 * scan.wide_error, -DBL_MAX)
 
 
-cdef double bound_runs(
-    Scan* scan, Py_ssize_t column, double* upper_bounds, double lower_bound
-) except? -1 nogil:
+cdef double bound_runs(Scan* scan, intp column, double* upper_bounds, double lower_bound) except? -1 nogil:
     """Give each of a column's bins the bound of its run."""
     cdef const Node* node = scan.node
-    cdef Py_ssize_t n_bins = node.plan.table.codings[column].n_bins - 1, width = node.width, first, i
-    cdef Py_ssize_t n_runs = (n_bins + RUN_BINS - 1) // RUN_BINS
+    cdef intp n_bins = node.plan.table.codings[column].n_bins - 1, width = node.width
+    cdef intp n_runs = (n_bins + RUN_BINS - 1) // RUN_BINS
     cdef double* runs = <double*>zeroed(
         &scan.space.scratch.bounded.runs, n_runs * (width + 1) * sizeof(double)
     )
@@ -133,12 +129,12 @@ cdef double bound_runs(
 
 
 cdef double bound_open_runs(
-    Scan* scan, Py_ssize_t column, double* upper_bounds, double lower_bound
+    Scan* scan, intp column, double* upper_bounds, double lower_bound
 ) except? -1 nogil:
     """Give each bin of those runs a bound of its own."""
     cdef const Coding* coding = &scan.node.plan.table.codings[column]
     cdef const double* bins = bins_of(scan.node, column)
-    cdef Py_ssize_t n_bins = coding.n_bins - 1, width = scan.node.width, n_added = 0, first = 0
+    cdef intp n_bins = coding.n_bins - 1, width = scan.node.width, n_added = 0, first = 0
     start_mixed_column(scan, column)
     while first < n_bins:
         if upper_bounds[first] >= lowered(scan, lower_bound):
@@ -166,21 +162,19 @@ cdef double bound_columns(Scan* scan, double* upper_bounds, double lower_bound) 
 
 
 cdef struct Refinement:  # a column that has bins to sort
-    Py_ssize_t column
+    intp column
     Codes codes
-    Py_ssize_t n_rows
+    intp n_rows
     int32_t* end  # of its rows, as they are collected
     uint8_t is_wanted[MAX_BINS]
 
 
-cdef Py_ssize_t plan_refinements(
+cdef intp plan_refinements(
     Workspace* space, const Node* node, const double* upper_bounds, double lower_bound
 ) except -1 nogil:
     """List the columns with open bins, and count the values in those. Without bounds, all are open."""
     cdef Buffer* refinements = &space.scratch.bounded.refinements
-    cdef const Coding* coding
-    cdef Refinement* refinement
-    cdef Py_ssize_t column, code, total = 0, i
+    cdef intp column, total = 0
     refinements.used = 0
     for i in range(node.n_columns):
         column = node.columns[i]
@@ -194,9 +188,9 @@ cdef Py_ssize_t plan_refinements(
                 refinement.column, refinement.codes = column, coding.by_column
             if coding.is_mixed[code]:
                 refinement.is_wanted[code] = True
-                refinement.n_rows += <Py_ssize_t>bins_of(node, column)[code * node.width + ROWS]
+                refinement.n_rows += <intp>bins_of(node, column)[code * node.width + ROWS]
         total += refinement.n_rows if refinement != NULL else 0
-    cdef Py_ssize_t n = refinements.used // sizeof(Refinement)
+    cdef intp n = refinements.used // sizeof(Refinement)
     for i in range(n if is_read_by_row(&node.plan.table, node.rows.n, n) else 0):
         refinement = <Refinement*>refinements.data + i
         refinement.codes = node.plan.table.codings[refinement.column].by_row
@@ -206,7 +200,7 @@ cdef Py_ssize_t plan_refinements(
 cdef struct Refinements:
     const Node* node
     Refinement* columns
-    Py_ssize_t n_columns
+    intp n_columns
 
 
 cdef inline Refinements planned_refinements(const Workspace* space, const Node* node) noexcept nogil:
@@ -214,14 +208,14 @@ cdef inline Refinements planned_refinements(const Workspace* space, const Node* 
     return Refinements(node, <Refinement*>planned.data, planned.used // sizeof(Refinement))
 
 
-cdef inline Py_ssize_t count_blocks(const Node* node) noexcept nogil:
+cdef inline intp count_blocks(const Node* node) noexcept nogil:
     return (node.rows.n + REFINE_ROWS - 1) // REFINE_ROWS
 
 
 cdef inline int32_t* collect_wanted(
-    Codes codes, const uint8_t* is_wanted, const int32_t* ids, Py_ssize_t first, Py_ssize_t last, int32_t* end
+    Codes codes, const uint8_t* is_wanted, const int32_t* ids, intp first, intp last, int32_t* end
 ) noexcept nogil:
-    cdef Py_ssize_t row = first, _
+    cdef intp row = first
     while row + 8 <= last:
         for _ in range(8):  # for the compiler to unroll
             end[0] = <int32_t>row
@@ -233,25 +227,24 @@ cdef inline int32_t* collect_wanted(
 
 
 cdef inline int32_t* collect_block(
-    const Node* node, const Refinement* refinement, Py_ssize_t block, int32_t* end
+    const Node* node, const Refinement* refinement, intp block, int32_t* end
 ) noexcept nogil:
     """Write at `end` the block's rows that lie in open bins, and return the new end."""
     cdef Codes codes = refinement.codes
-    cdef Py_ssize_t first = block * REFINE_ROWS
-    cdef Py_ssize_t last = min(first + REFINE_ROWS, node.rows.n) if refinement.n_rows else 0
+    cdef intp first = block * REFINE_ROWS
+    cdef intp last = min(first + REFINE_ROWS, node.rows.n) if refinement.n_rows else 0
     if codes.step == 1:  # constants, for the compiler to fold
         return collect_wanted(Codes(codes.first, 1, 1), refinement.is_wanted, node.rows.ids, first, last, end)
     return collect_wanted(codes, refinement.is_wanted, node.rows.ids, first, last, end)
 
 
 cdef inline void gather_rows(
-    const Node* node, Py_ssize_t column, const int32_t* rows, Py_ssize_t n, double* values
+    const Node* node, intp column, const int32_t* rows, intp n, double* values
 ) noexcept nogil:
     cdef ColumnView view = node.plan.table.views[column]
-    cdef Py_ssize_t i
     for i in range(n):
         values[i] = cell(&view, node.rows.ids[rows[i]])
 
 
-cdef inline Py_ssize_t count_binned_cells(const Node* node) noexcept nogil:
+cdef inline intp count_binned_cells(const Node* node) noexcept nogil:
     return node.rows.n * min(node.n_columns, node.plan.table.n_unranked)

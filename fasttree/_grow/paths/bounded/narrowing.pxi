@@ -12,66 +12,62 @@ cdef enum:
     COPIED_SLOTS = 1 << 16  # the most that each thread may have a copy of
 
 
-cdef inline double rows_a_part(const Node* node, Py_ssize_t n_values) noexcept nogil:
+cdef inline double rows_a_part(const Node* node, intp n_values) noexcept nogil:
     if node.plan.is_forced:
         return 1
     return max(min(n_values / <double>CACHED_PARTS, sqrt(<double>node.rows.n) / 4), ROWS_A_SLOT * node.width)
 
 
-cdef inline bint is_worth_narrowing(const Node* node, Py_ssize_t n_values) noexcept nogil:
+cdef inline bint is_worth_narrowing(const Node* node, intp n_values) noexcept nogil:
     return node.plan.is_forced or (
         n_values >= FEWEST_VALUES_TO_NARROW
         and node.rows.n >= MAX_BINS * FEWEST_PARTS * ROWS_A_SLOT * node.width
     )
 
 
-cdef inline Parting* partings_of(const Node* node, Py_ssize_t column) noexcept nogil:
+cdef inline Parting* partings_of(const Node* node, intp column) noexcept nogil:
     return node.histogram.partings + node.plan.table.codings[column].first_bin
 
 
-cdef int start_parts(Node* node, Py_ssize_t n_parts) except -1 nogil:
+cdef int start_parts(Node* node, intp n_parts) except -1 nogil:
     cdef size_t head = node.plan.table.n_bins * sizeof(Parting), size = n_parts * node.width * sizeof(double)
     node.histogram.partings = <Parting*>allocate(head + size + CACHE_LINE)
     node.histogram.parts = <double*>memset(aligned(<char*>node.histogram.partings + head), 0, size)
     node.histogram.n_parts = n_parts
-    return 0
 
 
-cdef int plan_parts(Workspace* space, Node* node, Py_ssize_t n_values) except -1 nogil:
+cdef int plan_parts(Workspace* space, Node* node, intp n_values) except -1 nogil:
     """Part the bins of the planned refinements, which hold `n_values` values."""
     cdef Refinements wanted = planned_refinements(space, node)
     cdef double size = rows_a_part(node, n_values)
-    cdef Py_ssize_t n_parts = 0, column, code, n, i
-    cdef const Coding* coding
-    cdef double low, scale
-    start_parts(node, <Py_ssize_t>(n_values / size) + 1 + wanted.n_columns * MAX_BINS)
+    cdef intp n_parts = 0
+    start_parts(node, <intp>(n_values / size) + 1 + wanted.n_columns * MAX_BINS)
     for i in range(wanted.n_columns):
         column = wanted.columns[i].column
         coding = &node.plan.table.codings[column]
         for code in range(coding.n_bins - 1):
             if wanted.columns[i].is_wanted[code]:
-                n = min(<Py_ssize_t>(bins_of(node, column)[code * node.width + ROWS] / size) + 1, MOST_PARTS)
+                n = min(<intp>(bins_of(node, column)[code * node.width + ROWS] / size) + 1, MOST_PARTS)
                 low = lower_edge(coding, code)
                 scale = n / (lower_edge(coding, code + 1) - low)
                 partings_of(node, column)[code] = Parting(low, scale if scale > 0 else 0, n - 1, n_parts)
                 n_parts += n
-    return 0
 
 
-cdef inline Py_ssize_t part_within(const Parting* parting, double value) noexcept nogil:
+cdef inline intp part_within(const Parting* parting, double value) noexcept nogil:
     """Parts follow the order of the values, even where the bin's edges are infinite or wrong."""
     cdef double place = (value - parting.low) * parting.scale
-    return parting.first_part + <Py_ssize_t>min(place if place > 0 else 0, parting.last)
+    return parting.first_part + <intp>min(place if place > 0 else 0, parting.last)
 
 
 cdef inline void sum_block(
-    const Node* node, const Refinement* refinement, Py_ssize_t block, double* parts
+    const Node* node, const Refinement* refinement, intp block, double* parts
 ) noexcept nogil:
     cdef int32_t rows[REFINE_ROWS + 1]
     cdef int32_t part_of_row[REFINE_ROWS]
     cdef double values[REFINE_ROWS]
     cdef const Parting* partings = partings_of(node, refinement.column)
-    cdef Py_ssize_t n = collect_block(node, refinement, block, rows) - rows, code, i
+    cdef intp n = collect_block(node, refinement, block, rows) - rows
     gather_rows(node, refinement.column, rows, n, values)
     for i in range(n):
         code = code_of(refinement.codes, node.rows.ids[rows[i]])
@@ -80,34 +76,29 @@ cdef inline void sum_block(
 
 
 cdef int sum_blocks(
-    Workspace* space, Refinements wanted, Py_ssize_t first, Py_ssize_t end, double* parts
+    Workspace* space, Refinements wanted, intp first, intp end, double* parts
 ) except -1 nogil:
     """Each block of rows is read across all the columns while it is in cache."""
-    cdef Py_ssize_t block, i
     for block in range(first, end):
         for i in range(wanted.n_columns):
             sum_block(wanted.node, &wanted.columns[i], block, parts)
         check_interrupts(space, 4 * REFINE_ROWS * wanted.n_columns)
-    return 0
 
 
-cdef int sum_by_columns(
-    Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end
-) except -1 nogil:
+cdef int sum_by_columns(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
     cdef Refinements wanted = (<const Refinements*>details)[0]
     wanted.columns, wanted.n_columns = wanted.columns + first, end - first
     return sum_blocks(space, wanted, 0, count_blocks(wanted.node), wanted.node.histogram.parts)
 
 
-cdef int sum_by_rows(Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end) except -1 nogil:
+cdef int sum_by_rows(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
     cdef Refinements wanted = (<const Refinements*>details)[0]
-    cdef Py_ssize_t n_slots = wanted.node.histogram.n_parts * wanted.node.width
+    cdef intp n_slots = wanted.node.histogram.n_parts * wanted.node.width
     cdef size_t size = n_slots * sizeof(double)
     cdef double* own = <double*>aligned(zeroed(&space.scratch.bounded.own_parts, size + CACHE_LINE))
     sum_blocks(space, wanted, first, end, own)
     with gil:  # as a lock
         add(wanted.node.histogram.parts, own, n_slots)
-    return 0
 
 
 cdef inline int sum_parts(Workspace* space, const Node* node) except -1 nogil:
@@ -128,7 +119,6 @@ cdef int subtract_parts(Workspace* space, Node* larger, Node* smaller) except -1
     cdef double* parts = larger.histogram.parts
     combine(parts, parts, -1, smaller.histogram.parts, larger.histogram.n_parts * larger.width)
     drop_parts(smaller)
-    return 0
 
 
 cdef double bound_parts(
@@ -136,14 +126,13 @@ cdef double bound_parts(
 ) except? -1 nogil:
     """Give each of a column's open bins the highest bound of its parts. Return the lower bound, raised."""
     cdef const Node* node = scan.node
-    cdef const Parting* parting
-    cdef Py_ssize_t column = refinement.column, width = node.width, code, part, n
+    cdef intp column = refinement.column, width = node.width
     cdef double part_bounds[MOST_PARTS]
     start_mixed_column(scan, column)
     for code in range(node.plan.table.codings[column].n_bins - 1):
         if refinement.is_wanted[code]:
             parting = &partings_of(node, column)[code]
-            n, upper_bounds[code] = <Py_ssize_t>parting.last + 1, REFUSED
+            n, upper_bounds[code] = <intp>parting.last + 1, REFUSED
             lower_bound = bound_afresh(
                 scan, node.histogram.parts + parting.first_part * width, n, NULL, part_bounds, lower_bound
             )
@@ -153,9 +142,7 @@ cdef double bound_parts(
     return lower_bound
 
 
-cdef double narrow(
-    Scan* scan, double* upper_bounds, double lower_bound, Py_ssize_t n_values
-) except? -1 nogil:
+cdef double narrow(Scan* scan, double* upper_bounds, double lower_bound, intp n_values) except? -1 nogil:
     """Bound the bins of the planned refinements afresh, and return the new lower bound.
 
     Where most bins are open, they will be in the larger child too. Then all are narrowed, for it to inherit.
@@ -163,7 +150,6 @@ cdef double narrow(
     cdef Node* node = scan.node
     cdef Workspace* space = scan.space
     cdef bint is_for_child = 4 * n_values > count_binned_cells(node) and not draws_columns(node.plan)
-    cdef Py_ssize_t first_bin, i
     cdef double best = lower_bound
     space.paths |= BOUNDED
     if node.histogram.partings == NULL:

@@ -11,7 +11,7 @@ cdef struct BinnedColumn:
 cdef int try_mixed_cuts(Scan* scan, const void* argument) except -1 nogil:
     cdef const BinnedColumn* column = <const BinnedColumn*>argument
     cdef const Entry* entries = column.entries
-    cdef Py_ssize_t width = scan.node.width, code, n
+    cdef intp width = scan.node.width, n
     cdef const double* stats
     cdef Neighbour highest = at_value(0), value
     cdef Estimator estimator = make_estimator(scan)
@@ -19,7 +19,7 @@ cdef int try_mixed_cuts(Scan* scan, const void* argument) except -1 nogil:
     start_left(scan, scan.start)
     for code in range(column.coding.n_bins - 1):
         stats = column.bins + code * width
-        n = <Py_ssize_t>stats[ROWS]
+        n = <intp>stats[ROWS]
         if n == 0:
             continue
         is_wanted = column.upper_bounds[code] >= column.lower_bound
@@ -41,7 +41,7 @@ cdef int try_mixed_cuts(Scan* scan, const void* argument) except -1 nogil:
 
 
 cdef inline int search_mixed_column(
-    Scan* scan, Py_ssize_t column, const double* upper_bounds, double lower_bound, const Entry* entries
+    Scan* scan, intp column, const double* upper_bounds, double lower_bound, const Entry* entries
 ) except -1 nogil:
     cdef const Node* node = scan.node
     cdef const Coding* coding = &node.plan.table.codings[column]
@@ -52,33 +52,25 @@ cdef inline int search_mixed_column(
     return try_missing_sides(scan, try_mixed_cuts, &binned)
 
 
-cdef int collect_rows(
-    Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end
-) except -1 nogil:
+cdef int collect_rows(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
     cdef const Node* node = (<const Refinements*>details).node
     cdef Refinement* refinements = (<const Refinements*>details).columns
-    cdef Py_ssize_t block, i
     for block in range(count_blocks(node)):
         for i in range(first, end):
             refinements[i].end = collect_block(node, &refinements[i], block, refinements[i].end)
         check_interrupts(space, REFINE_ROWS * (end - first))
-    return 0
 
 
-cdef int refine(
-    Scan* scan, const double* upper_bounds, double lower_bound, Py_ssize_t n_values
-) except -1 nogil:
+cdef int refine(Scan* scan, const double* upper_bounds, double lower_bound, intp n_values) except -1 nogil:
     """Search the columns that `plan_refinements` listed."""
     cdef const Node* node = scan.node
     cdef Scratch* scratch = &scan.space.scratch
     cdef Refinements wanted = planned_refinements(scan.space, node)
     cdef Refinement* refinements = wanted.columns
-    cdef Py_ssize_t n_columns = wanted.n_columns, column, n, i, j
+    cdef intp n_columns = wanted.n_columns
     cdef int32_t* rows = <int32_t*>reserve(
         &scratch.bounded.open_rows, (n_values + n_columns) * sizeof(int32_t)
     )
-    cdef double* values
-    cdef Entry* entries
     for i in range(n_columns):
         refinements[i].end = rows
         rows += refinements[i].n_rows + 1
@@ -96,7 +88,6 @@ cdef int refine(
         search_mixed_column(
             scan, column, upper_bounds + node.plan.table.codings[column].first_bin, lower_bound, entries
         )
-    return 0
 
 
 cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
@@ -109,7 +100,7 @@ cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
     cdef double lower_bound = bound_columns(
         scan, upper_bounds, scan.best.gain if scan.best.column >= 0 else REFUSED
     )
-    cdef Py_ssize_t n_values = plan_refinements(scan.space, node, upper_bounds, lower_bound)
+    cdef intp n_values = plan_refinements(scan.space, node, upper_bounds, lower_bound)
     if is_worth_narrowing(node, n_values):
         lower_bound = narrow(scan, upper_bounds, lower_bound, n_values)
         n_values = plan_refinements(scan.space, node, upper_bounds, lower_bound)

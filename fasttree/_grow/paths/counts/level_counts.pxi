@@ -13,15 +13,14 @@ ctypedef fused Code:
 
 
 cdef void count_block(
-    const Node* node, const Code* first, Py_ssize_t n_codes, Py_ssize_t first_row, uint8_t* counts
+    const Node* node, const Code* first, intp n_codes, intp first_row, uint8_t* counts
 ) noexcept nogil:
     """Of the columns that follow `first` in the table's rows. `counts` is (classes, codes, lanes)."""
     cdef Rows rows = node.rows
-    cdef Py_ssize_t step = node.plan.table.row_size // sizeof(Code), row, lane, _
+    cdef intp step = node.plan.table.row_size // sizeof(Code), lane
     cdef uint8_t codes[LANES]
-    cdef uint8_t* of_code
     for row in range(first_row, min(first_row + BYTE_ROWS, rows.n)):
-        of_code = counts + <Py_ssize_t>rows.targets[row] * n_codes * LANES
+        of_code = counts + <intp>rows.targets[row] * n_codes * LANES
         for lane in range(LANES):  # a plain copy would go in two halves, and stall the next load
             codes[lane] = <uint8_t>(first[rows.ids[row] * step + lane] + 1)
         for _ in range(n_codes):
@@ -31,9 +30,9 @@ cdef void count_block(
             of_code += LANES
 
 
-cdef inline const uint32_t* count_levels(const Scan* scan, Codes first, Py_ssize_t n_codes) except NULL nogil:
+cdef inline const uint32_t* count_levels(const Scan* scan, Codes first, intp n_codes) except NULL nogil:
     cdef const Node* node = scan.node
-    cdef Py_ssize_t n = (node.width - CLASSES) * n_codes * LANES, first_row = 0, i
+    cdef intp n = (node.width - CLASSES) * n_codes * LANES, first_row = 0
     cdef uint32_t* totals = <uint32_t*>aligned(reserve(&scan.space.scratch.counts.totals, 5 * n + CACHE_LINE))
     cdef uint8_t* counts = <uint8_t*>(totals + n)
     while first_row < node.rows.n:
@@ -49,14 +48,14 @@ cdef inline const uint32_t* count_levels(const Scan* scan, Codes first, Py_ssize
 
 
 cdef inline bint score_level_counts(
-    Scan* scan, Py_ssize_t column, const uint32_t* counts, Py_ssize_t n_classes, Py_ssize_t n_codes
+    Scan* scan, intp column, const uint32_t* counts, intp n_classes, intp n_codes
 ) except -1 nogil:
     """False means that the column has no split, in this node or below."""
     cdef const Node* node = scan.node
     cdef const double* n_log_n = node.plan.n_log_n
-    cdef Py_ssize_t n_levels = node.plan.n_levels[column], n = 0, known = 0, weight, level, label
+    cdef intp n_levels = node.plan.n_levels[column], n = 0, known = 0
     cdef ScoredLevel* levels = add_levels(scan, n_levels)
-    cdef double gain = 0, terms
+    cdef double gain = 0
     for level in range(n_levels):
         weight, terms = 0, 0
         for label in range(n_classes):
@@ -69,7 +68,7 @@ cdef inline bint score_level_counts(
         return False
     terms = 0
     for label in range(n_classes):
-        weight = <Py_ssize_t>node.stats[CLASSES + label] - counts[(label * n_codes + n_levels) * LANES]
+        weight = <intp>node.stats[CLASSES + label] - counts[(label * n_codes + n_levels) * LANES]
         terms += n_log_n[weight]
     gain -= terms - n_log_n[known]
 
@@ -82,13 +81,12 @@ cdef inline bint score_level_counts(
     return True
 
 
-cdef Py_ssize_t search_lanes(Scan* scan, int32_t* columns, Py_ssize_t n) except -1 nogil:
+cdef intp search_lanes(Scan* scan, int32_t* columns, intp n) except -1 nogil:
     """Search the first column, and the next ones that fit in its lanes. Return how many were passed."""
     cdef const Node* node = scan.node
     cdef const Coding* codings = node.plan.table.codings
     cdef Codes first = codings[columns[0]].by_row
-    cdef Py_ssize_t n_classes = node.width - CLASSES, n_codes = 0, lane, i
-    cdef bint varies
+    cdef intp n_classes = node.width - CLASSES, n_codes = 0, lane
     for i in range(n):
         if is_counted(node, columns[i]):
             if <size_t>(codings[columns[i]].by_row.first - first.first) >= <size_t>(LANES * first.size):
@@ -109,9 +107,8 @@ cdef Py_ssize_t search_lanes(Scan* scan, int32_t* columns, Py_ssize_t n) except 
     return n
 
 
-cdef inline int search_level_counts(Scan* scan, int32_t* columns, Py_ssize_t n) except -1 nogil:
+cdef inline int search_level_counts(Scan* scan, int32_t* columns, intp n) except -1 nogil:
     """Search those of some columns that can be counted, and put -1 for the ones that have no split."""
-    cdef Py_ssize_t i = 0
+    cdef intp i = 0
     while i < n:
         i += search_lanes(scan, columns + i, n - i) if is_counted(scan.node, columns[i]) else 1
-    return 0

@@ -1,12 +1,12 @@
 # The best cut of a ranked column, from the sums of its bins.
 
 cdef struct Stretch:  # the cuts after bins `first` to `end` are those that the size limits allow
-    Py_ssize_t first, end
-    Py_ssize_t end_estimable  # from here on the right side is too light to estimate
+    intp first, end
+    intp end_estimable  # from here on the right side is too light to estimate
 
 
 cdef inline Stretch find_stretch(const Scan* scan, const Bins* bins) noexcept nogil:
-    cdef Py_ssize_t width = scan.node.width, first = 0, end = bins.n
+    cdef intp width = scan.node.width, first = 0, end = bins.n
     cdef double rows = scan.start[ROWS], weight = scan.start[WEIGHT]
     cdef double lightest = scan.total[WEIGHT] - last_estimable(scan)
     while first < end:
@@ -20,7 +20,7 @@ cdef inline Stretch find_stretch(const Scan* scan, const Bins* bins) noexcept no
         rows, weight = rows + bins.stats[end * width + ROWS], weight + bins.stats[end * width + WEIGHT]
         if bins.stats[end * width + ROWS] and is_large_enough(scan, rows, weight + 1e-9 * scan.total[WEIGHT]):
             break
-    cdef Py_ssize_t end_estimable = end
+    cdef intp end_estimable = end
     while weight < lightest and first < end_estimable:
         end_estimable -= 1
         weight += bins.stats[end_estimable * width + WEIGHT]
@@ -34,7 +34,6 @@ cdef inline double estimate_scalars(
     cdef double total = scan.total[WEIGHT], mean = scan.total[SUM] / total, peak = 0
     cdef double left = scan.start[WEIGHT], lead = scan.start[SUM] - left * mean
     cdef double factor = total * gain_per_square(scan.node, scan.total)
-    cdef Py_ssize_t i
     for i in range(stretch.first):
         left += stats[4 * i + WEIGHT]
         lead += stats[4 * i + SUM] - stats[4 * i + WEIGHT] * mean
@@ -47,14 +46,14 @@ cdef inline double estimate_scalars(
 
 
 cdef inline double estimate_vectors(
-    const Scan* scan, const double* stats, Stretch stretch, double* estimates, Py_ssize_t width,
-    Py_ssize_t step,
+    const Scan* scan, const double* stats, Stretch stretch, double* estimates, intp width,
+    intp step,
 ) noexcept nogil:
     """The same for Gini with more classes, or squared error with more outputs."""
-    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], peak = 0, squares, weight, lead
+    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], peak = 0
     cdef double* leads = scan.spare
     cdef double* means = leads + width
-    cdef Py_ssize_t n_sums = (width - CLASSES) // step, i, j
+    cdef intp n_sums = (width - CLASSES) // step
     for j in range(n_sums):
         means[j] = scan.total[1 + step + j * step] / total
         leads[j] = scan.start[1 + step + j * step] - left * means[j]
@@ -86,7 +85,7 @@ cdef inline double estimate_cuts(
     return REFUSED
 
 
-cdef inline Neighbour at_bin(const Bins* bins, Py_ssize_t i) noexcept nogil:
+cdef inline Neighbour at_bin(const Bins* bins, intp i) noexcept nogil:
     return at_value(bins.value[code_of_rank(&bins.ranks, i)])
 
 
@@ -94,7 +93,7 @@ cdef int score_cuts(
     Scan* scan, const Bins* bins, Stretch stretch, const double* estimates, double bar
 ) except -1 nogil:
     """Score the cuts that have no estimate, or one that reaches the bar."""
-    cdef Py_ssize_t width = scan.node.width, n_added = 0, above, i, j
+    cdef intp width = scan.node.width, n_added = 0, j
     copy(scan.left, scan.start, width)
     for i in range(stretch.first, stretch.end):
         if i < stretch.end_estimable and estimates[i] < bar or not bins.stats[i * width + ROWS]:
@@ -106,7 +105,6 @@ cdef int score_cuts(
         scan.bin = code_of_rank(&bins.ranks, i)
         try_cut(scan, at_bin(bins, i), at_bin(bins, above))
         bar = max(bar, scan.best_gain - scan.wide_error)
-    return 0
 
 
 cdef int try_ranked_cuts(Scan* scan, const void* argument) except -1 nogil:
@@ -114,7 +112,7 @@ cdef int try_ranked_cuts(Scan* scan, const void* argument) except -1 nogil:
     cdef double* estimates = <double*>reserve(
         &scan.space.scratch.histogram.estimates, bins.n * sizeof(double)
     )
-    cdef double bar = scan.best_gain - scan.wide_error, peak
+    cdef double bar = scan.best_gain - scan.wide_error
     start_left(scan, scan.start)
     cdef Stretch stretch = find_stretch(scan, bins)
     if stretch.first < stretch.end:
@@ -127,10 +125,10 @@ cdef int try_ranked_cuts(Scan* scan, const void* argument) except -1 nogil:
     return try_known_against_missing(scan)
 
 
-cdef Py_ssize_t count_ranked_cuts(const Scan* scan, const Bins* bins) noexcept nogil:
+cdef intp count_ranked_cuts(const Scan* scan, const Bins* bins) noexcept nogil:
     cdef const double* stats = bins.stats
     cdef double rows = 0, weight = 0
-    cdef Py_ssize_t n_cuts = 0, _
+    cdef intp n_cuts = 0
     for _ in range(bins.n):
         rows, weight = rows + stats[ROWS], weight + stats[WEIGHT]
         n_cuts += stats[ROWS] > 0 and fits_limits(scan, rows, weight)

@@ -5,7 +5,7 @@ cdef enum:
     TILE_ROWS = 4096
 
 
-cdef inline double* bins_of(const Node* node, Py_ssize_t column) noexcept nogil:
+cdef inline double* bins_of(const Node* node, intp column) noexcept nogil:
     return node.histogram.bins + node.plan.table.codings[column].first_bin * node.width
 
 
@@ -15,15 +15,15 @@ cdef struct TileRow:
 
 
 cdef struct Tile:  # a few columns of a run of rows: its bins fit the fastest cache, and its codes the next
-    Py_ssize_t first_row, end_row
-    Py_ssize_t step
+    intp first_row, end_row
+    intp step
     TileRow* rows
     uint8_t* copies  # of the rows' codes, or NULL
     const uint8_t* codes[TILE_COLUMNS]
-    Py_ssize_t first_bin[TILE_COLUMNS]
+    intp first_bin[TILE_COLUMNS]
 
 
-cdef inline void start_tile(const Node* node, Tile* tile, Py_ssize_t step, bint counts) noexcept nogil:
+cdef inline void start_tile(const Node* node, Tile* tile, intp step, bint counts) noexcept nogil:
     """Scattered rows are copied together, in a loop tight enough for many cache misses to overlap."""
     cdef const Table* table = &node.plan.table
     cdef const int32_t* ids = node.rows.ids + tile.first_row
@@ -31,7 +31,7 @@ cdef inline void start_tile(const Node* node, Tile* tile, Py_ssize_t step, bint 
     cdef TileRow* rows = tile.rows
     cdef uint8_t* copies = tile.copies
     cdef const uint8_t* codes = table.codes_by_row
-    cdef Py_ssize_t n = tile.end_row - tile.first_row, n_bins = table.n_bins, last = max(step - 16, 0), row
+    cdef intp n = tile.end_row - tile.first_row, n_bins = table.n_bins, last = max(step - 16, 0)
     tile.step = step
     for row in range(n):
         rows[row].place = <int32_t>row if copies != NULL else ids[row]
@@ -45,17 +45,15 @@ cdef inline void start_tile(const Node* node, Tile* tile, Py_ssize_t step, bint 
 
 
 cdef inline void sum_tile(
-    const Node* node, const Tile* tile, Py_ssize_t n_columns, Py_ssize_t size, bint is_contiguous,
+    const Node* node, const Tile* tile, intp n_columns, intp size, bint is_contiguous,
     uint32_t* counters, const double* terms,
 ) noexcept nogil:
     """Unweighted classes are counted in integers. Other rows come as `terms` if those are narrow enough."""
-    cdef Py_ssize_t width = node.width, n = tile.end_row - tile.first_row, step = tile.step, place, row, i
-    cdef Py_ssize_t first_bin[TILE_COLUMNS]
-    cdef Py_ssize_t code
+    cdef intp width = node.width, n = tile.end_row - tile.first_row, step = tile.step
+    cdef intp first_bin[TILE_COLUMNS]
     cdef const uint8_t* codes[TILE_COLUMNS]
     cdef const TileRow* rows = tile.rows
     cdef double* bins = node.histogram.bins
-    cdef uint32_t* of_class
     cdef double own_terms[4]
     for i in range(n_columns):
         first_bin[i] = tile.first_bin[i]
@@ -89,7 +87,7 @@ cdef inline bint is_contiguous_tile(const Tile* tile, const Node* node) noexcept
 
 
 cdef void sum_columns(
-    const Node* node, Tile* tile, Py_ssize_t n_columns, Py_ssize_t size, uint32_t* counters,
+    const Node* node, Tile* tile, intp n_columns, intp size, uint32_t* counters,
     const double* terms,
 ) noexcept nogil:
     if n_columns < TILE_COLUMNS:
@@ -103,13 +101,12 @@ cdef void sum_columns(
 
 
 cdef int sum_tiles(
-    Workspace* space, const Node* node, Tile* tile, const int32_t* columns, Py_ssize_t n_columns,
-    Py_ssize_t size, uint32_t* counters, const double* terms,
+    Workspace* space, const Node* node, Tile* tile, const int32_t* columns, intp n_columns,
+    intp size, uint32_t* counters, const double* terms,
 ) except -1 nogil:
     """Sum a run of rows in those of some columns whose codes have one size."""
     cdef const Table* table = &node.plan.table
-    cdef const Coding* coding
-    cdef Py_ssize_t n = 0, i
+    cdef intp n = 0
     cdef bint is_started = False
     for i in range(n_columns):
         coding = &table.codings[columns[i]]
@@ -124,11 +121,10 @@ cdef int sum_tiles(
             sum_columns(node, tile, n, size, counters, terms)
             check_interrupts(space, n * (tile.end_row - tile.first_row) * node.plan.n_outputs)
             n = 0
-    return 0
 
 
 cdef void copy_counts(const Node* node, const Coding* coding, const uint32_t* counters) noexcept nogil:
-    cdef Py_ssize_t n_classes = node.width - CLASSES, n_bins = node.plan.table.n_bins, label, i
+    cdef intp n_classes = node.width - CLASSES, n_bins = node.plan.table.n_bins
     cdef double* stats = node.histogram.bins + coding.first_bin * node.width
     cdef uint32_t n_rows
     for i in range(coding.first_bin, coding.first_bin + coding.n_bins):
@@ -140,16 +136,12 @@ cdef void copy_counts(const Node* node, const Coding* coding, const uint32_t* co
         stats += CLASSES + n_classes
 
 
-cdef int fill_histogram(
-    Workspace* space, const void* details, Py_ssize_t first, Py_ssize_t end
-) except -1 nogil:
+cdef int fill_histogram(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
     """Sum the bins of some of the node's `columns`."""
     cdef const Node* node = <const Node*>details
     cdef const Table* table = &node.plan.table
-    cdef const Coding* coding
     cdef uint32_t* counters = NULL
     cdef double* terms = NULL
-    cdef Py_ssize_t size, n, i
     cdef Tile tile
     if counts_rows(node) and table.n_bins * node.width <= INT32_MAX:
         counters = <uint32_t*>reserve(
@@ -180,7 +172,6 @@ cdef int fill_histogram(
     for i in range(first, end if counters != NULL else first):
         if table.codings[node.columns[i]].first_bin >= 0:
             copy_counts(node, &table.codings[node.columns[i]], counters)
-    return 0
 
 
 cdef int make_histogram(Workspace* space, Node* node) except -1 nogil:
@@ -197,7 +188,7 @@ cdef inline bint can_subtract(const Node* node) noexcept nogil:
     if not node.plan.criterion.subtracts or draws_columns(node.plan):
         return False
     cdef double lightest = 1e-14 * node.histogram.weight
-    cdef Py_ssize_t n_lighter = 0, row
+    cdef intp n_lighter = 0
     for row in range(0 if has_whole_weights(node) else node.rows.n):
         n_lighter += node.rows.weights[row] < lightest
     return not n_lighter
@@ -205,7 +196,7 @@ cdef inline bint can_subtract(const Node* node) noexcept nogil:
 
 cdef int split_histogram(Workspace* space, Node* larger, Node* smaller) except -1 nogil:
     """Sum the smaller child, and take it from the parent's histogram, which the larger child holds."""
-    cdef Py_ssize_t column, i
+    cdef intp column
     make_histogram(space, smaller)
     smaller.histogram.weight, smaller.histogram.cost = larger.histogram.weight, larger.histogram.cost
     for i in range(larger.n_columns):
@@ -215,4 +206,3 @@ cdef int split_histogram(Workspace* space, Node* larger, Node* smaller) except -
                 bins_of(larger, column), bins_of(larger, column), -1, bins_of(smaller, column),
                 larger.plan.table.codings[column].n_bins * larger.width,
             )
-    return 0

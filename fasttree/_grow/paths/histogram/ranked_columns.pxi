@@ -1,6 +1,6 @@
 # Searching ranked columns, from the node's histogram or from bins that are summed for the purpose.
 
-cdef int search_bins(Scan* scan, Py_ssize_t column, const double* stats, NodeRanks ranks) except -1 nogil:
+cdef int search_bins(Scan* scan, intp column, const double* stats, NodeRanks ranks) except -1 nogil:
     cdef const Node* node = scan.node
     cdef const Coding* coding = &node.plan.table.codings[column]
     cdef bint has_last = code_of_rank(&ranks, ranks.n - 1) == coding.n_bins - 1
@@ -17,11 +17,11 @@ cdef int search_bins(Scan* scan, Py_ssize_t column, const double* stats, NodeRan
     return end_column(scan)
 
 
-cdef inline bint search_histogram_column(Scan* scan, Py_ssize_t column) except -1 nogil:
+cdef inline bint search_histogram_column(Scan* scan, intp column) except -1 nogil:
     """False means that the column is constant in the node."""
     cdef const Node* node = scan.node
     cdef const double* stats = bins_of(node, column)
-    cdef Py_ssize_t first = 0
+    cdef intp first = 0
     while not stats[first * node.width + ROWS]:
         first += 1
     if stats[first * node.width + ROWS] == node.rows.n:
@@ -35,20 +35,16 @@ cdef inline bint search_histogram_column(Scan* scan, Py_ssize_t column) except -
 
 
 cdef struct ColumnBatch:
-    Py_ssize_t n
-    Py_ssize_t columns[BATCH]
+    intp n
+    intp columns[BATCH]
     NodeRanks ranks[BATCH]
     const uint16_t* places[BATCH]
     double* bins[BATCH]
 
 
-cdef inline void sum_batch(
-    const Node* node, ColumnBatch batch, Py_ssize_t n, const double* terms
-) noexcept nogil:
-    cdef Py_ssize_t width = node.width, slot, row, i
+cdef inline void sum_batch(const Node* node, ColumnBatch batch, intp n, const double* terms) noexcept nogil:
+    cdef intp width = node.width
     cdef double own[4]
-    cdef double* stats
-    cdef double weight
     if terms != NULL:
         for row in range(node.rows.n):
             copy(own, terms + 4 * row, 4)
@@ -56,7 +52,7 @@ cdef inline void sum_batch(
                 add(batch.bins[i] + 4 * batch.places[i][row], own, 4)
     elif node.plan.n_classes and node.plan.n_outputs == 1:
         for row in range(node.rows.n):
-            weight, slot = weight_of(node, row), CLASSES + <Py_ssize_t>node.rows.targets[row]
+            weight, slot = weight_of(node, row), CLASSES + <intp>node.rows.targets[row]
             for i in range(n):
                 stats = batch.bins[i] + width * batch.places[i][row]
                 stats[ROWS], stats[WEIGHT] = stats[ROWS] + 1, stats[WEIGHT] + weight
@@ -70,7 +66,7 @@ cdef inline void sum_batch(
 cdef int search_batch(Scan* scan, ColumnBatch* batch) except -1 nogil:
     cdef const Node* node = scan.node
     cdef Scratch* scratch = &scan.space.scratch
-    cdef Py_ssize_t n_slots = 0, i
+    cdef intp n_slots = 0
     cdef const double* terms = terms_of(scan) if is_scalar(node) else NULL
     for i in range(batch.n):
         n_slots += batch.ranks[i].n * node.width
@@ -94,10 +90,10 @@ cdef int search_batch(Scan* scan, ColumnBatch* batch) except -1 nogil:
     return check_interrupts(scan.space, 4 * BATCH * node.rows.n * node.plan.n_outputs)
 
 
-cdef inline bint queue_column(Scan* scan, ColumnBatch* batch, Py_ssize_t column) except -1 nogil:
+cdef inline bint queue_column(Scan* scan, ColumnBatch* batch, intp column) except -1 nogil:
     """False means that the column is constant in the node."""
     cdef const Node* node = scan.node
-    cdef Py_ssize_t n = node.rows.n
+    cdef intp n = node.rows.n
     cdef uint16_t* places = <uint16_t*>reserve(&scan.space.scratch.histogram.node_places, 4 * BATCH * n)
     cdef NodeRanks* ranks = &batch.ranks[batch.n]
     cdef Ordering ordering
@@ -115,19 +111,18 @@ cdef inline bint queue_column(Scan* scan, ColumnBatch* batch, Py_ssize_t column)
     return True
 
 
-cdef int search_ranked_column(Scan* scan, Py_ssize_t column) except -1 nogil:
+cdef int search_ranked_column(Scan* scan, intp column) except -1 nogil:
     cdef ColumnBatch batch
     batch.n = 0
     queue_column(scan, &batch, column)
     return search_batch(scan, &batch) if batch.n else 0
 
 
-cdef int search_ranked_columns(Scan* scan, int32_t* columns, Py_ssize_t n, bint counts) except -1 nogil:
+cdef int search_ranked_columns(Scan* scan, int32_t* columns, intp n, bint counts) except -1 nogil:
     """Search the ranked ones of some columns, unless packed or counted. Put -1 for each that is constant."""
     cdef const Node* node = scan.node
     cdef ColumnBatch batch
-    cdef Py_ssize_t column, i
-    cdef bint varies
+    cdef intp column
     batch.n = 0
     for i in range(n):
         column = columns[i]

@@ -3,7 +3,7 @@
 cdef struct Parting:  # how one bin is narrowed
     double low, scale
     double last  # the number of its parts, less one
-    Py_ssize_t first_part
+    intp first_part
 
 
 cdef struct Histogram:
@@ -13,7 +13,7 @@ cdef struct Histogram:
     double weight, cost  # of the node that summed it: the scale of its rounding errors
     Parting* partings  # one for each bin, or NULL
     double* parts  # (parts, width), in the same block
-    Py_ssize_t n_parts  # that it has room for
+    intp n_parts  # that it has room for
 
 
 cdef struct HistogramScratch:

@@ -3,10 +3,10 @@
 cdef int close_up_sums(Scan* scan, PackedCuts* cuts, Word* sums, uint16_t* codes) except -1 nogil:
     """Sum a ranked column of far more codes than the node has rows."""
     cdef Packing packing = packing_of(scan)[0]
-    cdef Py_ssize_t n = scan.node.rows.n, row, word
+    cdef intp n = scan.node.rows.n
     cdef uint16_t* places = <uint16_t*>reserve(&scan.space.scratch.packed.places, n * sizeof(uint16_t))
     rank_in_node(scan.space, scan.node, cuts.column, places, codes, &cuts.ranks)
-    cdef Py_ssize_t room = room_for(cuts.ranks.n)
+    cdef intp room = room_for(cuts.ranks.n)
     cdef bint has_last = code_of_rank(&cuts.ranks, cuts.ranks.n - 1) == cuts.n
     cuts.lefts, cuts.n, cuts.room = sums, cuts.ranks.n - has_last, room
     memset(sums, 0, room * packing.n_words * sizeof(Word))
@@ -22,7 +22,7 @@ cdef int close_up_sums(Scan* scan, PackedCuts* cuts, Word* sums, uint16_t* codes
 cdef bint is_constant_column(const Scan* scan, const PackedCuts* cuts) noexcept nogil:
     """Whether the first rank that has rows has them all."""
     cdef const Word* lefts = cuts.lefts
-    cdef Py_ssize_t first = 0, word
+    cdef intp first = 0
     while not has_rows(scan, cuts, first):
         first += 1
     for word in range(scan.packing.n_words):
@@ -48,7 +48,7 @@ cdef inline double find_peak(
     return peak
 
 
-cdef inline bint is_surely_allowed(const Scan* scan, Py_ssize_t column) noexcept nogil:
+cdef inline bint is_surely_allowed(const Scan* scan, intp column) noexcept nogil:
     """Whether each cut of a column that has an estimate is a split that the search would take."""
     cdef const Plan* plan = scan.node.plan
     return allows_all_estimated(scan) and not (
@@ -70,14 +70,12 @@ cdef inline int search_exactly(Scan* scan, const PackedCuts* cuts) except -1 nog
     return search_ranked_column(scan, cuts.column)
 
 
-cdef int search_by_peaks(
-    Scan* scan, PackedCuts* columns, Py_ssize_t n, Py_ssize_t top, bint are_all
-) except -1 nogil:
+cdef int search_by_peaks(Scan* scan, PackedCuts* columns, intp n, intp top, bint are_all) except -1 nogil:
     """Only the top column still has its estimates. `are_all` says that there are no other columns."""
     cdef double peak = columns[top].peak if top >= 0 else 0
     cdef double error = packing_error(scan.node, &scan.packing, peak) + scan.tolerance / 2
     cdef double bar = peak - 2 * (error + scan.wide_error)
-    cdef Py_ssize_t n_rivals = 0, i
+    cdef intp n_rivals = 0
     scan.space.paths |= PACKED
     if top >= 0 and is_surely_allowed(scan, columns[top].column):
         if are_all and not scan.packing.is_exact and columns[top].gains != NULL and (
@@ -97,21 +95,19 @@ cdef int search_by_peaks(
         ):
             columns[i].gains = NULL
             search_exactly(scan, &columns[i])
-    return 0
 
 
-cdef int search_packed_columns(Scan* scan, int32_t* columns, Py_ssize_t n) except -1 nogil:
+cdef int search_packed_columns(Scan* scan, int32_t* columns, intp n) except -1 nogil:
     """Search those of some columns that are ranked and can be packed. Put -1 for each that has no split."""
     cdef Node* node = scan.node
     cdef const Table* table = &node.plan.table
     cdef Scratch* scratch = &scan.space.scratch
-    cdef Py_ssize_t n_words = scan.packing.n_words, n_found = 0, top = -1, column, n_codes, place, i
+    cdef intp n_words = scan.packing.n_words, n_found = 0, top = -1, column
     cdef const Word* sums = packed_sums_of(scan, columns, n)
     cdef PackedCuts* found = <PackedCuts*>reserve(&scratch.packed.cuts, n * sizeof(PackedCuts))
     cdef uint16_t* codes = <uint16_t*>reserve(&scratch.packed.codes, size_of_sums(node, 1) // 4)
     cdef double* gains = <double*>reserve(&scratch.packed.gains, 6 * table.most_room * sizeof(double))
     cdef double* top_gains = gains + 3 * table.most_room
-    cdef PackedCuts* cuts
     cdef double top_peak = -1
     cdef bint are_all = columns == node.columns and scan.lower_bound == -DBL_MAX and scan.best.column < 0
     cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)

@@ -1,17 +1,16 @@
 # The best cut of one column, from the packed sums on the left of each cut.
 
 cdef struct PackedCuts:
-    Py_ssize_t column
+    intp column
     double peak  # the highest estimate: negative if the column has no split, and infinite if it is unknown
     const Word* lefts  # (words, room): all the rows up to each rank
-    Py_ssize_t n, room  # `n` ranks are of known values
+    intp n, room  # `n` ranks are of known values
     NodeRanks ranks
     double* gains  # the estimates that led to the peak, or NULL
 
 
-cdef inline bint has_rows(const Scan* scan, const PackedCuts* cuts, Py_ssize_t rank) noexcept nogil:
+cdef inline bint has_rows(const Scan* scan, const PackedCuts* cuts, intp rank) noexcept nogil:
     cdef const Word* lefts = cuts.lefts + rank
-    cdef Py_ssize_t word
     for word in range(scan.packing.n_words):
         if lefts[word * cuts.room] != (lefts[word * cuts.room - 1] if rank else 0):
             return True
@@ -19,12 +18,11 @@ cdef inline bint has_rows(const Scan* scan, const PackedCuts* cuts, Py_ssize_t r
 
 
 cdef inline void unpack_rank(
-    const Scan* scan, const PackedCuts* cuts, Py_ssize_t rank, double* stats
+    const Scan* scan, const PackedCuts* cuts, intp rank, double* stats
 ) noexcept nogil:
     """The rows of that rank alone. It uses `scan.lost`."""
     cdef Word* own = <Word*>scan.lost
     cdef const Word* lefts = cuts.lefts + rank
-    cdef Py_ssize_t word
     for word in range(scan.packing.n_words):
         own[word] = lefts[word * cuts.room] - (lefts[word * cuts.room - 1] if rank else 0)
     unpack(scan.node, &scan.packing, own, 1, stats)
@@ -35,10 +33,8 @@ cdef inline double estimate_column(
 ) except? -2 nogil:
     """Return the peak, with any missing values on the right unless they are to be added on the left."""
     cdef const Word* lefts = cuts.lefts
-    cdef Py_ssize_t room = cuts.room, word, rank
+    cdef intp room = cuts.room
     cdef int trend = trend_of(scan.node.plan, cuts.column)
-    cdef Word* moved
-    cdef Word missing
     if adds_missing:
         moved = <Word*>reserve(
             &scan.space.scratch.packed.with_missing, scan.packing.n_words * room * sizeof(Word)
@@ -62,7 +58,6 @@ cdef inline int try_packed_cuts(Scan* scan, const void* argument) except -1 nogi
     cdef double bar = max(scan.best_gain - scan.wide_error, 0.0), peak = cuts.peak
     cdef double* gains = cuts.gains
     cdef PackedEstimator estimator
-    cdef Py_ssize_t above, rank
     if gains == NULL:
         gains = <double*>reserve(&scan.space.scratch.packed.own_gains, 3 * cuts.room * sizeof(double))
         estimator = make_packed_estimator(scan, scan.total)
@@ -86,7 +81,7 @@ cdef inline int try_packed_cuts(Scan* scan, const void* argument) except -1 nogi
     return try_known_against_missing(scan)
 
 
-cdef inline Py_ssize_t rank_above(const Scan* scan, const PackedCuts* cuts, Py_ssize_t rank) noexcept nogil:
+cdef inline intp rank_above(const Scan* scan, const PackedCuts* cuts, intp rank) noexcept nogil:
     rank += 1
     while rank < cuts.n and not has_rows(scan, cuts, rank):
         rank += 1
@@ -94,7 +89,7 @@ cdef inline Py_ssize_t rank_above(const Scan* scan, const PackedCuts* cuts, Py_s
 
 
 cdef int score_packed_column(Scan* scan, const PackedCuts* cuts) except -1 nogil:
-    cdef Py_ssize_t width = scan.node.width, rank
+    cdef intp width = scan.node.width
     cdef bint has_missing = has_rows(scan, cuts, cuts.n)
     if has_missing:
         unpack_rank(scan, cuts, cuts.n, scan.spare)
@@ -118,7 +113,7 @@ cdef bint take_clear_cut(Scan* scan, const PackedCuts* cuts, double bar) except 
     for rank in range((cuts.n + 3) & -4):
         first = min(first, rank if cuts.gains[rank] >= bar else INT64_MAX)
         last = max(last, rank if cuts.gains[rank] >= bar else 0)
-    cdef Py_ssize_t above = rank_above(scan, cuts, first)
+    cdef intp above = rank_above(scan, cuts, first)
     if last >= above:
         return False
     take_estimated_cut(scan, cuts.column, cuts.lefts + first, cuts.room, cuts.peak, MISSING)

@@ -4,11 +4,11 @@ cdef enum:
     FEWEST_CUTS_AT_ONCE = 512
 
 
-cdef inline Py_ssize_t sum_along(
-    const Entry* entries, Py_ssize_t n, bint has_ties, const Word* values, Word total, Word* sums
+cdef inline intp sum_along(
+    const Entry* entries, intp n, bint has_ties, const Word* values, Word total, Word* sums
 ) noexcept nogil:
     """Sum the rows up to each value of a sorted list, and return the number of values."""
-    cdef Py_ssize_t n_values = 0, i
+    cdef intp n_values = 0
     for i in range(n - 1):
         sums[n_values] = total = total + values[row_of(entries[i])]
         n_values += not has_ties or can_cut(entries, i)
@@ -17,15 +17,12 @@ cdef inline Py_ssize_t sum_along(
     return n_values + (n > 0)
 
 
-cdef inline Py_ssize_t sum_list(
-    const Scan* scan, const Ordering* ordering, Word* sums, Py_ssize_t room
-) noexcept nogil:
+cdef inline intp sum_list(const Scan* scan, const Ordering* ordering, Word* sums, intp room) noexcept nogil:
     """The left of each cut, and then again with any missing values. Return how many that makes."""
-    cdef Py_ssize_t length = ordering.n_known + ordering.n_missing
-    cdef Py_ssize_t first = ordering.n_negative, n = 0, word, i
+    cdef intp length = ordering.n_known + ordering.n_missing
+    cdef intp first = ordering.n_negative, n = 0
     cdef const Entry* entries = ordering.entries
     cdef const Word* values = scan.packing.values
-    cdef Word total, rest
     for word in range(scan.packing.n_words):
         total = scan.packing.total[word]
         if ordering.n_zeros:  # which take what the entries leave of the total
@@ -46,16 +43,15 @@ cdef inline Py_ssize_t sum_list(
 
 cdef struct ListPeaks:
     PackedCuts* found  # those from `n_settled` on wait for their peaks
-    Py_ssize_t n_found, n_settled, top
+    intp n_found, n_settled, top
     Word* sums  # (words, room)
-    Py_ssize_t n_cuts, room
+    intp n_cuts, room
     double bar  # below which no column can win
 
 
 cdef int settle_peaks(Scan* scan, const PackedEstimator* estimator, ListPeaks* lists) except -1 nogil:
     cdef double* gains = <double*>reserve(&scan.space.scratch.packed.gains, 3 * lists.room * sizeof(double))
-    cdef Py_ssize_t first = 0, word, i
-    cdef PackedCuts* cuts
+    cdef intp first = 0
     for word in range(scan.packing.n_words):
         memset(lists.sums + word * lists.room + lists.n_cuts, 0, 3 * sizeof(Word))
     cdef double peak = estimate_packed(estimator, lists.sums, lists.n_cuts, lists.room, gains)
@@ -78,21 +74,19 @@ cdef int settle_peaks(Scan* scan, const PackedEstimator* estimator, ListPeaks* l
         lists.n_settled += cuts.peak >= lists.bar
     check_interrupts(scan.space, 4 * lists.n_cuts * scan.packing.n_words)
     lists.n_found, lists.n_cuts = lists.n_settled, 0
-    return 0
 
 
 cdef int search_packed_lists(Scan* scan) except -1 nogil:
     """Search the columns that are not ranked, where their order is at hand."""
     cdef const Node* node = scan.node
     cdef Scratch* scratch = &scan.space.scratch
-    cdef Py_ssize_t n = count_listed_columns(node)
-    cdef Py_ssize_t room = room_for(FEWEST_CUTS_AT_ONCE + 2 * node.rows.n + 4), i
+    cdef intp n = count_listed_columns(node)
+    cdef intp room = room_for(FEWEST_CUTS_AT_ONCE + 2 * node.rows.n + 4)
     cdef ListPeaks lists = ListPeaks(
         <PackedCuts*>reserve(&scratch.packed.cuts, n * sizeof(PackedCuts)), 0, 0, -1,
         <Word*>reserve(&scratch.packed.list_sums, packing_of(scan).n_words * room * sizeof(Word)), 0, room, 0,
     )
     cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
-    cdef PackedCuts* cuts
     cdef Ordering ordering
     for i in range(n):
         if not order_listed_column(scan.space, node, i, &ordering):

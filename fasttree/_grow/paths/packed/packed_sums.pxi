@@ -3,27 +3,26 @@
 # They subtract exactly, so a node keeps them for its children.
 
 cdef inline bint is_packed_in_full(
-    const Node* node, const Packing* packing, Py_ssize_t column, Py_ssize_t n_rows
+    const Node* node, const Packing* packing, intp column, intp n_rows
 ) noexcept nogil:
     return has_few_codes(node, column, n_rows) and can_pack_column(node, packing, column)
 
 
-cdef inline Py_ssize_t place_of_sums(const Node* node, Py_ssize_t column, Py_ssize_t place) noexcept nogil:
+cdef inline intp place_of_sums(const Node* node, intp column, intp place) noexcept nogil:
     """For each word. Drawn columns go by their place in the list, so the same memory serves every node."""
     cdef const Table* table = &node.plan.table
     return place * table.most_room if draws_columns(node.plan) else table.codings[column].first_sum
 
 
-cdef inline size_t size_of_sums(const Node* node, Py_ssize_t n_words) noexcept nogil:
+cdef inline size_t size_of_sums(const Node* node, intp n_words) noexcept nogil:
     cdef const Plan* plan = node.plan
-    cdef Py_ssize_t n = plan.max_features * plan.table.most_room if draws_columns(plan) else plan.table.n_sums
+    cdef intp n = plan.max_features * plan.table.most_room if draws_columns(plan) else plan.table.n_sums
     return n * n_words * sizeof(Word)
 
 
-cdef inline void accumulate(Word* sums, Py_ssize_t n) noexcept nogil:
+cdef inline void accumulate(Word* sums, intp n) noexcept nogil:
     """`n` is a multiple of 4."""
     cdef Word total = 0
-    cdef Py_ssize_t block, i
     for block in range(n >> 2):
         for i in range(4):
             total += sums[4 * block + i]
@@ -31,17 +30,15 @@ cdef inline void accumulate(Word* sums, Py_ssize_t n) noexcept nogil:
 
 
 cdef struct PackedBatch:  # columns whose codes have one size and step
-    Py_ssize_t n, step
+    intp n, step
     const uint8_t* codes[BATCH]
     Word* sums[BATCH]
-    Py_ssize_t rooms[BATCH]
+    intp rooms[BATCH]
 
 
 cdef inline void add_packed_rows(
-    Rows rows, Packing packing, PackedBatch batch, Py_ssize_t n, Py_ssize_t size
+    Rows rows, Packing packing, PackedBatch batch, intp n, intp size
 ) noexcept nogil:
-    cdef Py_ssize_t offset, word, row, i
-    cdef Word value
     if packing.own_words != NULL:
         for row in range(rows.n):
             offset, value, word = rows.ids[row] * batch.step, packing.own_values[row], packing.own_words[row]
@@ -59,9 +56,8 @@ cdef inline void add_packed_rows(
 
 
 cdef void sum_packed_batch(
-    const Node* node, const Packing* packing, PackedBatch* batch, Py_ssize_t size
+    const Node* node, const Packing* packing, PackedBatch* batch, intp size
 ) noexcept nogil:
-    cdef Py_ssize_t word, i
     for i in range(batch.n):
         memset(batch.sums[i], 0, packing.n_words * batch.rooms[i] * sizeof(Word))
     if batch.n == BATCH and size == 1:  # constants, for the compiler to fold
@@ -81,16 +77,12 @@ cdef void sum_packed_batch(
 
 
 cdef int sum_packed(
-    Workspace* space, const Node* node, const Packing* packing, const int32_t* columns, Py_ssize_t n,
-    Py_ssize_t n_rows, Word* sums,
+    Workspace* space, const Node* node, const Packing* packing, const int32_t* columns, intp n,
+    intp n_rows, Word* sums,
 ) except -1 nogil:
     """Sum those of some columns that a node of `n_rows` rows would pack in full."""
     cdef const Table* table = &node.plan.table
     cdef PackedBatch batches[2]
-    cdef PackedBatch* batch
-    cdef const Coding* coding
-    cdef Codes codes
-    cdef Py_ssize_t i
     batches[0].n = batches[1].n = 0
     for i in range(n):
         if not is_packed_in_full(node, packing, columns[i], n_rows):
@@ -108,7 +100,6 @@ cdef int sum_packed(
     for i in range(2):
         if batches[i].n:
             sum_packed_batch(node, packing, &batches[i], i + 1)
-    return 0
 
 
 cdef inline bint is_packed(Scan* scan) except -1 nogil:
@@ -138,10 +129,9 @@ cdef inline int keep_packed_sums(Node* node, const Packing* packing) except -1 n
     node.packed_sums, node.packing = <Word*>allocate(size + n_bytes), packing[0]
     node.packing.total = <Word*>memcpy(<char*>node.packed_sums + size, packing.total, n_bytes)
     node.packing.centre, node.packing.values = <double*>(node.packing.total + packing.n_words), NULL
-    return 0
 
 
-cdef inline const Word* packed_sums_of(Scan* scan, const int32_t* columns, Py_ssize_t n) except NULL nogil:
+cdef inline const Word* packed_sums_of(Scan* scan, const int32_t* columns, intp n) except NULL nogil:
     """Those that the node was left, or else new ones of some columns."""
     cdef Node* node = scan.node
     cdef Word* sums = <Word*>reserve(
@@ -159,7 +149,7 @@ cdef inline const Word* packed_sums_of(Scan* scan, const int32_t* columns, Py_ss
 
 cdef int split_packed_sums(Workspace* space, Node* larger, Node* smaller) except -1 nogil:
     """Sum the smaller child, and take it from the parent's sums, which the larger child holds."""
-    cdef Py_ssize_t n_words = larger.packing.n_words, column, first, i, j
+    cdef intp n_words = larger.packing.n_words, column
     if larger.rows.n <= larger.plan.subtree_rows or larger.depth >= larger.plan.max_depth:
         drop_packed_sums(larger)
         return 0
@@ -179,4 +169,3 @@ cdef int split_packed_sums(Workspace* space, Node* larger, Node* smaller) except
                 sums[j] -= taken[j]
     if smaller.rows.n <= larger.plan.subtree_rows:
         drop_packed_sums(smaller)
-    return 0

@@ -1,7 +1,7 @@
 # What the packed path keeps in a node, and in a workspace.
 
 cdef struct Packing:  # how the statistics of some rows lie in words; `targets/packing.pxi` explains
-    Py_ssize_t n_words
+    intp n_words
     int class_bits  # of each class's field, or 0 if the first word is a weight and a sum
     int shift  # the bits of the first field
     bint is_exact

@@ -2,11 +2,8 @@
 #
 # It serves nodes whose weights are too uneven for the other paths, and tests compare those with it.
 
-cdef inline void add_precisely(
-    const Node* node, double* sums, const Entry* entries, Py_ssize_t n
-) noexcept nogil:
+cdef inline void add_precisely(const Node* node, double* sums, const Entry* entries, intp n) noexcept nogil:
     """`sums` is two sets of statistics: the rounded ones, and what rounding has taken from them."""
-    cdef Py_ssize_t i
     for i in range(n):
         add_row(node, sums, row_of(entries[i]), sums + node.width)
 
@@ -15,7 +12,7 @@ cdef int try_every_cut(Scan* scan, const void* column) except -1 nogil:
     cdef const Ordering* ordering = <const Ordering*>column
     cdef const Node* node = scan.node
     cdef const Entry* entries = ordering.entries
-    cdef Py_ssize_t n = ordering.n_known, width = node.width, place, i
+    cdef intp n = ordering.n_known, width = node.width, place, i
     cdef double* left = <double*>zeroed(&scan.space.scratch.plain.sums, 4 * width * sizeof(double))
     cdef double* total = left + 2 * width
     cdef double drawn = scan.drawn
@@ -36,4 +33,3 @@ cdef int try_every_cut(Scan* scan, const void* column) except -1 nogil:
             try_cut(scan, at_value(INFINITY), at_value(INFINITY))
         check_interrupts(scan.space, 4 * width)
     scan.drawn = drawn
-    return 0

@@ -4,17 +4,16 @@ cdef enum:
     MOST_KEPT_KEYS = 1 << 17  # over all of a node's columns; with more, the winner's are read again
 
 
-cdef inline int start_draws(Scan* scan, Py_ssize_t n_columns, Draws* draws) except -1 nogil:
+cdef inline int start_draws(Scan* scan, intp n_columns, Draws* draws) except -1 nogil:
     cdef Scratch* scratch = &scan.space.scratch
-    cdef Py_ssize_t room = room_for(3 * n_columns + 3)
+    cdef intp room = room_for(3 * n_columns + 3)
     draws[0] = Draws(<RandomCut*>reserve(&scratch.random.cuts, room * sizeof(RandomCut)), NULL, 0, room)
     if is_packed(scan):
         draws.lefts = <Word*>reserve(&scratch.random.sums, scan.packing.n_words * room * sizeof(Word))
     scan.space.paths |= RANDOM | PACKED * scan.packs
-    return 0
 
 
-cdef inline int score_column(Scan* scan, Py_ssize_t column, void* keys) except -1 nogil:
+cdef inline int score_column(Scan* scan, intp column, void* keys) except -1 nogil:
     cdef Draws at_once = Draws(NULL, NULL, 0, 0)
     return draw_cut(scan, &at_once, column, keys) if keys != NULL else search_sorted_column(scan, column)
 
@@ -25,7 +24,7 @@ cdef inline int score_draws(Scan* scan, const Draws* draws, void* keys) except -
     cdef const RandomCut* cuts = draws.cuts
     cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
     cdef double* gains = <double*>reserve(&scan.space.scratch.random.gains, 3 * draws.room * sizeof(double))
-    cdef Py_ssize_t n = draws.n, n_rivals = 0, top = 0, last, word, i
+    cdef intp n = draws.n, n_rivals = 0, top = 0
     for word in range(scan.packing.n_words):
         memset(draws.lefts + word * draws.room + n, 0, 3 * sizeof(Word))
     cdef double peak = estimate_packed(&estimator, draws.lefts, n, draws.room, gains)
@@ -54,16 +53,14 @@ cdef inline int score_draws(Scan* scan, const Draws* draws, void* keys) except -
             if could_win(scan, cuts[i].column, gains[i] + error):
                 last = cuts[i].column
                 score_column(scan, last, keys)
-    return 0
 
 
-cdef inline void find_neighbours(Scan* scan, Py_ssize_t column, void* keys, bint has_keys) noexcept nogil:
+cdef inline void find_neighbours(Scan* scan, intp column, void* keys, bint has_keys) noexcept nogil:
     """The values on either side of the winning threshold."""
     cdef const Node* node = scan.node
     cdef const Coding* coding = &node.plan.table.codings[column]
     cdef uint16_t* codes = <uint16_t*>keys
     cdef uint16_t cut = <uint16_t>scan.best.bin, to_below = MAX_CODES - 1, to_above = MAX_CODES - 1
-    cdef Py_ssize_t row
     scan.best.below = scan.best.above = at_value(0)
     if scan.best.bin < 0:
         if not has_keys:
@@ -86,12 +83,11 @@ cdef int search_random_cuts(Scan* scan) except -1 nogil:
     """Search the node's dense columns, and drop the constant numbers."""
     cdef Node* node = scan.node
     cdef const Plan* plan = node.plan
-    cdef Py_ssize_t n = node.n_columns, size = node.rows.n * sizeof(double), i
-    cdef bint keeps_keys = n * node.rows.n <= MOST_KEPT_KEYS, varies
+    cdef intp n = node.n_columns, size = node.rows.n * sizeof(double)
+    cdef bint keeps_keys = n * node.rows.n <= MOST_KEPT_KEYS
     cdef char* keys = <char*>reserve(&scan.space.scratch.random.keys, (n + 1 if keeps_keys else 1) * size)
     cdef void* winners_keys = keys
     cdef const Word* sums = NULL
-    cdef int32_t column
     cdef Draws draws
     scan.space.gathered_for = NULL
     start_draws(scan, n, &draws)
@@ -118,12 +114,11 @@ cdef int search_random_cuts(Scan* scan) except -1 nogil:
         if draws.cuts[i].column == scan.best.column and draws.cuts[i].keys != NULL:
             winners_keys = draws.cuts[i].keys
     find_neighbours(scan, scan.best.column, winners_keys, winners_keys != keys)
-    return 0
 
 
 cdef int search_random_lists(Scan* scan) except -1 nogil:
     """The same for sparse columns, whose sums are packed."""
-    cdef Py_ssize_t n = count_listed_columns(scan.node), i
+    cdef intp n = count_listed_columns(scan.node)
     cdef Ordering ordering
     cdef Draws draws
     start_draws(scan, n, &draws)

@@ -8,17 +8,14 @@ ctypedef fused Ordinal:  # of a code or of a value. That of a missing one is the
 cdef struct CutSets:  # one column's
     RowSet rows  # those that were listed. The cuts of any part of them are among these
     RowSet missing
-    Py_ssize_t first, end  # in the workspace's `cut_sets`, by value, after an empty set
-    Py_ssize_t n_known  # values
+    intp first, end  # in the workspace's `cut_sets`, by value, after an empty set
+    intp n_known  # values
 
 
-cdef inline Py_ssize_t count_lower(
-    Ordinal* keys, Py_ssize_t n, Ordinal missing, uint16_t* ranks
-) noexcept nogil:
+cdef inline intp count_lower(Ordinal* keys, intp n, Ordinal missing, uint16_t* ranks) noexcept nogil:
     """Rank by comparing all pairs, which the compiler does in vectors. Return a missing value's rank."""
-    cdef Py_ssize_t lanes = 32 // sizeof(Ordinal), room = (n + lanes) & -lanes, block, i
+    cdef intp lanes = 32 // sizeof(Ordinal), room = (n + lanes) & -lanes
     cdef Ordinal lower[SET_ROWS + 16]
-    cdef Ordinal a, b, c, d
     for i in range(lanes):
         keys[n + i] = missing
     for i in range(SET_ROWS + lanes):
@@ -32,10 +29,10 @@ cdef inline Py_ssize_t count_lower(
     return lower[n]
 
 
-cdef inline Py_ssize_t rank_few_rows(const Node* node, Py_ssize_t column, uint16_t* ranks) noexcept nogil:
+cdef inline intp rank_few_rows(const Node* node, intp column, uint16_t* ranks) noexcept nogil:
     """Number the rows in order of value, below `SET_ROWS`. Return the number that a missing value has."""
     cdef const Table* table = &node.plan.table
-    cdef Py_ssize_t n = node.rows.n, n_bins = table.codings[column].n_bins, row
+    cdef intp n = node.rows.n, n_bins = table.codings[column].n_bins
     cdef int16_t codes[SET_ROWS + 16]
     cdef int64_t ordinals[SET_ROWS + 16]
     cdef double values[SET_ROWS]
@@ -55,11 +52,9 @@ cdef inline RowSet* start_cut_sets(Workspace* space) except NULL nogil:
     return lefts
 
 
-cdef inline CutSets end_cut_sets(
-    Workspace* space, RowSet* lefts, Py_ssize_t n, bint has_missing
-) noexcept nogil:
+cdef inline CutSets end_cut_sets(Workspace* space, RowSet* lefts, intp n, bint has_missing) noexcept nogil:
     """Given the rows up to each of `n` values. The cuts come again with any missing ones on the left."""
-    cdef Py_ssize_t first = lefts - <RowSet*>space.scratch.small.cut_sets.data, i
+    cdef intp first = lefts - <RowSet*>space.scratch.small.cut_sets.data
     cdef CutSets cuts = CutSets(lefts[n - 1], 0, first, first + n - 1, n - has_missing)
     if has_missing:
         cuts.missing, cuts.end = cuts.rows ^ lefts[n - 2], cuts.end + max(n - 2, 0)
@@ -70,7 +65,7 @@ cdef inline CutSets end_cut_sets(
 
 
 cdef int list_cut_sets(
-    Workspace* space, const Node* node, const RowSet* bits, Py_ssize_t column, CutSets* cuts
+    Workspace* space, const Node* node, const RowSet* bits, intp column, CutSets* cuts
 ) except -1 nogil:
     """`bits` stand for the node's rows."""
     cdef RowSet* lefts = start_cut_sets(space)
@@ -78,7 +73,7 @@ cdef int list_cut_sets(
     cdef uint16_t ranks[SET_ROWS + 16]
     cdef uint64_t present = 0
     cdef RowSet left = 0
-    cdef Py_ssize_t missing_rank = rank_few_rows(node, column, ranks), n = 0, rank = 0, row
+    cdef intp missing_rank = rank_few_rows(node, column, ranks), n = 0, rank = 0
     for row in range(node.rows.n):  # two sets take turns, so that fewer rows wait for the one before
         of_rank[2 * ranks[row] + (row & 1)] |= bits[row]
         present |= 1ULL << ranks[row]
@@ -96,13 +91,12 @@ cdef inline int cut_sets_of_list(
 ) except -1 nogil:
     cdef RowSet* lefts = start_cut_sets(space)
     cdef RowSet left = 0
-    cdef Py_ssize_t last = list.length - 1, n = 0, i
+    cdef intp last = list.length - 1, n = 0
     for i in range(last):
         lefts[n] = left = left | bits[row_of(list.entries[i])]
         n += not list.has_ties or key_of(list.entries[i]) != key_of(list.entries[i + 1])
     lefts[n] = left | bits[row_of(list.entries[last])]
     cuts[0] = end_cut_sets(space, lefts, n + 1, key_of(list.entries[last]) == MISSING_KEY)
-    return 0
 
 
 cdef inline void forget_cut_sets(Workspace* space) noexcept nogil:

@@ -12,14 +12,13 @@ cdef enum:
 
 cdef struct SetSums:
     Packing packing
-    Py_ssize_t n_bytes
+    intp n_bytes
     const Word* table  # the rows of each class, or (words, bytes, 256)
 
 
-cdef inline void sum_every_byte(const Word* amounts, Py_ssize_t n_bits, Word* sums) noexcept nogil:
+cdef inline void sum_every_byte(const Word* amounts, intp n_bits, Word* sums) noexcept nogil:
     cdef Word low[16]
     cdef Word high[16]
-    cdef Py_ssize_t bit, i, j
     low[0] = high[0] = 0
     for bit in range(4):
         for i in range(1 << bit):
@@ -33,8 +32,7 @@ cdef int start_set_sums(
     Workspace* space, const Node* node, const RowSet* bits, SetSums* sums
 ) except -1 nogil:
     cdef Word amounts[SET_ROWS + 8]
-    cdef Py_ssize_t n = node.rows.n, n_outputs = node.plan.n_outputs, word, row, i
-    cdef Word* table
+    cdef intp n = node.rows.n, n_outputs = node.plan.n_outputs
     start_packing(node, &sums.packing, &space.scratch.small.set_totals)
     if sums.packing.is_exact:
         sums.table = table = <RowSet*>zeroed(
@@ -42,7 +40,7 @@ cdef int start_set_sums(
         )
         for row in range(n):
             for i in range(row * n_outputs, (row + 1) * n_outputs):
-                table[<Py_ssize_t>node.rows.targets[i]] |= bits[row]
+                table[<intp>node.rows.targets[i]] |= bits[row]
         return 0
     pack_rows(space, node, &sums.packing)
     table = <Word*>reserve(&space.scratch.small.set_tables, sums.packing.n_words * TABLE_SIZE * sizeof(Word))
@@ -52,15 +50,12 @@ cdef int start_set_sums(
         memcpy(amounts, sums.packing.values + word * n, n * sizeof(Word))
         for i in range(sums.n_bytes):
             sum_every_byte(amounts + 8 * i, n - 8 * i, table + word * TABLE_SIZE + 256 * i)
-    return 0
 
 
 cdef inline void sum_each_set(
-    const Word* table, const RowSet* sets, Py_ssize_t n, Py_ssize_t n_bytes, Word* words
+    const Word* table, const RowSet* sets, intp n, intp n_bytes, Word* words
 ) noexcept nogil:
     cdef const uint8_t* in_memory = <const uint8_t*>sets  # reading a byte takes fewer steps than a shift
-    cdef Py_ssize_t byte, i
-    cdef Word total
     for i in range(n):
         total = 0
         for byte in range(n_bytes):
@@ -69,11 +64,9 @@ cdef inline void sum_each_set(
 
 
 cdef inline void count_four_classes(
-    const RowSet* of_class, const RowSet* sets, Py_ssize_t n, Word* words
+    const RowSet* of_class, const RowSet* sets, intp n, Word* words
 ) noexcept nogil:
     cdef RowSet own[4]
-    cdef Py_ssize_t field, i
-    cdef Word word
     memcpy(own, of_class, sizeof(own))
     for i in range(n):
         word = 0
@@ -82,11 +75,9 @@ cdef inline void count_four_classes(
         words[i] = word
 
 
-cdef inline void sum_sets(const SetSums* sums, const RowSet* sets, Py_ssize_t n, Word* words) noexcept nogil:
+cdef inline void sum_sets(const SetSums* sums, const RowSet* sets, intp n, Word* words) noexcept nogil:
     """`words` is (words, n)."""
     cdef RowSet second = sums.table[1]
-    cdef const Word* table
-    cdef Py_ssize_t i
     if sums.packing.is_exact and not sums.packing.class_bits:
         for i in range(n):
             words[i] = (<Word>count_bits(sets[i] & second) << LEAST_SHIFT) + count_bits(sets[i])

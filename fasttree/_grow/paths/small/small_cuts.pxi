@@ -1,6 +1,6 @@
 # The best of a small node's listed cuts. Exact sums settle it, and so does a clear lead. Rivals are scored.
 
-cdef inline SmallCut listed_cut(const Subtree* tree, Py_ssize_t i, double gain) noexcept nogil:
+cdef inline SmallCut listed_cut(const Subtree* tree, intp i, double gain) noexcept nogil:
     cdef int64_t tag = (<int64_t*>tree.scan.space.scratch.small.tags.data)[i]
     cdef RowSet left = (<RowSet*>tree.scan.space.scratch.small.lefts.data)[i]
     return SmallCut(gain, 0, left, tree.scan.node.plan.column_order[tag >> 32], <uint32_t>tag)
@@ -15,7 +15,6 @@ cdef inline SmallCut first_to_bar(
 ) noexcept nogil:
     cdef const int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data + cuts.first
     cdef int64_t best = INT64_MAX
-    cdef Py_ssize_t i
     bar = max(bar, 0.0)
     for i in range((cuts.end - cuts.first + 3) & -4):
         best = min(best, tags[i] & PRIORITY_BITS | i | <int64_t>(-<uint64_t>(gains[i] < bar) >> 1))
@@ -23,12 +22,11 @@ cdef inline SmallCut first_to_bar(
 
 
 cdef inline bint has_rival(
-    const Subtree* tree, const RowSet* lefts, const double* gains, Py_ssize_t n, double bar, RowSet left
+    const Subtree* tree, const RowSet* lefts, const double* gains, intp n, double bar, RowSet left
 ) noexcept nogil:
     """Whether a cut that parts the rows in another way reaches the bar."""
     cdef RowSet right = tree.rows ^ left
     cdef uint64_t found = 0
-    cdef Py_ssize_t i
     for i in range(n & -4):
         found |= -<uint64_t>(gains[i] >= bar) & -<uint64_t>(lefts[i] != left) & (lefts[i] ^ right)
     return found != 0
@@ -38,7 +36,7 @@ cdef double score_set(Subtree* tree, Scan* scan, RowSet left, int trend) except?
     """The lighter side is summed, as the other is a difference."""
     cdef const Node* node = scan.node
     cdef Entry entries[SET_ROWS + 1]
-    cdef Py_ssize_t n, row, _
+    cdef intp n
     for _ in range(2):
         n = 0
         for row in range(node.rows.n):
@@ -66,11 +64,10 @@ cdef int score_rivals(
     cdef Scratch* scratch = &tree.scan.space.scratch
     cdef const RowSet* lefts = <RowSet*>scratch.small.lefts.data + cuts.first
     cdef const int64_t* tags = <int64_t*>scratch.small.tags.data + cuts.first
-    cdef Py_ssize_t n = (cuts.end - cuts.first + 3) & -4, i
+    cdef intp n = (cuts.end - cuts.first + 3) & -4
     cdef double* scores = gains + n
-    cdef double top = -1, bar
+    cdef double top = -1
     cdef RowSet top_left = 0
-    cdef int trend
     cdef Scan scan
     need_rows(tree)
     start_scan(tree.scan.space, tree.scan.node, SEARCH, &scan)
@@ -90,10 +87,7 @@ cdef int score_rivals(
             if scores[i] > top:
                 top, top_left = scores[i], lefts[i]
         peak = peak_of(gains, n)
-    best[0] = (
-        first_to_bar(tree, cuts, scores, top - scan.tolerance) if top >= 0 else SmallCut(-1, 0, 0, 0, 0)
-    )
-    return 0
+    best[0] = first_to_bar(tree, cuts, scores, top - scan.tolerance) if top >= 0 else SmallCut(-1, 0, 0, 0, 0)
 
 
 cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) except -1 nogil:
@@ -102,8 +96,8 @@ cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) exce
     cdef const Plan* plan = node.plan
     cdef RowSet* lefts = <RowSet*>scan.space.scratch.small.lefts.data + cuts.first
     cdef const int64_t* tags = <int64_t*>scan.space.scratch.small.tags.data + cuts.first
-    cdef Py_ssize_t n = cuts.end - cuts.first, room = (n + 3) & -4
-    cdef Py_ssize_t n_words = scan.packing.n_words, first = 0, i
+    cdef intp n = cuts.end - cuts.first, room = (n + 3) & -4
+    cdef intp n_words = scan.packing.n_words, first = 0
     cdef Word* sums = <Word*>reserve(&scan.space.scratch.small.sums, (n_words + 3) * room * sizeof(Word))
     cdef double* gains = <double*>(sums + n_words * room)
     lefts[n] = lefts[n + 1] = lefts[n + 2] = 0
@@ -135,4 +129,3 @@ cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) exce
         )
     ):
         score_rivals(tree, cuts, gains, peak, error, best)
-    return 0

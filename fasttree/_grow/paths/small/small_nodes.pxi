@@ -23,36 +23,36 @@ cdef struct Subtree:
     int32_t ids[SET_ROWS]
     double* targets  # (bits, outputs)
     double weights[SET_ROWS]
-    Py_ssize_t number  # of the subtrees that this thread has grown
+    intp number  # of the subtrees that this thread has grown
     SetSums sums
     const double* block  # of values, for random cuts
     const int32_t* numbers  # its columns
-    Py_ssize_t n_numbers
+    intp n_numbers
     bint has_missing
 
 
 cdef struct SmallColumn:
     CutSets cuts
-    Py_ssize_t subtree  # the number of the one in which they were listed
+    intp subtree  # the number of the one in which they were listed
 
 
 cdef struct CutList:  # a stretch of the workspace's `lefts` and `tags`
-    Py_ssize_t first, end
+    intp first, end
 
 
 cdef struct SmallCut:
     double gain  # negative if there is no cut
     double error  # of the gain
     RowSet left
-    Py_ssize_t column, place  # in `cut_sets`, or among the node's random cuts
+    intp column, place  # in `cut_sets`, or among the node's random cuts
 
 
-cdef inline int64_t make_tag(const Plan* plan, Py_ssize_t column, Py_ssize_t place) noexcept nogil:
+cdef inline int64_t make_tag(const Plan* plan, intp column, intp place) noexcept nogil:
     """Of tied cuts, that with the least tag wins."""
     return <int64_t>plan.priority[column] << 32 | place
 
 
-cdef inline SmallColumn* small_column(const Subtree* tree, Py_ssize_t column) except NULL nogil:
+cdef inline SmallColumn* small_column(const Subtree* tree, intp column) except NULL nogil:
     cdef size_t size = tree.scan.node.plan.n_columns * sizeof(SmallColumn)
     return <SmallColumn*>lasting(&tree.scan.space.scratch.small.columns, size) + column
 
@@ -60,10 +60,10 @@ cdef inline SmallColumn* small_column(const Subtree* tree, Py_ssize_t column) ex
 cdef inline bint spell_out(Subtree* tree) noexcept nogil:
     """Put the rows in hand into the node's arrays. With one output, tell whether their targets differ."""
     cdef Rows own = tree.scan.node.rows
-    cdef Py_ssize_t n_outputs = tree.scan.node.plan.n_outputs, member, row, output
+    cdef intp n_outputs = tree.scan.node.plan.n_outputs, member
     cdef const double* targets = tree.targets
     cdef RowSet rest = tree.rows & tree.firsts
-    cdef double first = targets[lowest_bit(rest)], target
+    cdef double first = targets[lowest_bit(rest)]
     cdef uint64_t differences = 0
     for row in range(own.n):
         member, rest = lowest_bit(rest), rest & (rest - 1)
@@ -84,21 +84,20 @@ cdef inline void need_rows(Subtree* tree) noexcept nogil:
         spell_out(tree)
 
 
-cdef inline int make_room_for_cuts(Workspace* space, Py_ssize_t end) except -1 nogil:
+cdef inline int make_room_for_cuts(Workspace* space, intp end) except -1 nogil:
     reserve(&space.scratch.small.lefts, (end + 4) * sizeof(RowSet))
     reserve(&space.scratch.small.tags, (end + 4) * sizeof(int64_t))
-    return 0
 
 
 cdef inline void keep_distinct(
-    const Subtree* tree, const RowSet* sets, const int64_t* tags, int64_t first_tag, Py_ssize_t n,
+    const Subtree* tree, const RowSet* sets, const int64_t* tags, int64_t first_tag, intp n,
     CutList* kept,
 ) noexcept nogil:
     """Add the cuts that part the rows in hand, each in another way than the one before."""
     cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
     cdef int64_t* kept_tags = <int64_t*>tree.scan.space.scratch.small.tags.data
-    cdef RowSet rows = tree.rows, before = 0, left
-    cdef Py_ssize_t end = kept.end, i
+    cdef RowSet rows = tree.rows, before = 0
+    cdef intp end = kept.end
     cdef int64_t tag = 0
     # A cut that one column refuses, another may not.
     if tags != NULL and tree.scan.node.plan.monotonic != NULL:
@@ -117,13 +116,12 @@ cdef inline void keep_distinct(
 
 
 cdef inline void keep_all(
-    Workspace* space, const RowSet* sets, int64_t first_tag, Py_ssize_t n, CutList* kept
+    Workspace* space, const RowSet* sets, int64_t first_tag, intp n, CutList* kept
 ) noexcept nogil:
     """The same for cuts that were listed for these very rows, in whole vectors."""
     cdef RowSet* lefts = <RowSet*>space.scratch.small.lefts.data + kept.end
     cdef int64_t* tags = <int64_t*>space.scratch.small.tags.data + kept.end
     cdef RowSet four[4]
-    cdef Py_ssize_t block, i
     for block in range((n + 3) >> 2):
         for i in range(4):
             four[i] = sets[4 * block + i]
@@ -139,8 +137,8 @@ cdef void drop_repeats(const Subtree* tree, CutList* cuts) noexcept nogil:
     cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
     cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
     cdef RowSet seen[64]
-    cdef RowSet rows = tree.rows, side
-    cdef Py_ssize_t end = cuts.first, slot, i
+    cdef RowSet rows = tree.rows
+    cdef intp end = cuts.first, slot
     for i in range(64):
         seen[i] = 0
     for i in range(cuts.first, cuts.end):
@@ -153,7 +151,7 @@ cdef void drop_repeats(const Subtree* tree, CutList* cuts) noexcept nogil:
 cdef inline int inherit_cuts(const Subtree* tree, CutList* cuts, bint is_last) except -1 nogil:
     """Turn the parent's list into that of the node in hand. The last child writes over it."""
     cdef Scratch* scratch = &tree.scan.space.scratch
-    cdef Py_ssize_t first = cuts.first, n = cuts.end - first
+    cdef intp first = cuts.first, n = cuts.end - first
     make_room_for_cuts(tree.scan.space, cuts.end + n)
     cdef const RowSet* sets = <RowSet*>scratch.small.lefts.data + first
     cuts.first = cuts.end = first if is_last else cuts.end
@@ -166,22 +164,20 @@ cdef inline int inherit_cuts(const Subtree* tree, CutList* cuts, bint is_last) e
     n = tree.scan.node.rows.n
     if are_alike and n <= REPEATING_ROWS and cuts.end - cuts.first > 2 << n:
         drop_repeats(tree, cuts)
-    return 0
 
 
-cdef inline Py_ssize_t count_values(const Subtree* tree, const CutSets* cuts) noexcept nogil:
+cdef inline intp count_values(const Subtree* tree, const CutSets* cuts) noexcept nogil:
     """Among the rows in hand. The missing ones count as one."""
     cdef const RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.cut_sets.data + cuts.first
-    cdef Py_ssize_t n = cuts.missing & tree.rows != 0, i
+    cdef intp n = cuts.missing & tree.rows != 0
     for i in range(cuts.n_known):
         n += (lefts[i] ^ lefts[i - 1]) & tree.rows != 0
     return n
 
 
-cdef inline void put_in_order(const Subtree* tree, CutList cuts, Py_ssize_t first_new) noexcept nogil:
+cdef inline void put_in_order(const Subtree* tree, CutList cuts, intp first_new) noexcept nogil:
     cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
     cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
-    cdef Py_ssize_t new, i
     for new in range(first_new, cuts.end):
         i = new
         while i > cuts.first and tags[i] < tags[i - 1]:
@@ -190,14 +186,14 @@ cdef inline void put_in_order(const Subtree* tree, CutList cuts, Py_ssize_t firs
             i -= 1
 
 
-cdef inline int add_column_cuts(Subtree* tree, Py_ssize_t column, CutList* cuts) except -1 nogil:
+cdef inline int add_column_cuts(Subtree* tree, intp column, CutList* cuts) except -1 nogil:
     """Return its `Outcome`. The full search must score a category whose best split may be no cut."""
     cdef const Node* node = tree.scan.node
     cdef const Plan* plan = node.plan
     cdef Workspace* space = tree.scan.space
     cdef SmallColumn* small = small_column(tree, column)
     cdef bint is_shrunk = plan.shrunk != NULL and plan.shrunk[column]
-    cdef Py_ssize_t first_new = cuts.end, n_values
+    cdef intp first_new = cuts.end
     if small.subtree != tree.number or tree.rows & ~small.cuts.rows:
         need_rows(tree)
         list_cut_sets(space, node, tree.bits, column, &small.cuts)
@@ -208,7 +204,7 @@ cdef inline int add_column_cuts(Subtree* tree, Py_ssize_t column, CutList* cuts)
             return IS_CONSTANT
         if n_values > 2 or is_shrunk:
             return NEEDS_SEARCH
-    cdef Py_ssize_t first = small.cuts.first, n = small.cuts.end - first
+    cdef intp first = small.cuts.first, n = small.cuts.end - first
     make_room_for_cuts(space, cuts.end + n)
     cdef const RowSet* sets = <RowSet*>space.scratch.small.cut_sets.data + first
     if tree.rows == small.cuts.rows:
@@ -223,8 +219,8 @@ cdef inline int add_column_cuts(Subtree* tree, Py_ssize_t column, CutList* cuts)
 cdef void keep_large_sides(const Subtree* tree, CutList* cuts) noexcept nogil:
     cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
     cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
-    cdef Py_ssize_t n = tree.scan.node.rows.n, least = <Py_ssize_t>tree.scan.node.plan.min_rows_leaf, i
-    cdef Py_ssize_t end = cuts.first
+    cdef intp n = tree.scan.node.rows.n, least = <intp>tree.scan.node.plan.min_rows_leaf
+    cdef intp end = cuts.first
     for i in range(cuts.first, cuts.end):
         lefts[end], tags[end] = lefts[i], tags[i]
         end += least <= count_bits(lefts[i] & tree.firsts) <= n - least

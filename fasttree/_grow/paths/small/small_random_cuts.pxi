@@ -5,16 +5,15 @@ cdef enum:
     STRIP = 32  # columns; the block is (strips, rows, columns)
 
 
-cdef Py_ssize_t fill_block(Subtree* tree, int32_t* columns, Py_ssize_t n) except -1 nogil:
+cdef intp fill_block(Subtree* tree, int32_t* columns, intp n) except -1 nogil:
     """Read the numbers among some columns, for the top node. Keep the categories, and return how many."""
     cdef const Node* node = tree.scan.node
     cdef Scratch* scratch = &tree.scan.space.scratch
     cdef size_t size = (node.plan.n_columns + STRIP) * SET_ROWS * sizeof(double)
     cdef double* block = <double*>lasting(&scratch.small.block, size)
     cdef int32_t* numbers = <int32_t*>reserve(&scratch.small.numbers, n * sizeof(int32_t))
-    cdef Py_ssize_t n_numbers = 0, n_others = 0, row, i
+    cdef intp n_numbers = 0, n_others = 0
     cdef double values[SET_ROWS]
-    cdef double* own
     cdef bint has_missing = False
     for i in range(n):
         if node.plan.n_levels[columns[i]]:
@@ -32,13 +31,13 @@ cdef Py_ssize_t fill_block(Subtree* tree, int32_t* columns, Py_ssize_t n) except
 
 
 cdef inline void list_random_cut(
-    const Subtree* tree, Py_ssize_t column, bint varies, RowSet left, RowSet missing, CutList* cuts
+    const Subtree* tree, intp column, bint varies, RowSet left, RowSet missing, CutList* cuts
 ) noexcept nogil:
     """Its place is 0, or 1 with the missing values on the left, or 2 with them alone on the right."""
     cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
     cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
     cdef int64_t tag = make_tag(tree.scan.node.plan, column, 0)
-    cdef Py_ssize_t end = cuts.end
+    cdef intp end = cuts.end
     lefts[end], tags[end] = left, tag
     end += varies
     if missing:
@@ -49,18 +48,15 @@ cdef inline void list_random_cut(
     cuts.end = end
 
 
-cdef inline void list_strip(
-    const Subtree* tree, Py_ssize_t first, Py_ssize_t n, CutList* cuts
-) noexcept nogil:
+cdef inline void list_strip(const Subtree* tree, intp first, intp n, CutList* cuts) noexcept nogil:
     cdef double low[STRIP]
     cdef double high[STRIP]
     cdef double cut[STRIP + 4]
     cdef RowSet left[STRIP]
     cdef RowSet missing[STRIP]
-    cdef RowSet rest = tree.rows & tree.firsts, bits
-    cdef Py_ssize_t width = (n + 3) & -4, i
+    cdef RowSet rest = tree.rows & tree.firsts
+    cdef intp width = (n + 3) & -4
     cdef const double* block = tree.block + first * SET_ROWS
-    cdef const double* values
     cdef CutList own = cuts[0]
     for i in range(n):  # well before they are read as vectors
         cut[i] = as_fraction(scramble(~tree.scan.node.seed, tree.numbers[first + i]))
@@ -88,20 +84,18 @@ cdef inline void list_strip(
 
 
 cdef inline int list_block(const Subtree* tree, CutList* cuts) except -1 nogil:
-    cdef Py_ssize_t first = 0
+    cdef intp first = 0
     make_room_for_cuts(tree.scan.space, 3 * tree.n_numbers)
     while first < tree.n_numbers:
         list_strip(tree, first, min(tree.n_numbers - first, STRIP), cuts)
         first += STRIP
-    return 0
 
 
-cdef inline int add_random_cut(Subtree* tree, Py_ssize_t column, CutList* cuts) except -1 nogil:
+cdef inline int add_random_cut(Subtree* tree, intp column, CutList* cuts) except -1 nogil:
     """Of a drawn column. Return its `Outcome`."""
     cdef const Node* node = tree.scan.node
     cdef double values[SET_ROWS]
     cdef RowSet left = 0, missing = 0
-    cdef Py_ssize_t row
     if node.plan.n_levels[column]:
         return NEEDS_SEARCH
     cdef Extremes extremes = gather_extremes(node, column, values)

@@ -6,10 +6,10 @@
 cdef struct Choices:  # what a node has left to try, which it passes on to its children
     CutList cuts
     int32_t* columns  # those that are in no list, and so must be searched at each node
-    Py_ssize_t n_columns
+    intp n_columns
 
 
-cdef inline bint is_whole_split(const Subtree* tree, Py_ssize_t column) except -1 nogil:
+cdef inline bint is_whole_split(const Subtree* tree, intp column) except -1 nogil:
     """Whether a cut is a whole split: a random one, or of numbers or two levels with none missing."""
     cdef const Plan* plan = tree.scan.node.plan
     if plan.random_cuts:
@@ -18,7 +18,7 @@ cdef inline bint is_whole_split(const Subtree* tree, Py_ssize_t column) except -
     return not (cuts.missing & tree.rows or plan.n_levels[column] and count_values(tree, cuts) > 2)
 
 
-cdef inline double value_in(const Subtree* tree, Py_ssize_t column, RowSet rows) noexcept nogil:
+cdef inline double value_in(const Subtree* tree, intp column, RowSet rows) noexcept nogil:
     return read(&tree.scan.node.plan.table, column, tree.ids[lowest_bit(rows)]) + 0.0
 
 
@@ -30,7 +30,6 @@ cdef inline int take_cut(Subtree* tree, const SmallCut* cut, RowSet* right) exce
         return 0
     cdef Test* test = new_tests(space.arena, 1)
     cdef const RowSet* lefts = <RowSet*>space.scratch.small.cut_sets.data + cut.place
-    cdef double below, above
     node.record.tests, node.split.missing_side, right[0] = test, MISSING, tree.rows ^ cut.left
     if node.plan.random_cuts:
         make_random_cut(tree, cut, test)
@@ -45,22 +44,19 @@ cdef inline int take_cut(Subtree* tree, const SmallCut* cut, RowSet* right) exce
         return 0
     test[0] = Test(0, 0, 0, 1, new_levels(space.arena, 2), 2, <int32_t>cut.column, SUBSET, False)
     test.levels[0], test.levels[1] = Level(<int32_t>below, 0), Level(<int32_t>above, 1)
-    return 0
 
 
 cdef int take_scanned_split(Subtree* tree, Scan* scan, RowSet* right) except -1 nogil:
     cdef Node* node = scan.node
     cdef int32_t branches[SET_ROWS]
-    cdef Py_ssize_t row
     if not take_split(scan):
         return 0
     route(scan.space, node, node.record.tests, branches)
     for row in range(node.rows.n):
         right[0] |= tree.bits[row] * (node.split.missing_side if branches[row] == MISSING else branches[row])
-    return 0
 
 
-cdef inline Py_ssize_t search_in_full(Scan* scan, int32_t* columns, Py_ssize_t n) except -1 nogil:
+cdef inline intp search_in_full(Scan* scan, int32_t* columns, intp n) except -1 nogil:
     """Return how many of the columns still vary."""
     scan.node.columns, scan.node.n_columns = columns, n
     search_varying_columns(scan)
@@ -68,7 +64,7 @@ cdef inline Py_ssize_t search_in_full(Scan* scan, int32_t* columns, Py_ssize_t n
 
 
 cdef bint compare_in_full(
-    Subtree* tree, const SmallCut* cut, int32_t* columns, Py_ssize_t* n, RowSet* right
+    Subtree* tree, const SmallCut* cut, int32_t* columns, intp* n, RowSet* right
 ) except -1 nogil:
     """Weigh the best cut, if any, against some columns. False means that there is no split at all."""
     cdef int32_t column = <int32_t>cut.column
@@ -98,9 +94,8 @@ cdef inline bint try_choices(Subtree* tree, Choices* choices, RowSet* right) exc
     cdef const Plan* plan = node.plan
     cdef const int32_t* given = choices.columns
     cdef int32_t* others = choices.columns + choices.n_columns
-    cdef Py_ssize_t n_others = 0, i
+    cdef intp n_others = 0
     cdef SmallCut cut = SmallCut(-1, 0, 0, 0, 0)
-    cdef int outcome
     tree.scan.tolerance = rounding_error(node)
     if plan.random_cuts and draws_columns(plan):
         need_rows(tree)
@@ -157,7 +152,6 @@ cdef inline int find_small_split(Subtree* tree, Choices* choices, RowSet* right)
         drawn = Choices(CutList(0, 0), node.columns, node.n_columns)
     if not try_choices(tree, &drawn if draws_columns(node.plan) else choices, right):
         return fall_back(tree, choices.columns, right) if draws_columns(node.plan) else 0
-    return 0
 
 
 cdef inline bint take_classes(Subtree* tree) except -1 nogil:
@@ -165,7 +159,7 @@ cdef inline bint take_classes(Subtree* tree) except -1 nogil:
     cdef Node* node = tree.scan.node
     cdef Record* record = node.record
     cdef const RowSet* of_class = tree.sums.table
-    cdef Py_ssize_t label = <Py_ssize_t>tree.targets[lowest_bit(tree.rows) * node.plan.n_outputs]
+    cdef intp label = <intp>tree.targets[lowest_bit(tree.rows) * node.plan.n_outputs]
     if not tree.sums.packing.is_exact:
         spell_out(tree)
         retally(tree.scan.space, node)
@@ -185,7 +179,7 @@ cdef inline bint take_numbers(Subtree* tree) except -1 nogil:
     cdef Workspace* space = tree.scan.space
     cdef Node* node = tree.scan.node
     cdef Record* record = node.record
-    cdef Py_ssize_t first = lowest_bit(tree.rows)
+    cdef intp first = lowest_bit(tree.rows)
     if node.plan.n_outputs > 1:
         spell_out(tree)
         copy_few(node.centre, node.rows.targets, node.plan.n_outputs)
@@ -216,7 +210,6 @@ cdef inline bint take_in_hand(Subtree* tree, RowSet rows) except -1 nogil:
 
 cdef double middle_of_sides(Subtree* tree, Record* children, RowSet rows, RowSet right) except? -1 nogil:
     cdef double middle = 0
-    cdef Py_ssize_t branch
     for branch in range(2):
         tree.scan.node.record = &children[branch]
         take_in_hand(tree, right if branch else rows ^ right)
@@ -235,7 +228,7 @@ cdef int grow_below(Subtree* tree, const Choices* inherited, bint is_last) excep
     if not right:
         return 0
     cdef Record* record = node.record
-    cdef Py_ssize_t depth = node.depth + 1, branch = 2 * count_bits(right) < count_bits(rows), turn
+    cdef intp depth = node.depth + 1, branch = 2 * count_bits(right) < count_bits(rows)
     cdef uint64_t seed = node.seed, constant_columns = node.constant_columns
     cdef double centre = node.centre[0]
     cdef double lowest = node.lowest, highest = node.highest
@@ -253,17 +246,16 @@ cdef int grow_below(Subtree* tree, const Choices* inherited, bint is_last) excep
     record.saw_missing = record.missing_branch != MISSING
     if not record.saw_missing:
         record.missing_branch = heavier_branch(record.children[0].weight, record.children[1].weight)
-    return 0
 
 
 cdef inline void number_rows_by_bits(Subtree* tree) noexcept nogil:
     cdef const Node* node = tree.scan.node
     cdef Rows rows = node.rows
     cdef bint counts_copies = node.plan.n_classes and rows.weights != NULL and has_whole_weights(node)
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, bit = 0, n_bits, row
+    cdef intp n_outputs = node.plan.n_outputs, bit = 0
     cdef RowSet firsts = 0
     for row in range(rows.n):
-        n_bits = <Py_ssize_t>rows.weights[row] if counts_copies else 1
+        n_bits = <intp>rows.weights[row] if counts_copies else 1
         tree.bits[row] = tree.copies[bit] = first_rows(n_bits) << bit
         tree.ids[bit] = rows.ids[row]
         copy_few(tree.targets + bit * n_outputs, rows.targets + row * n_outputs, n_outputs)
@@ -277,21 +269,19 @@ cdef int take_cuts_from_lists(Subtree* tree) except -1 nogil:
     """Only the values beside each chosen cut are then read, and their rows are called for now."""
     cdef Node* node = tree.scan.node
     cdef SmallColumn* small
-    cdef Py_ssize_t i
     prefetch_rows(node, 0, node.rows.n)
     for i in range(node.lists.n_segments):
         small = small_column(tree, node.lists.segments[i].column)
         cut_sets_of_list(tree.scan.space, node.lists.segments[i], tree.bits, &small.cuts)
         small.subtree = tree.number
     drop_lists(node)
-    return 0
 
 
 cdef int grow_small_subtree(Workspace* space) except -1 nogil:
     """Finish the current node."""
     cdef Node* node = space.current
     cdef Record* top = node.record
-    cdef Py_ssize_t n = node.rows.n, size = (n + 2) * node.plan.max_features * sizeof(int32_t)
+    cdef intp n = node.rows.n, size = (n + 2) * node.plan.max_features * sizeof(int32_t)
     cdef Subtree* tree = <Subtree*>lasting(&space.scratch.small.subtree, sizeof(Subtree))
     cdef Choices choices = Choices(CutList(0, 0), <int32_t*>reserve(&space.scratch.small.choices, size), 0)
     drop_histogram(node)

@@ -4,9 +4,9 @@
 # sums do, since a whole weight indexes a table.
 
 cdef struct Prefilter:
-    Py_ssize_t n_rows
+    intp n_rows
     const double* deviations  # of each row from the mean, times its weight
-    const Py_ssize_t* steps  # twice each row's whole weight, or NULL
+    const intp* steps  # twice each row's whole weight, or NULL
     const double* scales  # a pair for each weight of a side: zero within a tie, and at a cut
 
 
@@ -14,7 +14,7 @@ cdef struct Ends:  # running sums from the two ends of a list
     const Entry* first
     const Entry* last
     double head, tail
-    Py_ssize_t head_scale, tail_scale
+    intp head_scale, tail_scale
     double peak  # the most squared error that a cut removes
 
 
@@ -22,7 +22,7 @@ cdef inline Ends start_ends(const Segment* segment) noexcept nogil:
     return Ends(segment.entries, segment.entries + segment.length - 1, 0, 0, 0, 0, 0)
 
 
-cdef inline void step_inward(Prefilter sums, Ends* ends, Py_ssize_t i, bint has_ties) noexcept nogil:
+cdef inline void step_inward(Prefilter sums, Ends* ends, intp i, bint has_ties) noexcept nogil:
     ends.head += sums.deviations[row_of(ends.first[i])]
     ends.tail += sums.deviations[row_of(ends.last[-i])]
     if sums.steps != NULL:
@@ -44,14 +44,13 @@ cdef inline void find_peaks(
 ) noexcept nogil:
     """Two lists give four running sums, enough to hide the latency of each."""
     cdef Ends first = start_ends(one), second = start_ends(other)
-    cdef Py_ssize_t i
     for i in range(sums.n_rows // 2):
         step_inward(sums, &first, i, has_ties)
         step_inward(sums, &second, i, has_ties)
     peaks[0], peaks[1] = first.peak, second.peak
 
 
-cdef inline bint is_plain_list(const Node* node, Py_ssize_t slot) noexcept nogil:
+cdef inline bint is_plain_list(const Node* node, intp slot) noexcept nogil:
     """Whether it holds numbers, and no missing values."""
     cdef const Segment* segment = &node.lists.segments[slot]
     cdef Entry last = segment.entries[segment.length - 1]
@@ -63,14 +62,14 @@ cdef const double* prefilter_lists(Scan* scan) except NULL nogil:
     cdef const Node* node = scan.node
     cdef const Plan* plan = node.plan
     cdef const Segment* lists = node.lists.segments
-    cdef Py_ssize_t n = node.rows.n, n_lists = node.lists.n_segments, i, j
+    cdef intp n = node.rows.n, n_lists = node.lists.n_segments, j
     cdef bint is_weighted = node.rows.weights != NULL
     cdef double total = node.stats[WEIGHT], mean = node.stats[SUM] / total, side
-    cdef Py_ssize_t n_sides = <Py_ssize_t>total if is_weighted else n // 2 + 1
+    cdef intp n_sides = <intp>total if is_weighted else n // 2 + 1
     cdef double* deviations = <double*>reserve(
         &scan.space.scratch.sorted.prefilter, 8 * (2 * n + 2 * n_sides + n_lists)
     )
-    cdef Py_ssize_t* steps = <Py_ssize_t*>(deviations + n)
+    cdef intp* steps = <intp*>(deviations + n)
     cdef double* scales = deviations + 2 * n
     cdef double* ceilings = scales + 2 * n_sides
     cdef double factor = total * gain_per_square(node, node.stats), least = least_whole_side(scan)
@@ -79,7 +78,7 @@ cdef const double* prefilter_lists(Scan* scan) except NULL nogil:
     for i in range(n):
         deviations[i] = rows.targets[i] - centre - mean
     for i in range(n if is_weighted else 0):
-        deviations[i], steps[i] = deviations[i] * rows.weights[i], 2 * <Py_ssize_t>rows.weights[i]
+        deviations[i], steps[i] = deviations[i] * rows.weights[i], 2 * <intp>rows.weights[i]
     for i in range(n_sides):
         side = as_float(i)
         scales[2 * i] = 0

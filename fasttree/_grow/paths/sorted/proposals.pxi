@@ -1,21 +1,21 @@
 # The cuts that a sweep proposes, on their way to a true score from `try_cut`.
 
 cdef struct Proposal:
-    Py_ssize_t place
+    intp place
     double estimate
 
 
 cdef struct Sweep:
     Scan* scan
     const Entry* entries
-    Py_ssize_t n
-    Py_ssize_t n_tallied  # entries that `scan.left` already holds
+    intp n
+    intp n_tallied  # entries that `scan.left` already holds
     bint defers  # an estimate that is the gain but for rounding lets all but the top cuts go unscored
     double bar  # the estimate worth proposing
     double peak
 
 
-cdef inline int confirm(Sweep* sweep, Py_ssize_t place) except -1 nogil:
+cdef inline int confirm(Sweep* sweep, intp place) except -1 nogil:
     """Score the cut after an entry."""
     cdef Scan* scan = sweep.scan
     cdef const Entry* entries = sweep.entries
@@ -27,12 +27,11 @@ cdef inline int confirm(Sweep* sweep, Py_ssize_t place) except -1 nogil:
     return try_cut(scan, at_row(entries[place]), at_row(entries[place + 1]))
 
 
-cdef inline int shortlist_cut(Scan* scan, Py_ssize_t place, double estimate) except -1 nogil:
+cdef inline int shortlist_cut(Scan* scan, intp place, double estimate) except -1 nogil:
     (<Proposal*>append(&scan.space.scratch.sorted.shortlist, sizeof(Proposal)))[0] = Proposal(place, estimate)
-    return 0
 
 
-cdef inline int propose(Sweep* sweep, Py_ssize_t place, double left_weight, double estimate) except -1 nogil:
+cdef inline int propose(Sweep* sweep, intp place, double left_weight, double estimate) except -1 nogil:
     cdef Scan* scan = sweep.scan
     if not fits_limits(scan, scan.start[ROWS] + place + 1, left_weight):
         return 0
@@ -49,13 +48,10 @@ cdef inline int propose(Sweep* sweep, Py_ssize_t place, double left_weight, doub
             scan.tolerance if scan.node.plan.choice == RELEASE8 else -2 * scan.wide_error
         )
     )
-    return 0
 
 
-cdef int propose_the_rest(Sweep* sweep, Py_ssize_t first) except -1 nogil:
+cdef int propose_the_rest(Sweep* sweep, intp first) except -1 nogil:
     """Have each remaining cut scored in its turn, whatever the estimates of the others."""
-    cdef Py_ssize_t place
     for place in range(first, sweep.n - 1):
         if can_cut(sweep.entries, place):
             shortlist_cut(sweep.scan, place, INFINITY)
-    return 0

@@ -30,11 +30,10 @@ cdef int search_ordering(Scan* scan, Ordering* ordering) except -1 nogil:
     return end_column(scan)
 
 
-cdef inline int search_sorted_column(Scan* scan, Py_ssize_t column) except -1 nogil:
+cdef inline int search_sorted_column(Scan* scan, intp column) except -1 nogil:
     cdef Ordering ordering
     if could_win(scan, column, INFINITY) and order_column(scan.space, scan.node, column, &ordering):
         search_ordering(scan, &ordering)
-    return 0
 
 
 cdef int search_lists(Scan* scan) except -1 nogil:
@@ -42,11 +41,9 @@ cdef int search_lists(Scan* scan) except -1 nogil:
     cdef bint prefilters = scan.detail == SEARCH and suits_prefilter(node)
     cdef const double* ceilings = prefilter_lists(scan) if prefilters else NULL
     cdef Ordering ordering
-    cdef Py_ssize_t i
     for i in range(count_listed_columns(node)):
         if ceilings != NULL and not could_win(scan, node.lists.segments[i].column, ceilings[i]):
             continue
         if order_listed_column(scan.space, node, i, &ordering) and could_win(scan, ordering.column, INFINITY):
             search_ordering(scan, &ordering)
             check_interrupts(scan.space, (ordering.n_known + 8) * node.plan.n_outputs)
-    return 0

@@ -4,7 +4,7 @@ cdef int try_sparse_cuts(Scan* scan, const Ordering* ordering) except -1 nogil:
     """The negative values, the zeros as one lump, and the positive values."""
     cdef const Node* node = scan.node
     cdef const Entry* entries = ordering.entries
-    cdef Py_ssize_t n = ordering.n_known, n_negative = ordering.n_negative
+    cdef intp n = ordering.n_known, n_negative = ordering.n_negative
     if n_negative:
         sweep_list(scan, entries, n_negative, NULL)
         if key_of(entries[n_negative - 1]) != ordering.zero_key:
@@ -21,7 +21,6 @@ cdef int try_sparse_cuts(Scan* scan, const Ordering* ordering) except -1 nogil:
             copy(scan.left, scan.start, node.width)
             try_cut(scan, at_value(0), at_row(entries[n_negative]))
         sweep_list(scan, entries + n_negative, n - n_negative, NULL)
-    return 0
 
 
 cdef int try_listed_cuts(Scan* scan, const void* column) except -1 nogil:
@@ -45,7 +44,6 @@ cdef int try_listed_cuts(Scan* scan, const void* column) except -1 nogil:
         mark_side(scan, ordering.entries, ordering.n_known, 0)
     try_known_against_missing(scan)
     scan.drawn = drawn
-    return 0
 
 
 cdef inline double threshold_at(double part, double low, double high) noexcept nogil:
@@ -53,9 +51,7 @@ cdef inline double threshold_at(double part, double low, double high) noexcept n
     return threshold if (low <= threshold) & (threshold < high) else low
 
 
-cdef inline double draw_threshold(
-    const Node* node, Py_ssize_t column, double low, double high
-) noexcept nogil:
+cdef inline double draw_threshold(const Node* node, intp column, double low, double high) noexcept nogil:
     return threshold_at(as_fraction(scramble(~node.seed, column)), low, high)
 
 
@@ -63,7 +59,7 @@ cdef int keep_one_random_cut(Scan* scan, Ordering* ordering) except -1 nogil:
     """Draw a threshold between the extremes, and rekey a copy of the list so that it has no other cut."""
     cdef const Node* node = scan.node
     cdef const Entry* entries = ordering.entries
-    cdef Py_ssize_t n = ordering.n_known, column = ordering.column, n_below = 0, end = n, i
+    cdef intp n = ordering.n_known, column = ordering.column, n_below = 0, end = n
     if n == 0:
         return 0
     cdef double low = value_of(node, column, row_of(entries[0]))
@@ -84,13 +80,12 @@ cdef int keep_one_random_cut(Scan* scan, Ordering* ordering) except -1 nogil:
     for i in range(n + ordering.n_missing):
         rekeyed[i] = make_entry(i >= n_below, row_of(entries[i]))
     ordering.entries, ordering.zero_key = rekeyed, scan.drawn < 0
-    return 0
 
 
-cdef Py_ssize_t count_listed_cuts(const Scan* scan, const Ordering* ordering) noexcept nogil:
+cdef intp count_listed_cuts(const Scan* scan, const Ordering* ordering) noexcept nogil:
     """Those that leave enough weight on each side."""
     cdef const Entry* entries = ordering.entries
-    cdef Py_ssize_t first = 0, last = ordering.n_known - 1, n_cuts = 0, place
+    cdef intp first = 0, last = ordering.n_known - 1, n_cuts = 0
     cdef double left = weight_of(scan.node, row_of(entries[first]))
     cdef double right = weight_of(scan.node, row_of(entries[last]))
     while first < last and left < scan.min_weight:

@@ -14,10 +14,9 @@ cdef int sweep_scalar(Sweep* sweep) except -1 nogil:
     cdef const double* targets = node.rows.targets
     cdef const double* weights = node.rows.weights
     cdef double total = scan.total[WEIGHT], mean = scan.total[SUM] / total, centre = node.centre[0]
-    cdef double left = scan.start[WEIGHT], last = last_estimable(scan), right, weight = 1, estimate
+    cdef double left = scan.start[WEIGHT], last = last_estimable(scan), weight = 1
     cdef double lead = scan.start[SUM] - left * mean  # of the left side's sum over its fair share
     cdef double factor = gain_per_square(node, scan.total), limit = max(sweep.bar, 0.0) / (factor * total)
-    cdef Py_ssize_t place, row
     for place in range(sweep.n - 1):
         row = row_of(entries[place])
         if weights != NULL:
@@ -36,19 +35,16 @@ cdef int sweep_scalar(Sweep* sweep) except -1 nogil:
         if not estimate < sweep.bar:
             propose(sweep, place, left, estimate)
             limit = max(sweep.bar, 0.0) / (factor * total)
-    return 0
 
 
 cdef int sweep_outputs(Sweep* sweep) except -1 nogil:
     """Squared error, with several outputs."""
     cdef const Scan* scan = sweep.scan
     cdef const Node* node = scan.node
-    cdef Py_ssize_t n_outputs = node.plan.n_outputs, place, row, output
+    cdef intp n_outputs = node.plan.n_outputs
     cdef double* leads = scan.spare
     cdef double* means = leads + n_outputs
     cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], last = last_estimable(scan)
-    cdef double weight, squares
-    cdef const double* targets
     for output in range(n_outputs):
         means[output] = scan.total[SUM + 2 * output] / total
         leads[output] = scan.start[SUM + 2 * output] - left * means[output]
@@ -63,7 +59,6 @@ cdef int sweep_outputs(Sweep* sweep) except -1 nogil:
             return propose_the_rest(sweep, place)
         if squares * total >= sweep.bar * left * (total - left) and can_cut(sweep.entries, place):
             propose(sweep, place, left, squares / left + squares / (total - left))
-    return 0
 
 
 cdef int sweep_std(Sweep* sweep) except -1 nogil:
@@ -71,8 +66,6 @@ cdef int sweep_std(Sweep* sweep) except -1 nogil:
     cdef const Node* node = scan.node
     cdef double left = scan.start[WEIGHT], moment = scan.start[SUM], spread = scan.start[SPREAD]
     cdef double last = last_estimable(scan), error = 1e-9 * node.stats[SPREAD]
-    cdef double weight, offset, right, rest, estimate
-    cdef Py_ssize_t place, row
     for place in range(sweep.n - 1):
         row = row_of(sweep.entries[place])
         weight, offset = weight_of(node, row), node.rows.targets[row] - node.centre[0]
@@ -86,16 +79,15 @@ cdef int sweep_std(Sweep* sweep) except -1 nogil:
         )
         if estimate >= sweep.bar and can_cut(sweep.entries, place):
             propose(sweep, place, left, estimate)
-    return 0
 
 
 cdef int sweep_gini(Sweep* sweep) except -1 nogil:
     cdef const Scan* scan = sweep.scan
     cdef const Node* node = scan.node
     cdef double* passed = scan.spare
-    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], right, weight, before, estimate
+    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT]
     cdef double left_squares = 0, right_squares = 0, last = last_estimable(scan)
-    cdef Py_ssize_t place, row, slot, output, n_outputs = node.plan.n_outputs
+    cdef intp n_outputs = node.plan.n_outputs
     for slot in range(CLASSES, node.width):
         passed[slot] = scan.start[slot]
         left_squares += passed[slot] * passed[slot]
@@ -104,7 +96,7 @@ cdef int sweep_gini(Sweep* sweep) except -1 nogil:
         row = row_of(sweep.entries[place])
         weight = weight_of(node, row)
         for output in range(n_outputs):
-            slot = CLASSES + <Py_ssize_t>node.rows.targets[row * n_outputs + output]
+            slot = CLASSES + <intp>node.rows.targets[row * n_outputs + output]
             before = passed[slot]
             passed[slot] = before + weight
             left_squares += weight * (2 * before + weight)
@@ -117,7 +109,6 @@ cdef int sweep_gini(Sweep* sweep) except -1 nogil:
             if can_cut(sweep.entries, place):
                 estimate = left_squares / left + right_squares / right - scan.base
                 propose(sweep, place, left, estimate)
-    return 0
 
 
 cdef int sweep_two_classes(Sweep* sweep) except -1 nogil:
@@ -126,26 +117,25 @@ cdef int sweep_two_classes(Sweep* sweep) except -1 nogil:
     cdef const Entry* entries = sweep.entries
     cdef const double* targets = scan.node.rows.targets
     cdef TwoClasses total = TwoClasses(
-        scan.node.plan.n_log_n, <Py_ssize_t>scan.total[CLASSES], <Py_ssize_t>scan.total[SUM], scan.base
+        scan.node.plan.n_log_n, <intp>scan.total[CLASSES], <intp>scan.total[SUM], scan.base
     )
-    cdef Py_ssize_t first = <Py_ssize_t>scan.start[CLASSES], second = <Py_ssize_t>scan.start[SUM]
-    cdef Py_ssize_t start, end = 0, next_first, next_second, place, label
-    cdef double at_start, at_end = entropy_gain(total, first, second), corner, estimate
+    cdef intp first = <intp>scan.start[CLASSES], second = <intp>scan.start[SUM]
+    cdef intp end = 0
+    cdef double at_end = entropy_gain(total, first, second)
     while end < sweep.n - 1:
         start, end, next_second = end, min(end + SWEEP_BLOCK, sweep.n - 1), second
         for place in range(start, end):
-            next_second += <Py_ssize_t>targets[row_of(entries[place])]
+            next_second += <intp>targets[row_of(entries[place])]
         next_first = first + (end - start) - (next_second - second)
         at_start, at_end = at_end, entropy_gain(total, next_first, next_second)
         corner = max(entropy_gain(total, next_first, second), entropy_gain(total, first, next_second))
         for place in range(start, end if max(at_start, at_end, corner) >= sweep.bar else start):
-            label = <Py_ssize_t>targets[row_of(entries[place])]
+            label = <intp>targets[row_of(entries[place])]
             first, second = first + 1 - label, second + label
             estimate = entropy_gain(total, first, second)
             if estimate >= sweep.bar and can_cut(entries, place):
                 propose(sweep, place, first + second, estimate)
         first, second = next_first, next_second
-    return 0
 
 
 cdef int sweep_entropy(Sweep* sweep) except -1 nogil:
@@ -153,9 +143,9 @@ cdef int sweep_entropy(Sweep* sweep) except -1 nogil:
     cdef const Node* node = scan.node
     cdef double* passed = scan.spare
     cdef double* terms = passed + node.width  # each class's part of the two sides' proxies
-    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], weight, term, estimate
+    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT]
     cdef double all_terms = -scan.base
-    cdef Py_ssize_t place, row, slot, output, n_outputs = node.plan.n_outputs
+    cdef intp n_outputs = node.plan.n_outputs
     for slot in range(CLASSES, node.width):
         passed[slot] = scan.start[slot]
         terms[slot] = parted_terms(node, passed[slot], scan.total[slot])
@@ -164,7 +154,7 @@ cdef int sweep_entropy(Sweep* sweep) except -1 nogil:
         row = row_of(sweep.entries[place])
         weight = weight_of(node, row)
         for output in range(n_outputs):
-            slot = CLASSES + <Py_ssize_t>node.rows.targets[row * n_outputs + output]
+            slot = CLASSES + <intp>node.rows.targets[row * n_outputs + output]
             passed[slot] += weight
             term = parted_terms(node, passed[slot], scan.total[slot])
             all_terms += term - terms[slot]
@@ -173,31 +163,26 @@ cdef int sweep_entropy(Sweep* sweep) except -1 nogil:
         estimate = all_terms - n_outputs * parted_terms(node, left, total)
         if estimate >= sweep.bar and can_cut(sweep.entries, place):
             propose(sweep, place, left, estimate)
-    return 0
 
 
 cdef int sweep_profile(Sweep* sweep, const double* costs) except -1 nogil:
     cdef const Scan* scan = sweep.scan
-    cdef double left = scan.start[WEIGHT], estimate
-    cdef Py_ssize_t place
+    cdef double left = scan.start[WEIGHT]
     for place in range(sweep.n - 1):
         left += weight_of(scan.node, row_of(sweep.entries[place]))
         estimate = -scan.base - costs[place]
         if estimate >= sweep.bar and can_cut(sweep.entries, place):
             propose(sweep, place, left, estimate)
-    return 0
 
 
 cdef int sweep_all(Sweep* sweep) except -1 nogil:
     """Score every cut, where no estimate is at hand."""
-    cdef Py_ssize_t place
     for place in range(sweep.n - 1):
         if can_cut(sweep.entries, place):
             confirm(sweep, place)
-    return 0
 
 
-cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double* profile) except -1 nogil:
+cdef int sweep_list(Scan* scan, const Entry* entries, intp n, const double* profile) except -1 nogil:
     """Try the cuts inside a stretch of a list. `scan.start` holds the rows to its left."""
     if n < 2:
         return 0
@@ -206,9 +191,6 @@ cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double
     cdef const Criterion* traits = &node.plan.criterion
     cdef Buffer* shortlist = &scan.space.scratch.sorted.shortlist
     cdef Sweep sweep = Sweep(scan, entries, n, 0, not scan.trend, scan.best_gain - scan.wide_error, -INFINITY)
-    cdef Proposal proposal
-    cdef double bar
-    cdef size_t i
     copy(scan.left, scan.start, node.width)
     shortlist.used = 0
     if node.plan.random_cuts or not is_estimable(scan):
@@ -239,4 +221,3 @@ cdef int sweep_list(Scan* scan, const Entry* entries, Py_ssize_t n, const double
             bar = scan.best_gain - scan.wide_error
         if proposal.estimate > bar and proposal.estimate >= sweep.peak - 2 * scan.wide_error:
             confirm(&sweep, proposal.place)
-    return 0
