@@ -15,7 +15,8 @@ def forced_path(request, monkeypatch):
     path, trace, start_job, run = request.param, Trace(), growing._start_job, ThreadPool.run
 
     def start_forced_job(training, sample, policy, *arguments, **options):
-        is_searched = len(sample.targets) >= policy.min_rows_split
+        n_rows = len(sample.targets) if sample.weights is None else (sample.weights > 0).sum()
+        is_searched = n_rows >= policy.min_rows_split
         is_served = path in paths_for(policy) and not (path == "bounded" and training.n_levels.all())
         if path and not (is_searched and is_served):
             trace.paths.add(path)

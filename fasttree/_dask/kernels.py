@@ -11,7 +11,7 @@ from .._grow import dispatch
 from .._grow.dispatch import CodedTable, Job, ShardAccumulator, SplitFinder
 from .._grow.grow import grow
 from .._grow.problem import Policy, Training
-from .._grow.sample import Labels, Units, weight_unit
+from .._grow.sample import Sample, Units, weight_unit
 from .._model.nodes import Nodes, starts_of
 
 ROWS, WEIGHT, SPREAD, SUM = (dispatch.SLOTS[name] for name in ("rows", "weight", "spread", "sum"))
@@ -27,7 +27,7 @@ class Kernels:
     n_levels: NDArray[np.int32]
     ordered: NDArray[np.bool_]
     bin_start: NDArray[np.int64]  # each column's place in a histogram
-    labels: Labels
+    sample: Sample  # of no rows
     units: Units
     is_weighted: bool
     policy: Policy  # in those units
@@ -45,14 +45,14 @@ class Kernels:
         unit, are_equal = weight_unit(policy, *weight_range.tolist())
         units = Units.suiting(policy, unit, 0 if shape.n_classes else np.abs(target_range).max())
         bin_start = starts_of(np.array(list(map(len, dispatch.lowest_in_bins(shape.n_levels, samples)))))
-        labels = Labels(1, sum(shape.n_classes), total_weight / unit)
+        sample = Sample(np.empty((0, 1)), shape.n_classes, total_weight / unit, Units())
         return cls(
-            shape.n_levels, shape.ordered, bin_start, labels, units, not are_equal, units.own_policy(policy)
+            shape.n_levels, shape.ordered, bin_start, sample, units, not are_equal, units.own_policy(policy)
         )
 
     @property
     def n_classes(self) -> int:
-        return self.labels.n_classes
+        return sum(self.sample.n_classes)
 
     @property
     def width(self) -> int:
@@ -88,13 +88,13 @@ class Kernels:
         """A tree of one leaf, whose figures mean nothing."""
         finder = self.split_finder()
         finder.initialise(np.ones(self.width), 0, True, 0)
-        return finder.nodes()
+        return finder.finish()
 
     def grow_subtree(self, columns: Columns, targets: Floats, weights: Floats | None, depth: int) -> Nodes:
         """All that lies below a node at this depth, from its scaled rows."""
         policy = self.policy
         # The limits that are shares of the whole tree's weight become shares of this node's.
-        scale = self.labels.total_weight / (len(targets) if weights is None else float(weights.sum()))
+        scale = self.sample.total_weight / (len(targets) if weights is None else float(weights.sum()))
         policy = replace(
             policy,
             max_depth=None if policy.max_depth is None else policy.max_depth - depth,
@@ -102,7 +102,7 @@ class Kernels:
             and policy.min_weight_fraction_leaf * scale,
             min_decrease=policy.min_decrease and policy.min_decrease * scale,
         )
-        n_classes = (self.n_classes,) if self.n_classes else ()
+        n_classes = self.sample.n_classes
         return grow(
             Training(columns, self.n_levels, self.ordered, targets[:, None], n_classes, weights), policy
         )
@@ -112,4 +112,4 @@ class Kernels:
             table = CodedTable(None, self.n_levels, self.ordered)
         else:
             table = dispatch.shard_table(columns, self.n_levels, self.ordered, codes, self.bin_start)
-        return Job(table, self.labels, replace(self.policy, path="histogram"))
+        return Job(table, self.sample, replace(self.policy, path="histogram"))

@@ -92,7 +92,7 @@ class Grower:
             unsure.sort(key=lambda node: searches[node].n_open_rows)
             self._refine(self._focus(unsure), [searches[node] for node in unsure])
         for node, finder in finders.items():
-            node.store = finder.nodes()
+            node.store = finder.finish()
             if node in searches:
                 node.children = [self._new_node(size, node.depth + 1) for size in searches[node].branch_rows]
 

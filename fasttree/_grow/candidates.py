@@ -16,9 +16,7 @@ class Candidate:
     above: float
     level_code: tuple[int, ...]
     level_branch: tuple[int, ...]
-    missing_branch: (
-        int | None
-    )  # where the score put missing values; None if there are none, or it left them out
+    missing_branch: int | None  # where the score put missing values; None if it counted none
     branch_weights: tuple[float, ...]  # of the rows that the score counted
     branch_impurities: tuple[float, ...]
     known_share: float  # the share of the node's weight that has a value in this column

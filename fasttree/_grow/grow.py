@@ -1,26 +1,21 @@
 """Growing a tree, and listing the splits that one node weighs."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cache, partial
-from math import isnan
-from statistics import NormalDist
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._data.columns import column_values
-from .._model.nodes import Nodes, Shape
+from .._model.nodes import Nodes
 from .._model.precisions import cover_both_precisions
-from .candidates import Candidate, CandidateSplits
+from .candidates import CandidateSplits
 from .coding import code
 from .dispatch import Job, Worker
 from .level_order import follow_level_order
 from .problem import Policy, Training
 from .sample import Sample, draw_sample
 from .thread_pool import ThreadPool, Trace
-
-_CELLS_A_THREAD = 20_000  # below this, starting a thread costs more than it saves
 
 
 def grow(
@@ -32,24 +27,13 @@ def grow(
 ) -> Nodes:
     """Grow a tree and, for C4.5, prune it. `progress` is told the fraction done, now and then."""
     sample = draw_sample(training, policy)
-    n_rows, n_columns = len(sample.targets), len(training.n_levels)
-    if not policy.shares_all_work:
-        n_threads = max(1, min(n_threads, n_rows * n_columns // _CELLS_A_THREAD))
-    job = _start_job(training, sample, policy, n_threads, may_bin=True)
-    pool = ThreadPool(job, n_rows, n_columns, n_threads, progress)
+    pool = ThreadPool(_start_job(training, sample, policy, n_threads, may_bin=True), n_threads, progress)
 
-    def work(lead: Worker) -> Nodes:
-        root, is_open = lead.make_root(sample)
-        if is_open and policy.is_finished_in_pairs and (n_threads == 1 or policy.max_leaves):
-            return lead.grow_alone(root)
-        if is_open:
-            pool.grow(root)
-        if policy.choice == "release8":
-            lead.collapse(_observed_values(training))
-        if policy.confidence is not None:
-            z = NormalDist().inv_cdf(1 - policy.confidence)
-            lead.prune(sample, policy.confidence, z, policy.subtree_raising)
-        return lead.nodes()
+    def work(lead: Worker, helpers: list[Worker]) -> Nodes:
+        if policy.is_finished_in_pairs and (policy.max_leaves or not helpers):
+            return lead.grow_alone(policy.seed)
+        pool.grow()
+        return lead.finish(helpers, _observed_values(training))
 
     nodes = in_users_terms(pool.run(work, trace), training, sample)
     if policy.choice == "release8":
@@ -67,18 +51,17 @@ def in_users_terms(nodes: Nodes, training: Training, sample: Sample) -> Nodes:
 
 
 def _start_job(training: Training, sample: Sample, policy: Policy, n_threads: int, may_bin: bool) -> Job:
-    table = training.coded or code(training, policy, n_threads, may_bin=may_bin)
-    return Job(table, sample.labels, sample.units.own_policy(policy))
+    return Job(training.coded or code(training, policy, n_threads, may_bin=may_bin), sample, policy)
 
 
 def _observed_values(training: Training) -> Callable[[int], NDArray[np.float64]]:
-    return cache(partial(_sorted_values, training))
+    @cache
+    def sorted_values(column: int) -> NDArray[np.float64]:
+        values = column_values(training.columns, column)
+        values = np.sort(values if training.weights is None else values[training.weights > 0])
+        return values[: np.searchsorted(values, np.nan)].astype(np.float64, copy=False)
 
-
-def _sorted_values(training: Training, column: int) -> NDArray[np.float64]:
-    values = column_values(training.columns, column)
-    values = np.sort(values if training.weights is None else values[training.weights > 0])
-    return values[: np.searchsorted(values, np.nan)].astype(np.float64, copy=False)
+    return sorted_values
 
 
 def candidate_splits(
@@ -86,33 +69,8 @@ def candidate_splits(
 ) -> CandidateSplits:
     """The search at the node that each row reaches with its part in `shares`."""
     sample = draw_sample(training, policy, shares)
-    job = _start_job(training, sample, policy, 1, may_bin=False)
-    worker, units = Worker(job), sample.units
-    root, is_open = worker.make_root(sample)
-    average, described = worker.describe_search(root, is_open, every_cut, _observed_values(training))
-
-    def in_true_units(candidate: Candidate) -> Candidate:
-        gain, penalty, *impurities = units.true_impurity(
-            np.array([candidate.gain, candidate.penalty, *candidate.branch_impurities])
-        ).tolist()
-        return replace(
-            candidate,
-            shape=Shape(candidate.shape),
-            gain=gain,
-            penalty=penalty,
-            branch_impurities=tuple(impurities),
-            branch_weights=tuple(weight * units.weight for weight in candidate.branch_weights),
-        )
-
-    candidates = sorted(
-        (in_true_units(Candidate(**fields)) for fields in described), key=lambda c: (c.column, c.threshold)
-    )
-    return CandidateSplits(
-        weight=job.weight * units.weight,
-        impurity=float(units.true_impurity(np.array(job.impurity))),
-        average_gain=None if isnan(average) else average,
-        candidates=tuple(candidates),
-    )
+    worker = Worker(_start_job(training, sample, policy, 1, may_bin=False))
+    return worker.describe_search(every_cut, _observed_values(training), sample.units)
 
 
 def impurity(training: Training, criterion: str) -> float:

@@ -1,6 +1,6 @@
-"""The rows of one tree as the kernels want them: none of zero weight, and no number near overflow."""
+"""The rows of one tree as the kernels want them: with weights near 1, and no number near overflow."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import frexp, ldexp
 from typing import NamedTuple
 
@@ -69,28 +69,18 @@ def weight_unit(policy: Policy, lightest: float, heaviest: float) -> tuple[float
     return 1.0 if counts_cases else ldexp(0.5, frexp(heaviest)[1]), False
 
 
-class Labels(NamedTuple):
-    """What a job must know of the targets and weights."""
+class Sample(NamedTuple):
+    """The targets and weights of all the table's rows, in the kernels' units."""
 
-    n_outputs: int
-    n_classes: int  # over all outputs
+    targets: Floats  # classes are numbered on through the outputs
+    n_classes: tuple[int, ...]
     total_weight: float  # of the whole training set
-    has_weights: bool = True  # or else each row's is 1
+    units: Units
+    weights: Floats | None = None  # zero leaves a row out
+    shares: Floats | None = None
+    has_weights: bool = True  # or else each row that is left in weighs 1
     whole_total: int = 0  # the weight of the sample, if every row's is a small whole number
     counts_draws: bool = False  # then the weights are summed as plainly as copies would be
-    outputs: NDArray[np.intp] | None = None  # of each class, if there are several
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """Rows ready for the grower, in its own units."""
-
-    ids: NDArray[np.int32] | None  # the rows of the table that count; None for all
-    targets: Floats
-    weights: Floats | None
-    shares: Floats | None
-    labels: Labels
-    units: Units
 
 
 def _rescale(values: Floats, exponent: int) -> Floats:
@@ -102,45 +92,32 @@ def _rescale(values: Floats, exponent: int) -> Floats:
 
 def draw_sample(training: Training, policy: Policy, shares: Floats | None = None) -> Sample:
     """The rows of positive weight or, given `shares`, the parts of them that reach one node."""
-    targets, weights, ids = training.targets, training.weights, None
+    targets, weights, n_classes = training.targets, training.weights, training.n_classes
     total_weight = len(targets) if weights is None else weights.sum()
     if shares is not None:
         weights = shares if weights is None else weights * shares
-    if weights is not None and not (is_counted := weights > 0).all():
-        kept = np.flatnonzero(is_counted)
-        ids, targets, weights = kept.astype(np.int32), targets.take(kept, axis=0), weights.take(kept)
-        shares = None if shares is None else shares.take(kept)
 
-    unit, whole_total = 1.0, len(targets)
+    kept: slice | NDArray[np.intp] = slice(None)
+    unit, are_equal, whole_total = 1.0, True, len(targets)
     if weights is not None:
-        unit, are_equal = weight_unit(policy, float(weights.min()), float(weights.max()))
+        kept = kept if weights.all() else np.flatnonzero(weights)
+        counted = weights[kept]
+        unit, are_equal = weight_unit(policy, float(counted.min()), float(counted.max()))
+        most = min(_MOST_COPIES * len(counted), 2**31 - 1)
         if are_equal:
-            weights = shares = None
-        elif (
-            total_weight <= min(_MOST_COPIES * len(weights), 2**31 - 1)
-            and (np.rint(weights) == weights).all()
-        ):
-            unit, whole_total = 1.0, int(weights.sum())
+            whole_total, shares = len(counted), None
+        elif total_weight <= most and (np.rint(counted) == counted).all():
+            unit, whole_total = 1.0, int(counted.sum())
         else:
-            weights, whole_total = Units(unit).own_weights(weights), 0
+            weights, whole_total = Units(unit).own_weights(weights) * (weights > 0), 0
 
-    units, outputs = Units(unit), None
-    if len(training.n_classes) > 1:
-        targets = targets + np.cumsum([0, *training.n_classes[:-1]])
-        outputs = np.repeat(np.arange(targets.shape[1]), training.n_classes)
-    elif not training.n_classes:
-        units = Units.suiting(policy, unit, max(targets.max(), -targets.min()))
+    units = Units(unit)
+    if len(n_classes) > 1:
+        targets = targets + np.cumsum([0, *n_classes[:-1]])
+    elif not n_classes:
+        units = Units.suiting(policy, unit, max(targets[kept].max(), -targets[kept].min()))
         targets = units.own_targets(targets)
-    labels = Labels(
-        targets.shape[1],
-        sum(training.n_classes),
-        total_weight / unit,
-        weights is not None,
-        whole_total,
-        False,
-        outputs,
-    )
-    return Sample(ids, targets, weights, shares, labels, units)
+    return Sample(targets, n_classes, total_weight / unit, units, weights, shares, not are_equal, whole_total)
 
 
 def sample_of_draws(training: Training, policy: Policy, n_draws: int) -> Sample | None:
@@ -148,16 +125,13 @@ def sample_of_draws(training: Training, policy: Policy, n_draws: int) -> Sample 
     sample = draw_sample(replace(training, weights=None), policy)
     if sample.units != Units() or n_draws > _MOST_COPIES * len(sample.targets):
         return None
-    labels = sample.labels._replace(
-        total_weight=n_draws, has_weights=True, whole_total=n_draws, counts_draws=True
-    )
-    return replace(sample, labels=labels)
+    return sample._replace(total_weight=n_draws, has_weights=True, whole_total=n_draws, counts_draws=True)
 
 
 def for_weights(drawn: Sample, policy: Policy, weights: Floats) -> tuple[Sample, Floats]:
     """A `sample_of_draws` that suits any weights of its rows, and those weights in its units."""
-    if weights.sum() <= drawn.labels.whole_total and (np.rint(weights) == weights).all():
+    if weights.sum() <= drawn.whole_total and (np.rint(weights) == weights).all():
         return drawn, weights
     units = Units(weight_unit(policy, 0.0, float(weights.max()))[0])
-    labels = drawn.labels._replace(whole_total=0, counts_draws=False)
-    return replace(drawn, labels=labels, units=units), units.own_weights(weights) * (weights > 0)
+    sample = drawn._replace(units=units, whole_total=0, counts_draws=False)
+    return sample, units.own_weights(weights) * (weights > 0)

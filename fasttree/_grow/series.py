@@ -1,9 +1,8 @@
 """Many trees of one table, which one thread grows in the same memory."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from types import TracebackType
-from typing import Self
 
 from .._model.nodes import Nodes
 from .dispatch import Job, Worker
@@ -14,7 +13,7 @@ from .sample import Floats, Sample, draw_sample, for_weights, sample_of_draws
 _ROOM_FOR_DRAWS = 3  # for each row, where whole weights have no fixed total
 
 
-class Series:
+class Series(AbstractContextManager["Series"]):
     """The trees differ in their seeds and weights. `progress` is told the fraction done of the one in hand.
 
     A small tree takes less time than the steps that `grow` takes in Python, so where it can, this takes them
@@ -28,21 +27,17 @@ class Series:
         self._training, self._policy, self._n_draws, self._progress = training, policy, n_draws, progress
         self._workers: dict[int, Worker] = {}  # by the `whole_total` of their samples
         self._sample: Sample | None = None
-        if training.coded is not None and policy.is_finished_in_pairs:
-            if n_draws is not None:
-                self._sample = (
-                    sample_of_draws(training, policy, n_draws) if n_draws else draw_sample(training, policy)
-                )
-            # A job that serves many trees has one total for its limits, and one unit for its copies.
-            elif not (policy.min_weight_fraction_leaf or policy.min_decrease) and policy.copy_weights is None:
-                self._sample = sample_of_draws(training, policy, _ROOM_FOR_DRAWS * len(training.targets))
+        if training.coded is None or not policy.is_finished_in_pairs:
+            return
+        if n_draws == 0:
+            self._sample = draw_sample(training, policy)
+        elif n_draws:
+            self._sample = sample_of_draws(training, policy, n_draws)
+        # A job that serves many trees has one total for its limits, and one unit for its copies.
+        elif not (policy.min_weight_fraction_leaf or policy.min_decrease) and policy.copy_weights is None:
+            self._sample = sample_of_draws(training, policy, _ROOM_FOR_DRAWS * len(training.targets))
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         vars(self).clear()  # the worker refers back to this, so it would wait for the garbage collector
 
     def grow(self, seed: int, weights: Floats | None) -> Nodes:
@@ -52,12 +47,11 @@ class Series:
         if sample is None:
             training = self._training if weights is None else replace(self._training, weights=weights)
             return grow(training, replace(self._policy, seed=seed), 1, self._progress)
-        if (kind := sample.labels.whole_total) not in self._workers:
-            job = Job(self._training.coded, sample.labels, sample.units.own_policy(self._policy))
-            self._workers[kind] = Worker(job, self._report)
-            self._workers[kind].take_sample(sample)
-        self._worker = self._workers[kind]
-        return in_users_terms(self._worker.grow_anew(seed, own), self._training, sample)
+        if sample.whole_total not in self._workers:
+            job = Job(self._training.coded, sample, self._policy)
+            self._workers[sample.whole_total] = Worker(job, self._report)
+        self._worker = self._workers[sample.whole_total]
+        return in_users_terms(self._worker.grow_alone(seed, own), self._training, sample)
 
     def _report(self) -> None:
-        self._progress(min(1.0, self._worker.finished_rows / self._worker.job.rows))
+        self._progress(min(1.0, self._worker.share_done))

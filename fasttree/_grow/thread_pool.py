@@ -5,6 +5,7 @@ in Python code, where Ctrl-C could leave it held.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -13,6 +14,7 @@ from typing import TypeVar
 from .._threads import drain, start
 from .dispatch import Job, OpenNode, Task, Worker
 
+_CELLS_A_THREAD = 20_000  # below this, starting a thread costs more than it saves
 _OFFER_CELLS = 1 << 14  # a smaller node is not worth handing over
 _OFFERS_A_THREAD = 2
 _WAIT_SECONDS = 0.05
@@ -37,62 +39,49 @@ class _Stopped(Exception):
 class ThreadPool:
     """Workers that take tasks from one queue. The calling thread is the first, so it sees Ctrl-C."""
 
-    def __init__(
-        self,
-        job: Job,
-        n_rows: int,
-        n_columns: int,
-        n_threads: int,
-        progress: Callable[[float], object] | None,
-    ) -> None:
+    def __init__(self, job: Job, n_threads: int, progress: Callable[[float], object] | None) -> None:
         self._tasks: SimpleQueue[Work | None] = SimpleQueue()  # None sends a worker home
         self._unfinished: set[Work | None] = {None}  # begun or not; None is the calling thread's own work
-        self._has_stopped = False
-        self._n_posted = 0
-        self._errors: list[BaseException] = []  # of the helpers
-        self._n_rows = n_rows
-        self._offer_rows = 2 if job.policy.shares_all_work else max(_OFFER_CELLS // n_columns, n_rows >> 10)
-        self._progress = progress
+        self._stops: list[BaseException] = []  # any of them stops every thread, and the first is the cause
+        self._progress, self._n_posted, self._offer_rows = progress, 0, 2
+        if not job.policy.shares_all_work:
+            n_threads = max(1, min(n_threads, job.n_rows * job.table.n_columns // _CELLS_A_THREAD))
+            self._offer_rows = max(_OFFER_CELLS // job.table.n_columns, job.n_rows >> 10)
         delegate = self._delegate if n_threads > 1 else None
         self._workers = [Worker(job, self._check if i else self._report, delegate) for i in range(n_threads)]
 
-    def run(self, work: Callable[[Worker], T], trace: Trace | None) -> T:
-        """Call `work` with the calling thread's worker, while the others stand by."""
+    def run(self, work: Callable[[Worker, list[Worker]], T], trace: Trace | None) -> T:
+        """Call `work` with the calling thread's worker and the others, which stand by."""
+        lead, *helpers = self._workers
         try:
-            return work(self._workers[0]) if len(self._workers) == 1 else self._run_with_helpers(work)
+            return self._run_with_helpers(work, lead, helpers) if helpers else work(lead, helpers)
         finally:
             if trace:
                 trace.paths.update(*(worker.paths for worker in self._workers))
                 trace.n_threads, trace.n_shared = len(self._workers), self._n_posted
-            # These refer back to the pool, so they would wait for the garbage collector.
-            del self._workers, self._tasks, self._unfinished, self._errors
+            vars(self).clear()  # much refers back to the pool, so it would wait for the garbage collector
 
-    def grow(self, root: OpenNode) -> None:
-        lead = self._workers[0]
-        if len(self._workers) == 1:
-            lead.grow(root)
-        else:
-            self._grow(root, lead)
-            self._finish(None)
-            self._serve(lead)
+    def grow(self) -> None:
+        """Grow the whole tree, from within the `work` of `run`."""
+        self._grow(None, self._workers[0])
+        self._finish(None)
+        self._serve(self._workers[0])
 
-    def _run_with_helpers(self, work: Callable[[Worker], T]) -> T:
+    def _run_with_helpers(self, work: Callable[..., T], lead: Worker, helpers: list[Worker]) -> T:
         from concurrent.futures import ThreadPoolExecutor  # slow to import, and small inputs never need it
 
-        with ThreadPoolExecutor(len(self._workers) - 1) as pool:
+        with ThreadPoolExecutor(len(helpers)) as pool, suppress(_Stopped):
             try:
-                for worker in self._workers[1:]:
-                    start(pool, self._help, worker)
-                return work(self._workers[0])
-            except _Stopped:
-                pass
+                for worker in helpers:
+                    start(pool, self._help, worker, self._workers)
+                return work(lead, helpers)
             finally:
-                self._has_stopped = True
+                self._stops.append(_Stopped())
                 self._send_all_home()
-        raise self._errors[0]
+        raise self._stops[0]
 
-    def _grow(self, node: OpenNode, worker: Worker) -> None:
-        worker.grow(node, self._offer, self._offer_rows)
+    def _grow(self, node: OpenNode | None, worker: Worker) -> None:
+        worker.grow(node, self._offer if len(self._workers) > 1 else None, self._offer_rows)
 
     def _offer(self, node: OpenNode) -> bool:
         is_taken = self._tasks.qsize() < _OFFERS_A_THREAD * len(self._workers)
@@ -132,14 +121,12 @@ class ThreadPool:
         for _ in self._workers:
             self._tasks.put(None)
 
-    def _help(self, worker: Worker) -> None:
+    def _help(self, worker: Worker, others: list[Worker]) -> None:
+        """It writes to records that the `others` own, so it keeps them alive, even after a second Ctrl-C."""
         try:
             self._serve(worker)
-        except _Stopped:
-            pass
         except BaseException as error:
-            self._has_stopped = True
-            self._errors.append(error)
+            self._stops.append(error)
 
     def _serve(self, worker: Worker) -> None:
         while task := self._wait_for(self._tasks, worker):
@@ -155,10 +142,10 @@ class ThreadPool:
                 worker.report()
 
     def _check(self) -> None:
-        if self._has_stopped:
+        if self._stops:
             raise _Stopped
 
     def _report(self) -> None:
         self._check()
         if self._progress:
-            self._progress(min(1.0, sum(worker.finished_rows for worker in self._workers) / self._n_rows))
+            self._progress(min(1.0, sum(worker.share_done for worker in self._workers)))

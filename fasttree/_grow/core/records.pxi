@@ -51,32 +51,28 @@ cdef struct Record:
     int8_t saw_missing
 
 
-cdef struct RecordCounts:  # no tree holds more of each than were made
-    intp records, counts, tests, levels
+cdef enum:  # what an array of a finished tree has an entry for
+    PER_RECORD, PER_COUNT, PER_TEST, PER_LEVEL, N_ITEMS
 
 
 cdef struct RecordArena:  # all that one thread has made
     Arena blocks
-    RecordCounts made
-
-
-cdef inline RecordCounts add_counts(RecordCounts a, RecordCounts b) noexcept nogil:
-    return RecordCounts(a.records + b.records, a.counts + b.counts, a.tests + b.tests, a.levels + b.levels)
+    intp made[N_ITEMS]  # of each item; no tree holds more
 
 
 cdef inline Record* new_records(RecordArena* arena, intp n) except NULL nogil:
-    arena.made.records += n
+    arena.made[PER_RECORD] += n
     return <Record*>memset(carve(&arena.blocks, n * sizeof(Record)), 0, n * sizeof(Record))
 
 
 cdef inline Count* new_counts(RecordArena* arena, intp n) except NULL nogil:
-    arena.made.counts += n
+    arena.made[PER_COUNT] += n
     return <Count*>carve(&arena.blocks, n * sizeof(Count))
 
 
 cdef inline void return_counts(RecordArena* arena, intp n) noexcept nogil:
     """Give back the last of those that were just made."""
-    arena.made.counts -= n
+    arena.made[PER_COUNT] -= n
     arena.blocks.used -= n * sizeof(Count)
 
 
@@ -85,12 +81,12 @@ cdef inline double* new_values(RecordArena* arena, intp n) except NULL nogil:
 
 
 cdef inline Test* new_tests(RecordArena* arena, intp n) except NULL nogil:
-    arena.made.tests += n
+    arena.made[PER_TEST] += n
     return <Test*>carve(&arena.blocks, n * sizeof(Test))
 
 
 cdef inline Level* new_levels(RecordArena* arena, intp n) except NULL nogil:
-    arena.made.levels += n
+    arena.made[PER_LEVEL] += n
     return <Level*>carve(&arena.blocks, n * sizeof(Level))
 
 
@@ -100,9 +96,8 @@ cdef inline void make_leaf(Record* record) noexcept nogil:
 
 cdef inline double misclassified(const Record* record) noexcept nogil:
     cdef double heaviest = 0
-    cdef intp i
-    for i in range(record.n_counts):
-        heaviest = max(heaviest, (<Count*>record.summary)[i].weight)
+    for count in (<Count*>record.summary)[:record.n_counts]:
+        heaviest = max(heaviest, count.weight)
     return max(record.weight - heaviest, 0.0)
 
 
@@ -110,7 +105,6 @@ cdef intp list_forks(Record* root, Buffer* forks) except -1 nogil:
     """List the records that have children, each after its parent, and return their number."""
     cdef intp n = root.n_children > 0, done = 0, branch
     cdef Record** listed = <Record**>reserve(forks, sizeof(Record*))
-    cdef const Record* fork
     listed[0] = root
     while done < n:
         fork, done = listed[done], done + 1

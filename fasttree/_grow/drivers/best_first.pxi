@@ -7,7 +7,7 @@ cdef struct Waiting:
     double gain, tolerance
     intp arrival  # of equal gains, the older wins
     Record* record
-    intp slot  # of its node among the open ones, or -1 if it is already grown
+    Node* node  # the heap owns it; NULL if the record's subtree is already grown
     bint is_searched
 
 
@@ -17,12 +17,13 @@ cdef inline bint goes_first(const Waiting* one, const Waiting* other) noexcept n
     return one.gain > other.gain
 
 
-cdef int join_heap(Buffer* buffer, Waiting waiting) except -1 nogil:
-    cdef intp place = buffer.used // sizeof(Waiting)
-    cdef Waiting* heap = <Waiting*>append(buffer, sizeof(Waiting)) - place
+cdef int join_heap(Workspace* space, Waiting waiting) except -1 nogil:
+    """The heap takes over any current node."""
+    cdef intp place = space.scratch.waiting.used // sizeof(Waiting)
+    cdef Waiting* heap = <Waiting*>append(&space.scratch.waiting, sizeof(Waiting)) - place
     while place and goes_first(&waiting, &heap[(place - 1) // 2]):
         heap[place], place = heap[(place - 1) // 2], (place - 1) // 2
-    heap[place] = waiting
+    heap[place], space.current = waiting, NULL
 
 
 cdef Waiting leave_heap(Buffer* buffer) noexcept nogil:
@@ -40,53 +41,50 @@ cdef Waiting leave_heap(Buffer* buffer) noexcept nogil:
     return first
 
 
-cdef inline int wait_for_turn(
-    Workspace* space, const Plan* plan, Record* record, intp slot, intp arrival
-) except -1 nogil:
+cdef int wait_for_turn(Workspace* space, const Plan* plan, Record* record, intp arrival) except -1 nogil:
+    """For the current node, or else for a record that is grown."""
     cdef double gain = record.impurity * record.weight
     cdef double tolerance = 1e-12 * gain + (2e-14 * record.weight if plan.n_classes else 0)
-    cdef intp branch
-    if slot < 0 and not record.n_children:
-        return 0
-    for branch in range(record.n_children):
-        gain -= record.children[branch].impurity * record.children[branch].weight
-    return join_heap(&space.scratch.waiting, Waiting(gain, tolerance, arrival, record, slot, slot < 0))
+    for child in record.children[:record.n_children]:
+        gain -= child.impurity * child.weight
+    if space.current != NULL or record.n_children:
+        join_heap(space, Waiting(gain, tolerance, arrival, record, space.current, space.current == NULL))
+
+
+cdef inline void put_left_on_top(Workspace* space, size_t floor) noexcept nogil:
+    """Of the two children that a split may have left on the stack, above the floor."""
+    cdef Node** slots = <Node**>(space.open_nodes.data + floor)
+    if space.open_nodes.used > floor and slots[0] != NULL and slots[1] != NULL:
+        if slots[0].record < slots[1].record:
+            slots[0], slots[1] = slots[1], slots[0]
 
 
 cdef int grow_best_first(Workspace* space) except -1 nogil:
     """All that lies below the current node."""
     cdef const Plan* plan = space.current.plan
     cdef Buffer* heap = &space.scratch.waiting
-    cdef Node** slots = push_slot(space)
-    cdef intp n_leaves = 1, first, slot, branch, i
-    cdef Record* child
-    cdef Waiting turn
-    slots[0], space.current, heap.used = space.current, NULL, 0
-    wait_for_turn(space, plan, slots[0].record, 0, 0)
-    while heap.used and n_leaves < plan.max_leaves:
-        turn, slots = leave_heap(heap), <Node**>space.open_nodes.data
-        if turn.slot >= 0:
-            space.current, slots[turn.slot] = slots[turn.slot], NULL
-        if turn.is_searched:
-            first = space.open_nodes.used // sizeof(Node*)
-            if turn.slot >= 0:
-                partition(space)
-            for branch in range(2):
-                child, slots, slot = &turn.record.children[branch], <Node**>space.open_nodes.data, -1
-                for i in range(first, first + 2 * (turn.slot >= 0)):
-                    slot = i if slots[i] != NULL and slots[i].record == child else slot
-                wait_for_turn(space, plan, child, slot, 2 * n_leaves + branch)
-            n_leaves += 1
-        elif suits_small_subtree(space.current):
-            grow_small_subtree(space)
-            wait_for_turn(space, plan, turn.record, -1, turn.arrival)
-        elif find_split(space, space.current):
-            turn.gain, turn.is_searched = space.current.split.gain / plan.n_outputs, True
-            slots[turn.slot], space.current = space.current, NULL
-            join_heap(heap, turn)
-        else:
-            close_node(space, &space.current)
+    cdef intp n_leaves = 1
+    wait_for_turn(space, plan, space.current.record, 0)
     while heap.used:
-        make_leaf(leave_heap(heap).record)
-    while take_open_node(space, 0):
-        close_node(space, &space.current)
+        turn = leave_heap(heap)
+        space.current = turn.node
+        if n_leaves >= plan.max_leaves:
+            make_leaf(turn.record)
+        elif turn.is_searched:
+            if turn.node != NULL:
+                partition(space)
+                put_left_on_top(space, 0)
+            for branch in range(2 if turn.node == NULL else 0):
+                wait_for_turn(space, plan, &turn.record.children[branch], 2 * n_leaves + branch)
+            while take_open_node(space, 0):
+                child = space.current.record
+                wait_for_turn(space, plan, child, 2 * n_leaves + (child - turn.record.children))
+            n_leaves += 1
+        elif suits_small_subtree(turn.node):
+            grow_small_subtree(space)
+            wait_for_turn(space, plan, turn.record, turn.arrival)
+        elif find_split(space, turn.node):
+            turn.gain, turn.is_searched = turn.node.split.gain / plan.n_outputs, True
+            join_heap(space, turn)
+        if space.current != NULL:
+            close_node(space, &space.current)

@@ -1,5 +1,11 @@
 # A node's search, told in full. The kernels that grow a tree give every number.
 
+from operator import attrgetter
+
+from .._model.nodes import Shape as NamedShape
+from .candidates import Candidate as DescribedCandidate, CandidateSplits
+
+
 cdef tuple cumulate_deviances(const Node* node, intp column):
     """A column's values in order, and the deviance from the node's centre of the rows before each."""
     cdef double[::1] values = np.empty(node.rows.n), deviances = np.zeros(node.rows.n)
@@ -11,8 +17,9 @@ cdef tuple cumulate_deviances(const Node* node, intp column):
     return np.take(values, order), np.append(0, np.take(deviances, order).cumsum())
 
 
-cdef list deviances_of_branches(const Test* test, int missing_side, values, before):
-    ranges = [(test.levels[i].code, test.levels[i].code, test.levels[i].branch) for i in range(test.n_levels)]
+cdef list deviances_of_branches(const Test* test, int missing_side, tuple cumulated):
+    values, before = cumulated
+    ranges = [(level.code, level.code, level.branch) for level in test.levels[:test.n_levels]]
     if test.shape == CUT:
         ranges = [(-INFINITY, test.threshold, 0), (test.above, INFINITY, 1)][:1 + (test.below < INFINITY)]
     deviances = [0.0, 0.0]
@@ -23,88 +30,88 @@ cdef list deviances_of_branches(const Test* test, int missing_side, values, befo
     return deviances
 
 
-cdef dict describe_candidate(
+cdef object describe_candidate(
     const Scan* scan, const Candidate* candidate, const Candidate* best, bint is_chosen, observed_values,
-    dict cumulated,
+    units, dict cumulated,
 ):
+    """`best` is its column's best split, or NULL. `cumulated` keeps each column's Poisson deviances."""
     cdef const Node* node = scan.node
     cdef const ScoredLevel* levels = kept_levels(scan, candidate)
-    cdef double weight = node.stats[WEIGHT]
-    cdef intp n_outputs = node.plan.n_outputs, i
+    cdef double weight = node.stats[WEIGHT], scale = weight * node.plan.n_outputs
     cdef Test test
     make_test(scan, candidate, &test)
     if node.plan.choice == RELEASE8 and test.shape == CUT:
         move_to_observed_value(&test, observed_values)
+    branches = [(candidate.weights[side], candidate.costs[side]) for side in range(2)]
     if candidate.shape == MULTIWAY:
         branches = [(levels[i].weight, levels[i].cost) for i in range(candidate.n_levels)]
-    else:
-        branches = [(candidate.weights[i], candidate.costs[i]) for i in range(2)]
     if node.plan.criterion.needs_positive_means:
         if test.column not in cumulated:
             cumulated[test.column] = cumulate_deviances(node, test.column)
-        values, before = cumulated[test.column]
-        parts = deviances_of_branches(&test, candidate.missing_side, values, before)
+        parts = deviances_of_branches(&test, candidate.missing_side, cumulated[test.column])
         branches = [(size, max(total + float(part), 0.0)) for (size, total), part in zip(branches, parts)]
-    impurities = [total / size / n_outputs if size > 0 else 0.0 for size, total in branches]
+    gain, penalty, *impurities = units.true_impurity(np.array(
+        [(max(candidate.gain, 0.0) - candidate.penalty) / scale]
+        + [(candidate.penalty + candidate.shrinkage) / scale]
+        + [total / size / node.plan.n_outputs if size > 0 else 0.0 for size, total in branches]
+    )).tolist()
     cdef bint is_best = best != NULL and best.missing_side == candidate.missing_side
     if is_best and candidate.shape == CUT:
         is_best = best.rows_below == candidate.rows_below
     for i in range(candidate.n_levels if is_best else 0):
         is_best &= levels[i].level.branch == kept_levels(scan, best)[i].level.branch
-    return {
-        "column": candidate.column,
-        "shape": <int>candidate.shape,
-        "threshold": test.threshold,
-        "below": test.below,
-        "above": test.above,
-        "level_code": tuple([levels[i].level.code for i in range(candidate.n_levels)]),
-        "level_branch": tuple([levels[i].level.branch for i in range(candidate.n_levels)]),
-        "missing_branch": None if candidate.missing_side == MISSING else candidate.missing_side,
-        "branch_weights": tuple([size for size, _ in branches]),
-        "branch_impurities": tuple(impurities),
-        "known_share": candidate.known_weight / weight,
-        "gain": (max(candidate.gain, 0.0) - candidate.penalty) / (weight * n_outputs),
-        "penalty": (candidate.penalty + candidate.shrinkage) / (weight * n_outputs),
-        "split_info": max(candidate.split_info, 0.0) / weight,
-        "best_of_column": is_best,
-        "allowed": candidate.allowed,
-        "in_average": is_best and best.in_average,
-        "reaches_average": is_best and best.reaches_average,
-        "chosen": is_best and is_chosen,
-    }
+    return DescribedCandidate(
+        candidate.column, NamedShape(test.shape), test.threshold, test.below, test.above,
+        level_code=tuple([levels[i].level.code for i in range(candidate.n_levels)]),
+        level_branch=tuple([levels[i].level.branch for i in range(candidate.n_levels)]),
+        missing_branch=None if candidate.missing_side == MISSING else candidate.missing_side,
+        branch_weights=tuple([size * units.weight for size, _ in branches]),
+        branch_impurities=tuple(impurities),
+        known_share=candidate.known_weight / weight,
+        gain=gain,
+        penalty=penalty,
+        split_info=max(candidate.split_info, 0.0) / weight,
+        best_of_column=is_best,
+        allowed=candidate.allowed,
+        in_average=is_best and best.in_average,
+        reaches_average=is_best and best.reaches_average,
+        chosen=is_best and is_chosen,
+    )
 
 
-cdef tuple describe_search(Workspace* space, Node* node, bint is_open, bint every_cut, observed_values):
-    """C4.5's average gain, or NaN, and the fields of each `Candidate`."""
+cdef object describe_search(Workspace* space, bint every_cut, observed_values, units):
+    """Of the current node, which is yet to be initialised."""
+    cdef Node* node = space.current
     cdef Scan scan
     cdef Candidates found
-    cdef intp chosen = -1, n, i
-    cdef double average = NAN
-    cdef Candidate* listed
     cdef const Candidate* best
-    if is_open:
+    cdef intp chosen = -1
+    if initialise(space, node, False):
         choose(space, node, &scan)
         chosen = scan.best.column if scan.best.column >= 0 and scan.best.gain >= least_gain(&scan) else -1
     start_scan(space, node, EACH_COLUMN, &scan)
     list_candidates(&scan, &found)
-    if node.plan.choice != GAIN:
-        average = choose_by_ratio(&scan, found) / node.stats[WEIGHT]
+    cdef double average = NAN if node.plan.choice == GAIN else choose_by_ratio(&scan, found)
     listed, n = found.all, found.n
     if every_cut:
         forget_best(&scan)
         scan.detail = EVERY_CUT
         search_columns(&scan)
-        listed, n = <Candidate*>space.scratch.cuts.data, space.scratch.cuts.used // sizeof(Candidate)
+        listed, n = <Candidate*>space.scratch.cuts.data, <intp>(space.scratch.cuts.used // sizeof(Candidate))
 
     place_of, described, cumulated = {found.all[i].column: i for i in range(found.n)}, [], {}
     for i in range(n):
-        best = NULL
-        if listed[i].column in place_of:
-            best = &found.all[<intp>place_of[listed[i].column]]
+        column = listed[i].column
+        best = &found.all[<intp>place_of[column]] if column in place_of else NULL
         if every_cut:
             rate_candidate(&scan, &listed[i])
-        described.append(describe_candidate(
-            &scan, &listed[i], best, listed[i].column == chosen, observed_values, cumulated
-        ))
+        described.append(
+            describe_candidate(&scan, &listed[i], best, column == chosen, observed_values, units, cumulated)
+        )
         check_interrupts(space, 1024)
-    return average, described
+    return CandidateSplits(
+        weight=node.record.weight * units.weight,
+        impurity=float(units.true_impurity(np.array(node.record.impurity))),
+        average_gain=None if isnan(average) else average / node.stats[WEIGHT],
+        candidates=tuple(sorted(described, key=attrgetter("column", "threshold"))),
+    )

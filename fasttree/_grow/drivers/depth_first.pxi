@@ -17,39 +17,25 @@ cdef int grow_current(Workspace* space) except -1 nogil:
     close_node(space, &space.current)
 
 
-cdef inline void put_left_on_top(Workspace* space) noexcept nogil:
-    """Of the two children that a split has just left on the stack."""
-    cdef Node** slots = <Node**>(space.open_nodes.data + space.open_nodes.used) - 2
-    if slots[0] != NULL and slots[1] != NULL and slots[0].record < slots[1].record:
-        slots[0], slots[1] = slots[1], slots[0]
-
-
-cdef int write_finished(FlatTree tree, Job job, Workspace* space, RecordArena* passing) except -1 nogil:
-    """All the records that come before the next open node."""
-    cdef RecordCounts made = add_counts(space.arena.made, passing.made)
-    cdef bint has_more = take_open_node(space, 0)
-    made.records += 1  # the root is in no arena
-    tree.expect(made, space.finished_rows if has_more else job.root.rows, job.root.rows)
-    tree.write(&job.plan, space.current.record if has_more else NULL)
-    empty_arena(&passing.blocks)
-
-
-cdef int grow_into(FlatTree tree, Job job, Workspace* space, RecordArena* passing) except -1 nogil:
-    """Grow and write out the whole of a tree of two-way splits, whose root is current if it is open."""
-    cdef RecordArena* kept = space.arena
-    cdef bint is_shallow = job.plan.max_depth <= SHALLOW_DEPTH
+cdef int grow_into(FlatTree tree, Job job, Workspace* space, Arena* passing) except -1 nogil:
+    """Grow and write out a tree of two-way splits. `passing` holds the records of each smaller subtree."""
+    cdef Arena* blocks = &space.arena.blocks
+    cdef bint is_large
+    cdef intp most_rows = MOST_PASSING_ROWS if job.plan.max_depth > SHALLOW_DEPTH else job.n_rows
     if job.plan.max_leaves and space.current != NULL:
         grow_best_first(space)
-    while take_open_node(space, 0):
+    while tree.pending.used:
+        is_large = take_open_node(space, 0) and space.current.rows.n > most_rows
         floor = space.open_nodes.used
-        if space.current.rows.n > MOST_PASSING_ROWS and not is_shallow:
+        if is_large:
             grow_current(space)
-            if space.open_nodes.used > floor:
-                put_left_on_top(space)
-        else:
-            space.arena = passing
-            while take_open_node(space, floor):
-                grow_current(space)
-            space.arena = kept
-            write_finished(tree, job, space, passing)
-    return write_finished(tree, job, space, passing) if tree.pending.used else 0
+            put_left_on_top(space, floor)
+            continue
+        blocks[0], passing[0] = passing[0], blocks[0]
+        while take_open_node(space, floor):
+            grow_current(space)
+        blocks[0], passing[0] = passing[0], blocks[0]
+        has_more = take_open_node(space, 0)
+        tree.expect(space.arena.made, space.finished_rows if has_more else job.root.rows, job.root.rows)
+        tree.write(&job.plan, space.current.record if has_more else NULL)
+        empty_arena(passing)

@@ -18,8 +18,8 @@ cdef int move_to_observed_value(Test* test, observed_values) except -1:
 
 cdef int move_thresholds(Workspace* space, Record* root, observed_values) except -1:
     """No row of a node changes sides, but pruning may send other rows through it."""
-    for i in range(list_forks(root, &space.scratch.moved_forks)):
-        test = (<Record**>space.scratch.moved_forks.data)[i].tests
+    for i in range(list_forks(root, &space.scratch.forks)):
+        test = (<Record**>space.scratch.forks.data)[i].tests
         if test.shape == CUT:
             move_to_observed_value(test, observed_values)
         check_interrupts(space, 256)

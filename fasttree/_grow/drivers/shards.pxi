@@ -18,11 +18,9 @@ cdef struct Fetched:
     int64_t question
 
 
-QUESTION = np.dtype([
-    ("low", "f8"), ("high", "f8"), ("column", "i4"), ("code", "i4"), ("first_part", "i4"), ("n_parts", "i4"),
-    ("n_narrowed", "i8"),
-])
-FETCHED = np.dtype([("value", "f8"), ("target", "f8"), ("weight", "f8"), ("question", "i8")])
+cdef Question any_question
+cdef Fetched any_fetched
+QUESTION, FETCHED = np.array(<Question[:1]>&any_question).dtype, np.array(<Fetched[:1]>&any_fetched).dtype
 
 
 cdef inline intp part_of(const Question* question, double value) noexcept nogil:
@@ -106,23 +104,6 @@ def shard_table(columns, n_levels, ordered, const uint8_t[:, ::1] codes, const i
     return table
 
 
-cdef int sum_levels(Workspace* space, const Node* node, intp column, double* bins) except -1 nogil:
-    """Add the rows to a bin for each level of a column that has too many for codes."""
-    cdef int32_t rows[GATHER_ROWS]
-    cdef int32_t levels[GATHER_ROWS]
-    cdef double values[GATHER_ROWS]
-    cdef double missing_code = node.plan.n_levels[column]
-    cdef intp first = 0
-    while first < node.rows.n:
-        n = min(<intp>GATHER_ROWS, node.rows.n - first)
-        gather(&node.plan.table, column, node.rows.ids + first, n, values)
-        for i in range(n):
-            rows[i] = <int32_t>(first + i)
-            levels[i] = <int32_t>(values[i] if values[i] < missing_code else missing_code)
-        add_rows_to_bins(node, bins, levels, rows, n)
-        first += n
-
-
 cdef class ShardAccumulator(Worker):
     """Sums some of the rows of a job's table, for a tree of one output."""
 
@@ -144,13 +125,12 @@ cdef class ShardAccumulator(Worker):
         self, const int32_t[::1] ids, const double[::1] targets, const double[::1] weights, double centre
     ):
         """Choose the rows that the methods below work on."""
-        cdef Node* node = &self.node
         self.arrays, self.centre = (ids, targets, weights), centre
-        node.plan, node.centre = &self.job.plan, &self.centre
-        node.width = width_of(node.plan.n_classes, 1)
-        node.rows = Rows(ids.shape[0], <int32_t*>&ids[0], <double*>&targets[0], NULL, NULL)
+        self.node.plan, self.node.centre = &self.job.plan, &self.centre
+        self.node.width = width_of(self.job.plan.n_classes, 1)
+        self.node.rows = Rows(ids.shape[0], <int32_t*>&ids[0], <double*>&targets[0], NULL, NULL)
         if weights is not None:
-            node.rows.weights = <double*>&weights[0]
+            self.node.rows.weights = <double*>&weights[0]
 
     def sum_all(self, double[::1] stats):
         cdef double[::1] lost = np.empty(stats.shape[0])
@@ -171,54 +151,42 @@ cdef class ShardAccumulator(Worker):
         with nogil:
             fill_histogram(&self.space, node, 0, coded.shape[0])
             for column in range(node.plan.n_columns):
-                if node.plan.n_levels[column] >= MAX_BINS:
-                    sum_levels(&self.space, node, column, bins_of(node, column))
+                n_levels = node.plan.n_levels[column]
+                for row in range(node.rows.n if n_levels >= MAX_BINS else 0):  # too many to have codes
+                    value = value_of(node, column, row)
+                    level = <intp>value if value < n_levels else n_levels
+                    add_row(node, bins_of(node, column) + level * node.width, row, NULL)
 
     @cython.boundscheck(False)  # there may be no parts
     def look_into(self, const Question[::1] questions, double[:, ::1] parts, double[:, ::1] extremes):
         """Sum the parts of the bins that are being narrowed, and return the rows of the others."""
+        cdef const Node* node = &self.node
         cdef Buffer* fetched = &self.space.scratch.fetched
-        cdef intp first = 0
+        cdef const Coding* codings = node.plan.table.codings
+        asked = np.asarray(questions)
+        cdef const int32_t[::1] columns = np.unique(asked["column"])
+        # For each of those columns, the first question about each code, and then the end of the last's.
+        cdef const intp[:, ::1] starts = np.searchsorted(
+            asked["column"].astype(np.int64) * MAX_BINS + asked["code"],
+            np.add.outer(np.asarray(columns, np.int64) * MAX_BINS, np.arange(MAX_BINS + 1)),
+        )
         fetched.used = 0
         with nogil:
-            for end in range(1, questions.shape[0] + 1):
-                if end == questions.shape[0] or questions[end].column != questions[first].column:
-                    self.look_into_column(&questions[0], first, end, &parts[0, 0], &extremes[0, 0])
-                    first = end
+            for row in range(node.rows.n):
+                for i in range(columns.shape[0]):
+                    start = &starts[i, code_of(codings[columns[i]].by_row, node.rows.ids[row])]
+                    if start[0] == start[1]:
+                        continue
+                    value = value_of(node, columns[i], row)
+                    question = find_question(&questions[start[0]], start[1] - start[0], value)
+                    if question != NULL and question.n_parts:
+                        part = question.first_part + part_of(question, value)
+                        add_row(node, &parts[part, 0], row, NULL)
+                        extremes[part, 0] = min(extremes[part, 0], value)
+                        extremes[part, 1] = max(extremes[part, 1], value)
+                    elif question != NULL:
+                        (<Fetched*>append(fetched, sizeof(Fetched)))[0] = Fetched(
+                            value, node.rows.targets[row], weight_of(node, row), question - &questions[0]
+                        )
+                check_interrupts(&self.space, columns.shape[0])
         return np.frombuffer(fetched.data[:fetched.used] if fetched.used else b"", FETCHED)
-
-    cdef int look_into_column(
-        self, const Question* questions, intp first, intp end, double* parts, double* extremes
-    ) except -1 nogil:
-        cdef const Node* node = &self.node
-        cdef intp column = questions[first].column, row, i
-        cdef Scratch* scratch = &self.space.scratch
-        cdef int32_t* rows = <int32_t*>reserve(&scratch.asked_rows, (node.rows.n + 1) * sizeof(int32_t))
-        cdef intp start[MAX_BINS]
-        cdef intp count[MAX_BINS]
-        cdef Refinement wanted
-        memset(count, 0, sizeof(count))
-        memset(&wanted, 0, sizeof(wanted))
-        wanted.column, wanted.n_rows, wanted.end = column, node.rows.n, rows
-        for i in reversed(range(first, end)):
-            code = questions[i].code
-            wanted.is_wanted[code], start[code], count[code] = True, i, count[code] + 1
-        wanted.codes = node.plan.table.codings[column].by_row
-        cdef Refinements details = Refinements(node, &wanted, 1)
-        collect_rows(&self.space, &details, 0, 1)
-        for i in range(wanted.end - rows):
-            row = rows[i]
-            value, code = value_of(node, column, row), code_of(wanted.codes, node.rows.ids[row])
-            question = find_question(questions + start[code], count[code], value)
-            if question == NULL:
-                continue
-            if question.n_parts:
-                part = question.first_part + part_of(question, value)
-                add_row(node, parts + part * node.width, row, NULL)
-                extremes[2 * part] = min(extremes[2 * part], value)
-                extremes[2 * part + 1] = max(extremes[2 * part + 1], value)
-            else:
-                (<Fetched*>append(&scratch.fetched, sizeof(Fetched)))[0] = Fetched(
-                    value, node.rows.targets[row], weight_of(node, row), question - questions
-                )
-        return 0

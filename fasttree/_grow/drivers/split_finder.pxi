@@ -1,22 +1,20 @@
 # Choosing the split of a node whose rows are on other machines.
 
 cdef class SplitFinder(Worker):
-    """The node is its job's root."""
-
-    cdef Plan plan  # the job's, with the bins of the histogram in hand
+    """It has a job to itself, whose root is the node, and whose bins are those of the histogram in hand."""
 
     def initialise(self, const double[::1] stats, double centre, bint is_constant, intp depth, squares=None):
         """Record the node, and tell whether it may be split. `squares` are `stats` under squared weights."""
-        self.plan = self.job.plan
+        cdef const Plan* plan = &self.job.plan
         # Having weights, it needs no table of logarithms as long as its rows.
-        cdef Node* node = new_node(&self.plan, 0, self.plan.n_columns, stats.shape[0], True, False)
+        cdef Node* node = new_node(plan, 0, plan.n_columns, stats.shape[0], True, False)
         cdef Record* record = &self.job.root
         self.space.current = node
         start_root(node, record, 0, depth)
         copy(node.stats, &stats[0], node.width)
         node.centre[0], node.rows.n, record.rows = centre, <intp>stats[ROWS], stats[ROWS]
-        node.squares = node.stats if squares is None else <double*>self.job.keep(squares, cnp.NPY_DOUBLE)
-        if self.plan.n_classes:
+        node.squares = node.stats if squares is None else <double*>self.job.keep_any(squares)
+        if plan.n_classes:
             record_counts(self.space.arena, record, node)
         else:
             record.summary, record.weight = new_values(self.space.arena, 1), stats[WEIGHT]
@@ -24,14 +22,12 @@ cdef class SplitFinder(Worker):
             record.impurity = cost(node, node.stats) / record.weight
         return not is_constant and is_within_limits(node)
 
-    cdef void use_bins(
-        self, Coding* codings, const double* places, const uint8_t* is_mixed, bint mixes
-    ) noexcept nogil:
+    cdef void use_bins(self, const double* places, const uint8_t* is_mixed, bint mixes) noexcept nogil:
         """Each bin stands for one value, its place, unless it is to count as mixed."""
         cdef Node* node = self.space.current
-        node.n_columns = self.plan.n_columns
-        for column in range(self.plan.n_columns):
-            node.columns[column], coding = <int32_t>column, &codings[column]
+        node.n_columns = node.plan.n_columns
+        for column in range(node.plan.n_columns):
+            node.columns[column], coding = <int32_t>column, &self.job.table.codings[column]
             coding.value, coding.is_mixed = places, is_mixed + coding.first_bin
             coding.kind = BINNED if mixes and memchr(coding.is_mixed, True, coding.n_bins) != NULL else RANKED
 
@@ -46,15 +42,14 @@ cdef class SplitFinder(Worker):
         cdef Record* record = node.record
         cdef intp n_bins = histogram.shape[0]
         cdef double[::1] places = np.arange(float(n_bins)), upper_bounds = np.full(n_bins, REFUSED)
-        cdef Coding* codings = self.job.table.codings
         cdef Scan scan
-        lay_out_bins(&self.plan.table, codings, bin_start)
+        lay_out_bins(&self.job.plan.table, self.job.table.codings, bin_start)
         node.histogram.bins, node.histogram.is_wanted = <double*>&histogram[0, 0], True
         try:
             with nogil:
-                self.use_bins(codings, &places[0], &is_mixed[0], False)
+                self.use_bins(&places[0], &is_mixed[0], False)
                 record.n_tests = find_split(&self.space, node)
-                self.use_bins(codings, &places[0], &is_mixed[0], True)
+                self.use_bins(&places[0], &is_mixed[0], True)
                 start_scan(&self.space, node, SEARCH, &scan)
                 lower_bound = bound_columns(
                     &scan, &upper_bounds[0], node.split.gain if record.n_tests else REFUSED
