@@ -174,6 +174,7 @@ cdef intp plan_refinements(
 ) except -1 nogil:
     """List the columns with open bins, and count the values in those. Without bounds, all are open."""
     cdef Buffer* refinements = &space.scratch.bounded.refinements
+    cdef Refinement* refinement
     cdef intp column, total = 0
     refinements.used = 0
     for i in range(node.n_columns):
