@@ -72,7 +72,10 @@ class Kernels:
 
     def accumulator(self, columns: Columns = None, codes: Any = None) -> ShardAccumulator:
         """Without a shard's columns and codes, it can sum only the labels that it is given."""
-        return ShardAccumulator(self._job(columns, codes))
+        accumulator = ShardAccumulator(self._job(columns))
+        if codes is not None:
+            accumulator.use_codes(codes, self.bin_start)
+        return accumulator
 
     def split_finder(self) -> SplitFinder:
         return SplitFinder(self._job())
@@ -107,9 +110,6 @@ class Kernels:
             Training(columns, self.n_levels, self.ordered, targets[:, None], n_classes, weights), policy
         )
 
-    def _job(self, columns: Columns = None, codes: Any = None) -> Job:
-        if columns is None:
-            table = CodedTable(None, self.n_levels, self.ordered)
-        else:
-            table = dispatch.shard_table(columns, self.n_levels, self.ordered, codes, self.bin_start)
+    def _job(self, columns: Columns = None) -> Job:
+        table = CodedTable(columns, self.n_levels, self.ordered)
         return Job(table, self.sample, replace(self.policy, path="histogram"))

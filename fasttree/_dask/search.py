@@ -137,7 +137,7 @@ class Search:
         is_open = bins["is_mixed"] & could_win
         self.n_open_rows = int(stats[is_open, ROWS].sum())
         if not self.n_open_rows:
-            self.branch_rows = self._finder.conclude(bin_start, stats, extremes)
+            self.branch_rows = self._finder.conclude(stats, extremes)
             return
 
         extremes[bins["is_mixed"] & ~could_win] = NO_EXTREMES  # they may be guesses, and no cut needs them

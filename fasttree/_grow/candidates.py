@@ -19,7 +19,6 @@ class Candidate:
     missing_branch: int | None  # where the score put missing values; None if it counted none
     branch_weights: tuple[float, ...]  # of the rows that the score counted
     branch_impurities: tuple[float, ...]
-    known_share: float  # the share of the node's weight that has a value in this column
     gain: float  # as the choice uses it: scaled by the share counted, and less `penalty`
     penalty: float  # Release 8's charge for the number of cuts, or what shrinking many levels took off
     split_info: float  # in bits; missing values that the score left out are one more branch

@@ -11,7 +11,7 @@ from .._model.nodes import Nodes
 from .._model.precisions import cover_both_precisions
 from .candidates import CandidateSplits
 from .coding import code
-from .dispatch import Job, Worker
+from .dispatch import Job, Worker, describe_search
 from .level_order import follow_level_order
 from .problem import Policy, Training
 from .sample import Sample, draw_sample
@@ -69,8 +69,8 @@ def candidate_splits(
 ) -> CandidateSplits:
     """The search at the node that each row reaches with its part in `shares`."""
     sample = draw_sample(training, policy, shares)
-    worker = Worker(_start_job(training, sample, policy, 1, may_bin=False))
-    return worker.describe_search(every_cut, _observed_values(training), sample.units)
+    job = _start_job(training, sample, policy, 1, may_bin=False)
+    return describe_search(job, every_cut, _observed_values(training), sample.units)
 
 
 def impurity(training: Training, criterion: str) -> float:

@@ -62,7 +62,10 @@ cdef struct RecordArena:  # all that one thread has made
 
 cdef inline Record* new_records(RecordArena* arena, intp n) except NULL nogil:
     arena.made[PER_RECORD] += n
-    return <Record*>memset(carve(&arena.blocks, n * sizeof(Record)), 0, n * sizeof(Record))
+    cdef Record* records = <Record*>carve(&arena.blocks, n * sizeof(Record))
+    for i in range(n):  # one at a time, since GCC clears a longer block with a slow instruction
+        memset(&records[i], 0, sizeof(Record))
+    return records
 
 
 cdef inline Count* new_counts(RecordArena* arena, intp n) except NULL nogil:

@@ -6,19 +6,17 @@ from .._model.nodes import Shape as NamedShape
 from .candidates import Candidate as DescribedCandidate, CandidateSplits
 
 
-cdef tuple cumulate_deviances(const Node* node, intp column):
-    """A column's values in order, and the deviance from the node's centre of the rows before each."""
-    cdef double[::1] values = np.empty(node.rows.n), deviances = np.zeros(node.rows.n)
-    gather(&node.plan.table, column, node.rows.ids, node.rows.n, &values[0])
-    for row in range(node.rows.n):
-        for output in range(node.plan.n_outputs):
-            deviances[row] += row_deviance(node, row, output)
-    order = np.argsort(values)
-    return np.take(values, order), np.append(0, np.take(deviances, order).cumsum())
-
-
-cdef list deviances_of_branches(const Test* test, int missing_side, tuple cumulated):
-    values, before = cumulated
+cdef list deviances_of_branches(const Node* node, const Test* test, int missing_side, dict cumulated):
+    """From the node's centre. `cumulated` keeps each column's sorted values, and the deviance before each."""
+    cdef double[::1] cells, terms
+    if test.column not in cumulated:
+        cells, terms = np.empty(node.rows.n), np.zeros(node.rows.n)
+        for row in range(node.rows.n):
+            cells[row] = value_of(node, test.column, row)
+            for output in range(node.plan.n_outputs):
+                terms[row] += row_deviance(node, row, output)
+        cumulated[test.column] = np.sort(cells), np.append(0, np.take(terms, np.argsort(cells)).cumsum())
+    values, before = cumulated[test.column]
     ranges = [(level.code, level.code, level.branch) for level in test.levels[:test.n_levels]]
     if test.shape == CUT:
         ranges = [(-INFINITY, test.threshold, 0), (test.above, INFINITY, 1)][:1 + (test.below < INFINITY)]
@@ -34,7 +32,7 @@ cdef object describe_candidate(
     const Scan* scan, const Candidate* candidate, const Candidate* best, bint is_chosen, observed_values,
     units, dict cumulated,
 ):
-    """`best` is its column's best split, or NULL. `cumulated` keeps each column's Poisson deviances."""
+    """`best` is its column's best split, or NULL."""
     cdef const Node* node = scan.node
     cdef const ScoredLevel* levels = kept_levels(scan, candidate)
     cdef double weight = node.stats[WEIGHT], scale = weight * node.plan.n_outputs
@@ -46,9 +44,7 @@ cdef object describe_candidate(
     if candidate.shape == MULTIWAY:
         branches = [(levels[i].weight, levels[i].cost) for i in range(candidate.n_levels)]
     if node.plan.criterion.needs_positive_means:
-        if test.column not in cumulated:
-            cumulated[test.column] = cumulate_deviances(node, test.column)
-        parts = deviances_of_branches(&test, candidate.missing_side, cumulated[test.column])
+        parts = deviances_of_branches(node, &test, candidate.missing_side, cumulated)
         branches = [(size, max(total + float(part), 0.0)) for (size, total), part in zip(branches, parts)]
     gain, penalty, *impurities = units.true_impurity(np.array(
         [(max(candidate.gain, 0.0) - candidate.penalty) / scale]
@@ -67,7 +63,6 @@ cdef object describe_candidate(
         missing_branch=None if candidate.missing_side == MISSING else candidate.missing_side,
         branch_weights=tuple([size * units.weight for size, _ in branches]),
         branch_impurities=tuple(impurities),
-        known_share=candidate.known_weight / weight,
         gain=gain,
         penalty=penalty,
         split_info=max(candidate.split_info, 0.0) / weight,
@@ -79,8 +74,11 @@ cdef object describe_candidate(
     )
 
 
-cdef object describe_search(Workspace* space, bint every_cut, observed_values, units):
-    """Of the current node, which is yet to be initialised."""
+def describe_search(Job job, bint every_cut, observed_values, units):
+    """The splits that a job's root weighs."""
+    cdef Worker worker = Worker(job)
+    cdef Workspace* space = &worker.space
+    job.load_root(space, job.sample)
     cdef Node* node = space.current
     cdef Scan scan
     cdef Candidates found

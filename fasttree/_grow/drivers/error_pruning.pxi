@@ -13,15 +13,14 @@ cdef struct Case:
     double share
 
 
-# A node on the way down. Its cases are part of its parent's, unless missing values were divided.
+# A node that waits on the stack, below any of its children that are yet to be finished.
 cdef struct Frame:
     Record* record
-    intp start, n_cases
-    intp first_span
-    intp next_branch
-    double known_weight
-    size_t cases_used  # before the frame was entered
+    intp start, n_cases  # among its parent's, until it is opened and takes a share of the missing ones
+    Span missing  # those, with its share as the weight
     bint is_stale  # a subtree is raised or on trial here or above, so the record counts other cases
+    bint is_open, saw_missing
+    size_t cases_used  # before it was opened
 
 
 cdef struct Pruner:
@@ -66,8 +65,16 @@ cdef inline Frame* top_frame(const Pruner* pruner) noexcept nogil:
     return <Frame*>(pruner.scratch.frames.data + pruner.scratch.frames.used) - 1
 
 
-cdef inline Span* spans_of(const Pruner* pruner, const Frame* frame) noexcept nogil:
-    return <Span*>pruner.scratch.case_spans.data + frame.first_span + 1
+cdef inline int push_frame(
+    Pruner* pruner, Record* record, intp start, intp n_cases, Span missing, bint is_stale
+) except -1 nogil:
+    cdef Frame* frame = <Frame*>append(&pruner.scratch.frames, sizeof(Frame))
+    frame[0] = Frame(record, start, n_cases, missing, is_stale, False, False, pruner.scratch.cases.used)
+
+
+cdef inline void pop_frame(Pruner* pruner) noexcept nogil:
+    pruner.scratch.cases.used = top_frame(pruner).cases_used
+    pruner.scratch.frames.used -= sizeof(Frame)
 
 
 cdef bint add_empty_leaves(Pruner* pruner, const Frame* frame, const int32_t* branches) except -1 nogil:
@@ -101,7 +108,7 @@ cdef bint add_empty_leaves(Pruner* pruner, const Frame* frame, const int32_t* br
 
 
 cdef void drop_empty_leaves(Record* record) noexcept nogil:
-    cdef intp n = 0, i
+    cdef intp n = 0
     if record.tests.shape == MULTIWAY:
         for i in range(record.n_children):
             record.children[n] = record.children[i]
@@ -110,8 +117,9 @@ cdef void drop_empty_leaves(Record* record) noexcept nogil:
         record.n_children = record.tests.n_levels = <int32_t>n
 
 
-cdef int group_cases(Pruner* pruner, Frame* frame) except -1 nogil:
-    """Sort the top frame's cases by branch, in place."""
+cdef int push_children(Pruner* pruner) except -1 nogil:
+    """Sort the top frame's cases by branch, in place, and give a frame to each child that has some."""
+    cdef Frame frame = top_frame(pruner)[0]
     cdef Scratch* scratch = pruner.scratch
     cdef const Plan* plan = pruner.space.current.plan
     cdef const Test* test = frame.record.tests
@@ -128,36 +136,26 @@ cdef int group_cases(Pruner* pruner, Frame* frame) except -1 nogil:
         route_block(&plan.table, test[0], table, places + first, size, branches + first)
         first += size
     wipe_levels(table, test)
-    scratch.case_spans.used = frame.first_span * sizeof(Span)
-    cdef Span* spans = <Span*>append(&scratch.case_spans, (n_branches + 1) * sizeof(Span)) + 1
+    cdef Span* spans = <Span*>reserve(&scratch.case_spans, (n_branches + 1) * sizeof(Span)) + 1
     place_rows(branches, n, n_branches, spans, places)
-    if spans[MISSING].n_rows and test.shape != CUT and add_empty_leaves(pruner, frame, branches):
-        return group_cases(pruner, frame)
+    if spans[MISSING].n_rows and test.shape != CUT and add_empty_leaves(pruner, &frame, branches):
+        return push_children(pruner)
 
     for i in range(n):
         cases[places[i]] = before[i]
-    frame.next_branch, frame.known_weight = 0, 0
-    pruner.has_missing |= spans[MISSING].n_rows > 0
-    for branch in range(n_branches if spans[MISSING].n_rows else 0):
-        for i in range(spans[branch].start, spans[branch].start + spans[branch].n_rows):
-            spans[branch].weight += cases[i].weight
-            frame.known_weight += cases[i].weight
+    cdef Span missing = Span(frame.start + spans[MISSING].start, spans[MISSING].n_rows, 0)
+    cdef double known_weight = 0
+    top_frame(pruner).saw_missing = missing.n_rows > 0
+    for branch in range(n_branches if missing.n_rows else 0):
+        for case in (cases + spans[branch].start)[:spans[branch].n_rows]:
+            spans[branch].weight += case.weight
+            known_weight += case.weight
+    for branch in reversed(range(n_branches)):
+        span, child = spans[branch], &frame.record.children[branch]
+        if span.n_rows:
+            missing.weight = span.weight / known_weight if missing.n_rows else 0
+            push_frame(pruner, child, frame.start + span.start, span.n_rows, missing, frame.is_stale)
     return check_interrupts(pruner.space, 4 * n)
-
-
-cdef inline int enter(
-    Pruner* pruner, Record* record, intp start, intp n_cases, size_t cases_used, bint is_stale
-) except -1 nogil:
-    cdef intp first_span = pruner.scratch.case_spans.used // sizeof(Span)
-    cdef Frame* frame = <Frame*>append(&pruner.scratch.frames, sizeof(Frame))
-    frame[0] = Frame(record, start, n_cases, first_span, 0, 0, cases_used, is_stale)
-    return group_cases(pruner, frame) if record.n_children else 0
-
-
-cdef inline void leave(Pruner* pruner) noexcept nogil:
-    pruner.scratch.cases.used = top_frame(pruner).cases_used
-    pruner.scratch.case_spans.used = top_frame(pruner).first_span * sizeof(Span)
-    pruner.scratch.frames.used -= sizeof(Frame)
 
 
 cdef intp copy_cases(Pruner* pruner, intp start, intp n, double share) except -1 nogil:
@@ -169,20 +167,19 @@ cdef intp copy_cases(Pruner* pruner, intp start, intp n, double share) except -1
     return copies - cases_at(pruner, 0)
 
 
-cdef bint enter_next_child(Pruner* pruner) except -1 nogil:
+cdef Frame* descend(Pruner* pruner) except NULL nogil:
+    """Open frames until the top one has no child left to finish, and return it."""
     cdef Frame* frame = top_frame(pruner)
-    cdef size_t cases_used = pruner.scratch.cases.used
-    while frame.next_branch < frame.record.n_children:
-        span, missing = spans_of(pruner, frame)[frame.next_branch], spans_of(pruner, frame)[MISSING]
-        child, start = &frame.record.children[frame.next_branch], frame.start + span.start
-        frame.next_branch += 1
-        if span.n_rows:
-            if missing.n_rows:
-                start, share = copy_cases(pruner, start, span.n_rows, 1), span.weight / frame.known_weight
-                copy_cases(pruner, frame.start + missing.start, missing.n_rows, share)
-            enter(pruner, child, start, span.n_rows + missing.n_rows, cases_used, frame.is_stale)
-            return True
-    return False
+    while not frame.is_open:
+        frame.is_open, missing = True, frame.missing
+        if missing.n_rows:
+            frame.start, pruner.has_missing = copy_cases(pruner, frame.start, frame.n_cases, 1), True
+            copy_cases(pruner, missing.start, missing.n_rows, missing.weight)
+            frame.n_cases += missing.n_rows
+        if frame.record.n_children:
+            push_children(pruner)
+        frame = top_frame(pruner)
+    return frame
 
 
 cdef double tally_cases(Pruner* pruner, const Frame* frame) noexcept nogil:
@@ -218,34 +215,33 @@ cdef double errors_if_raised(Pruner* pruner, intp branch) except? -1 nogil:
     """
     cdef Frame parent = top_frame(pruner)[0]
     cdef Record* child = &parent.record.children[branch]
-    cdef Span own = spans_of(pruner, &parent)[branch]
-    cdef size_t cases_used = pruner.scratch.cases.used, frames_used = pruner.scratch.frames.used
+    cdef size_t floor = pruner.scratch.frames.used
     cdef bint keeps_own = not pruner.has_missing
-    cdef intp start = parent.start, n_cases = parent.n_cases
-    cdef double total = 0
-    if keeps_own:
-        total, n_cases = child.note.errors, n_cases - own.n_rows
-        start = copy_cases(pruner, parent.start, own.start, 1)
-        copy_cases(pruner, parent.start + own.start + own.n_rows, n_cases - own.start, 1)
-    enter(pruner, child, start, n_cases, cases_used, True)
-    while pruner.scratch.frames.used > frames_used:
-        if not enter_next_child(pruner):
-            frame = top_frame(pruner)
-            if not frame.record.n_children:
-                total += charge_with_cases(pruner, frame, keeps_own) - keeps_own * frame.record.note.errors
-            leave(pruner)
+    cdef double total = child.note.errors if keeps_own else 0
+    cdef intp n_before = 0, n_own = <intp>child.rows if keeps_own else 0
+    push_frame(pruner, child, parent.start, parent.n_cases - n_own, Span(0, 0, 0), True)
+    if keeps_own:  # then a record's rows are its cases, which lie in order of branch
+        for sibling in parent.record.children[:branch]:
+            n_before += <intp>sibling.rows
+        top_frame(pruner).start = copy_cases(pruner, parent.start, n_before, 1)
+        copy_cases(pruner, parent.start + n_before + n_own, parent.n_cases - n_before - n_own, 1)
+    while pruner.scratch.frames.used > floor:
+        frame = descend(pruner)
+        if not frame.record.n_children:
+            total += charge_with_cases(pruner, frame, keeps_own) - keeps_own * frame.record.note.errors
+        pop_frame(pruner)
     return errors_if_raised(pruner, branch) if keeps_own and pruner.has_missing else total
 
 
-cdef bint prune_top(Pruner* pruner) except -1 nogil:
-    """Decide on a node whose children are pruned. False means that it was raised, and needs pruning anew."""
-    cdef Frame* frame = top_frame(pruner)
+cdef int prune_next(Pruner* pruner) except -1 nogil:
+    """Decide on the next node whose children are pruned. If one is raised, its subtree is pruned anew."""
+    cdef Frame* frame = descend(pruner)
     cdef Record* record = frame.record
-    cdef intp heaviest = 0, branch
+    cdef intp heaviest = 0
     if frame.is_stale:
         record.rows = tally_cases(pruner, frame)
         record_counts(pruner.space.arena, record, pruner.space.current)
-        record.saw_missing = record.n_children > 0 and spans_of(pruner, frame)[MISSING].n_rows > 0
+        record.saw_missing = frame.saw_missing
     cdef double as_leaf = charge(pruner, record.weight, misclassified(record)), as_tree = 0, raised = INFINITY
     for branch in range(record.n_children):
         as_tree += record.children[branch].note.errors
@@ -260,11 +256,10 @@ cdef bint prune_top(Pruner* pruner) except -1 nogil:
     elif raised <= as_tree + PRUNE_MARGIN:
         record[0] = record.children[heaviest]
         top_frame(pruner).is_stale = True  # the trial may have moved the frames
-        group_cases(pruner, top_frame(pruner))
-        return False
+        return push_children(pruner)
     else:
         record.note.errors = as_tree
-    return True
+    pop_frame(pruner)
 
 
 cdef int prune(Workspace* space, Record* root, policy) except -1:
@@ -278,9 +273,8 @@ cdef int prune(Workspace* space, Record* root, policy) except -1:
         for row in range(node.rows.n):
             cases[row] = Case(node.rows.ids[row], <int32_t>node.rows.targets[row], weight_of(node, row), 1)
         node.rows.weights = node.rows.shares = node.stats  # not NULL, as its counts will not be whole
-        enter(&pruner, root, 0, node.rows.n, 0, False)
+        push_frame(&pruner, root, 0, node.rows.n, Span(0, 0, 0), False)
         while scratch.frames.used:
-            if not enter_next_child(&pruner) and prune_top(&pruner):
-                leave(&pruner)
+            prune_next(&pruner)
         for i in reversed(range(list_forks(root, &scratch.forks))):
             drop_empty_leaves((<Record**>scratch.forks.data)[i])

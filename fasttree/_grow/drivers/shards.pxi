@@ -85,23 +85,12 @@ def code_shard(columns, n_levels, samples):
     ])
 
 
-cdef void lay_out_bins(Table* table, Coding* codings, const int64_t[::1] bin_start) noexcept nogil:
-    table.codings, table.n_bins = codings, bin_start[bin_start.shape[0] - 1]
-    for column in range(bin_start.shape[0] - 1):
-        codings[column].first_bin = bin_start[column]
-        codings[column].n_bins = bin_start[column + 1] - bin_start[column]
-
-
-def shard_table(columns, n_levels, ordered, const uint8_t[:, ::1] codes, const int64_t[::1] bin_start):
-    """The table of a shard that `code_shard` coded. `bin_start` is each column's place in a histogram."""
-    cdef CodedTable table = CodedTable(columns, n_levels, ordered)
-    table.kept.append(codes)
-    lay_out_bins(&table.table, table.codings, bin_start)
-    for column in range(table.n_columns):
-        table.codings[column].by_column = table.codings[column].by_row = Codes(
-            &codes[0, column], table.n_columns, 1
-        )
-    return table
+cdef void lay_out_bins(Job job, const int64_t[::1] bin_start) noexcept:
+    """Give each column its place in a histogram. The job must have its table to itself."""
+    job.plan.table.n_bins = bin_start[job.plan.n_columns]
+    for column in range(job.plan.n_columns):
+        job.table.codings[column].first_bin = bin_start[column]
+        job.table.codings[column].n_bins = bin_start[column + 1] - bin_start[column]
 
 
 cdef class ShardAccumulator(Worker):
@@ -110,6 +99,14 @@ cdef class ShardAccumulator(Worker):
     cdef Node node  # points into the caller's arrays
     cdef double centre
     cdef tuple arrays
+
+    def use_codes(self, const uint8_t[:, ::1] codes, bin_start):
+        """Those that `code_shard` gave the table."""
+        self.job.kept.append(codes)
+        lay_out_bins(self.job, bin_start)
+        for column in range(codes.shape[1]):
+            coding = &self.job.table.codings[column]
+            coding.by_column = coding.by_row = Codes(&codes[0, column], codes.shape[1], 1)
 
     def group(self, const int32_t[::1] owners, intp n_owners):
         """The rows of each owner. A row of none has -1."""

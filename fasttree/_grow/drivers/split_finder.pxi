@@ -43,7 +43,7 @@ cdef class SplitFinder(Worker):
         cdef intp n_bins = histogram.shape[0]
         cdef double[::1] places = np.arange(float(n_bins)), upper_bounds = np.full(n_bins, REFUSED)
         cdef Scan scan
-        lay_out_bins(&self.job.plan.table, self.job.table.codings, bin_start)
+        lay_out_bins(self.job, bin_start)
         node.histogram.bins, node.histogram.is_wanted = <double*>&histogram[0, 0], True
         try:
             with nogil:
@@ -63,15 +63,14 @@ cdef class SplitFinder(Worker):
             return -1, could_win
         return bin_start[record.tests.column] + <intp>record.tests.above, could_win
 
-    def conclude(
-        self, const int64_t[::1] bin_start, const double[:, ::1] histogram, const double[:, ::1] extremes
-    ):
+    def conclude(self, const double[:, ::1] histogram, const double[:, ::1] extremes):
         """Take any split that `weigh` last found in these bins, and return the rows of each branch."""
         cdef Record* record = &self.job.root
         cdef Test* test = record.tests
         if not record.n_tests:
             return []
-        cdef intp first = bin_start[test.column], missing_code = bin_start[test.column + 1] - 1
+        cdef const Coding* coding = &self.job.table.codings[test.column]
+        cdef intp first = coding.first_bin, missing_code = first + coding.n_bins - 1
         cdef int32_t* table = spread_levels(&self.space, &self.job.plan, test)
         cdef double[:, ::1] sides = np.zeros((3, 2))  # rows and weight: of each branch, and then of neither
         for i in range(first, missing_code + 1):
@@ -86,9 +85,6 @@ cdef class SplitFinder(Worker):
         )
         sides[record.missing_branch, ROWS] += sides[2, ROWS]
         if test.shape == CUT and test.above < INFINITY:
-            test[0] = make_cut(
-                test.column,
-                0.0 + extremes[first + <intp>test.below, 1],
-                0.0 + extremes[first + <intp>test.above, 0],
-            )
+            below, above = extremes[first + <intp>test.below, 1], extremes[first + <intp>test.above, 0]
+            test[0] = make_cut(test.column, 0.0 + below, 0.0 + above)
         return [int(sides[0, ROWS]), int(sides[1, ROWS])]

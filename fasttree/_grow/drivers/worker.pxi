@@ -104,7 +104,3 @@ cdef class Worker(WorkspaceOwner):
             tree.expect(self.arena.made, 1, 1)
             tree.write(&self.job.plan, NULL)
         return tree.nodes()
-
-    def describe_search(self, bint every_cut, observed_values, units):
-        self.job.load_root(&self.space, self.job.sample)
-        return describe_search(&self.space, every_cut, observed_values, units)
