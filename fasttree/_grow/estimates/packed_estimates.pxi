@@ -22,6 +22,17 @@ cdef inline const Packing* packing_of(Scan* scan) except NULL nogil:
     return &scan.packing
 
 
+cdef inline const Word* words_of(Scan* scan) except NULL nogil:
+    """All the words of each row, even where it adds to only one."""
+    cdef Packing packing = packing_of(scan)[0]
+    cdef Word* values = <Word*>packing.values
+    cdef intp n = scan.node.rows.n
+    for word in range(packing.n_words if packing.own_words != NULL else 0):
+        for row in range(n):
+            values[word * n + row] = packing.own_values[row] & -<Word>(packing.own_words[row] == <Word>word)
+    return values
+
+
 cdef inline PackedEstimator make_packed_estimator(const Scan* scan, const double* total) noexcept nogil:
     """Exact sums may be estimated for `scan.total`, as well as for the node's own statistics."""
     cdef const Node* node = scan.node
@@ -235,6 +246,8 @@ cdef inline void apply_trend(
     const PackedEstimator* estimator, int trend, const Word* lefts, intp n, double* gains
 ) noexcept nogil:
     """Refuse the cuts that surely break a monotonic constraint."""
+    if not trend:
+        return
     cdef const Node* node = estimator.node
     cdef const Packing* packing = estimator.packing
     cdef double whole = estimator.whole, total = estimator.total[SUM], centre = packing.centre[0]

@@ -39,8 +39,9 @@ cdef intp first_fallback(Node* node) noexcept nogil:
     """The first dense column in that order that varies, or -1."""
     cdef Entry first = ~0ULL
     for column in range(node.plan.n_columns):
-        if fallback_entry(node, column) < first and not has_one_value(node, column):
-            first = fallback_entry(node, column)
+        entry = fallback_entry(node, column) | -<Entry>(node.constant_columns & column_bit(column) != 0)
+        if entry < first and not has_one_value(node, column):
+            first = entry
     return row_of(first) if ~first else -1
 
 

@@ -101,23 +101,21 @@ cdef inline double packing_error(const Node* node, const Packing* packing, doubl
 
 
 cdef inline double rounded_weight(const double* weights, intp row, double per_unit) noexcept nogil:
-    """In units. No row may vanish."""
-    return max(as_float(as_word(weights[row] * per_unit)), 1.0) if weights != NULL else 1.0
+    """In units, and never 0. Without weights `per_unit` is 1: gcc would not shift a constant in vectors."""
+    return max(as_float(as_word(weights[row] * per_unit)), 1.0) if weights != NULL else per_unit
 
 
-cdef inline void pack_sums(
-    Rows rows, const double* weights, Packing packing, intp n_outputs, Word* values
-) noexcept nogil:
+cdef inline void pack_sums(Rows rows, Packing packing, intp n_outputs, Word* values) noexcept nogil:
     cdef double per_unit = 1 / packing.unit, scale = packing.unit / packing.quantum
     centre = packing.centre[0]
     for row in range(rows.n):
-        weight = rounded_weight(weights, row, per_unit)
+        weight = rounded_weight(rows.weights, row, per_unit)
         field = as_word((rows.targets[row * n_outputs] - centre) * scale * weight)
         values[row] = (field << packing.shift) + as_word(weight)
     for output in range(1, n_outputs):
         centre, words = packing.centre[output], values + (output + 1) // 2 * rows.n
         for row in range(rows.n):
-            weight = rounded_weight(weights, row, per_unit)
+            weight = rounded_weight(rows.weights, row, per_unit)
             field = as_word((rows.targets[row * n_outputs + output] - centre) * scale * weight)
             words[row] = field if output & 1 else words[row] + (field << 32)
 
@@ -126,28 +124,20 @@ cdef void pack_classes(const Node* node, Packing* packing, Word* values) noexcep
     cdef Rows rows = node.rows
     cdef intp n_outputs = node.plan.n_outputs, n_words = packing.n_words
     cdef Word* own = values + n_words * rows.n if n_words * n_outputs > 1 else values
-    cdef uint8_t* words = <uint8_t*>(own + rows.n)
+    cdef Word* words = values + (n_words + 1) * rows.n
     cdef double per_unit = 1 / packing.unit
     cdef int to_bits = 4 if packing.class_bits == 16 else 5
     if n_outputs > 1:
         memset(values, 0, n_words * rows.n * sizeof(Word))
-        for row in range(rows.n):
-            own[row] = as_word(rounded_weight(rows.weights, row, per_unit))
-        for output in range(n_outputs):
-            for row in range(rows.n):
-                bit = as_word(rows.targets[row * n_outputs + output]) << to_bits
-                values[(bit >> 6) * rows.n + row] += own[row] << (bit & 63)
-        return
-    for row in range(rows.n):
-        bit = as_word(rows.targets[row]) << to_bits
-        own[row] = as_word(rounded_weight(rows.weights, row, per_unit)) << (bit & 63)
-    if n_words > 1:
+    elif n_words > 1:
         packing.own_values, packing.own_words = own, words
+    for output in range(n_outputs):
         for row in range(rows.n):
-            words[row] = <uint8_t>(<int32_t>rows.targets[row] << to_bits >> 6)
-        for word in range(n_words):
-            for row in range(rows.n):
-                values[word * rows.n + row] = own[row] & -<Word>(words[row] == <uint8_t>word)
+            bit = as_word(rows.targets[row * n_outputs + output]) << to_bits
+            own[row] = as_word(rounded_weight(rows.weights, row, per_unit)) << (bit & 63)
+            words[row] = bit >> 6
+        for row in range(rows.n if n_outputs > 1 else 0):
+            values[words[row] * rows.n + row] += own[row]
 
 
 cdef inline int pack_rows(Workspace* space, const Node* node, Packing* packing) except -1 nogil:
@@ -157,18 +147,28 @@ cdef inline int pack_rows(Workspace* space, const Node* node, Packing* packing) 
     packing.values, packing.own_words = values, NULL
     if packing.class_bits:
         pack_classes(node, packing, values)
-    elif packing.n_words > 1:
-        pack_sums(node.rows, node.rows.weights, packing[0], node.plan.n_outputs, values)
-    elif node.rows.weights == NULL:  # constants, for the compiler to fold
-        pack_sums(node.rows, NULL, packing[0], 1, values)
     else:
-        pack_sums(node.rows, node.rows.weights, packing[0], 1, values)
+        pack_sums(node.rows, packing[0], node.plan.n_outputs, values)
     for word in range(packing.n_words):
         total = 0
-        for row in range(n):
+        for row in range(n if packing.own_words == NULL else 0):
             total += values[word * n + row]
+        for row in range(n if packing.own_words != NULL else 0):
+            total += packing.own_values[row] & -<Word>(packing.own_words[row] == <Word>word)
         packing.total[word] = total
-    return check_interrupts(space, n * packing.n_words)
+    check_interrupts(space, n * packing.n_words)
+
+
+cdef inline void sum_by_place(
+    const Packing* packing, const uint16_t* places, intp n, Word* sums, intp room
+) noexcept nogil:
+    """Add each row at its place in `sums`, which is (words, room)."""
+    cdef Packing own = packing[0]
+    for row in range(n if own.own_words != NULL else 0):
+        sums[own.own_words[row] * room + places[row]] += own.own_values[row]
+    for word in range(own.n_words if own.own_words == NULL else 0):
+        for row in range(n):
+            sums[word * room + places[row]] += own.values[word * n + row]
 
 
 cdef inline double field_of(Word word, int first_bit, int n_bits) noexcept nogil:

@@ -84,10 +84,11 @@ cdef int search_packed_lists(Scan* scan) except -1 nogil:
     cdef intp room = room_for(FEWEST_CUTS_AT_ONCE + 2 * node.rows.n + 4)
     cdef ListPeaks lists = ListPeaks(
         <PackedCuts*>reserve(&scratch.packed.cuts, n * sizeof(PackedCuts)), 0, 0, -1,
-        <Word*>reserve(&scratch.packed.list_sums, packing_of(scan).n_words * room * sizeof(Word)), 0, room, 0,
+        <Word*>reserve(&scratch.packed.list_sums, scan.packing.n_words * room * sizeof(Word)), 0, room, 0,
     )
     cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
     cdef Ordering ordering
+    words_of(scan)
     for i in range(n):
         if not order_listed_column(scan.space, node, i, &ordering):
             continue

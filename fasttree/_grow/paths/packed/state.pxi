@@ -13,7 +13,7 @@ cdef struct Packing:  # how the statistics of some rows lie in words; `targets/p
     double* centre  # of each output
     const Word* values  # (words, rows); NULL until the rows are packed
     const Word* own_values  # where each row adds to only one of several words: what it adds, and to which
-    const uint8_t* own_words
+    const Word* own_words
 
 
 cdef struct PackedScratch:

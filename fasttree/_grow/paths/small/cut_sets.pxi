@@ -10,6 +10,7 @@ cdef struct CutSets:  # one column's
     RowSet missing
     intp first, end  # in the workspace's `cut_sets`, by value, after an empty set
     intp n_known  # values
+    intp subtree  # the number of the one in which they were listed
 
 
 cdef inline intp count_lower(Ordinal* keys, intp n, Ordinal missing, uint16_t* ranks) noexcept nogil:
@@ -45,59 +46,37 @@ cdef inline intp rank_few_rows(const Node* node, intp column, uint16_t* ranks) n
     return count_lower(&codes[0], n, <int16_t>(n_bins - 1), ranks) if n_bins > SET_ROWS else n_bins - 1
 
 
-cdef inline RowSet* start_cut_sets(Workspace* space) except NULL nogil:
-    cdef Buffer* sets = &space.scratch.small.cut_sets
-    cdef RowSet* lefts = <RowSet*>(<char*>reserve(sets, sets.used + 16 * (SET_ROWS + 1)) + sets.used) + 1
-    (lefts - 1)[0] = 0
-    return lefts
-
-
-cdef inline CutSets end_cut_sets(Workspace* space, RowSet* lefts, intp n, bint has_missing) noexcept nogil:
-    """Given the rows up to each of `n` values. The cuts come again with any missing ones on the left."""
-    cdef intp first = lefts - <RowSet*>space.scratch.small.cut_sets.data
-    cdef CutSets cuts = CutSets(lefts[n - 1], 0, first, first + n - 1, n - has_missing)
-    if has_missing:
-        cuts.missing, cuts.end = cuts.rows ^ lefts[n - 2], cuts.end + max(n - 2, 0)
-        for i in range(n - 2):
-            lefts[n - 1 + i] = lefts[i] | cuts.missing
-    space.scratch.small.cut_sets.used = (cuts.end + 1) * sizeof(RowSet)
-    return cuts
-
-
-cdef int list_cut_sets(
-    Workspace* space, const Node* node, const RowSet* bits, intp column, CutSets* cuts
-) except -1 nogil:
-    """`bits` stand for the node's rows."""
-    cdef RowSet* lefts = start_cut_sets(space)
-    cdef RowSet* of_rank = <RowSet*>lasting(&space.scratch.small.rank_sets, 2 * SET_ROWS * sizeof(RowSet))
+cdef int list_cut_sets(Subtree* tree, intp column, const Segment* order, CutSets* cuts) except -1 nogil:
+    """For the rows in hand, from their `order` if it is given. Any missing values then join each side."""
+    cdef const Node* node = tree.scan.node
+    cdef SmallScratch* scratch = &tree.scan.space.scratch.small
+    cdef intp first = tree.n_cut_sets + 1, n = 0, rank = 0, missing_rank
+    cdef RowSet* lefts = <RowSet*>reserve(&scratch.cut_sets, 8 * (first + 2 * SET_ROWS)) + first
+    cdef RowSet* of_rank = tree.of_rank
     cdef uint16_t ranks[SET_ROWS + 16]
     cdef uint64_t present = 0
     cdef RowSet left = 0
-    cdef intp missing_rank = rank_few_rows(node, column, ranks), n = 0, rank = 0
-    for row in range(node.rows.n):  # two sets take turns, so that fewer rows wait for the one before
-        of_rank[2 * ranks[row] + (row & 1)] |= bits[row]
-        present |= 1ULL << ranks[row]
+    if order != NULL:
+        for i in range(node.rows.n - 1):
+            lefts[n] = left = left | tree.bits[row_of(order.entries[i])]
+            n += can_cut(order.entries, i)
+        lefts[n], n = tree.rows, n + 1
+        rank, missing_rank = key_of(order.entries[node.rows.n - 1]), MISSING_KEY
+    else:
+        missing_rank = rank_few_rows(node, column, ranks)
+        for row in range(node.rows.n):  # two sets take turns, so that fewer rows wait for the one before
+            of_rank[2 * ranks[row] + (row & 1)] |= tree.bits[row]
+            present |= 1ULL << ranks[row]
     while present:
         rank, present = lowest_bit(present), present & (present - 1)
         lefts[n] = left = left | of_rank[2 * rank] | of_rank[2 * rank + 1]
         of_rank[2 * rank] = of_rank[2 * rank + 1] = 0
         n += 1
-    cuts[0] = end_cut_sets(space, lefts, n, rank == missing_rank)
-    return check_interrupts(space, 4 * node.rows.n)
-
-
-cdef inline int cut_sets_of_list(
-    Workspace* space, Segment list, const RowSet* bits, CutSets* cuts
-) except -1 nogil:
-    cdef RowSet* lefts = start_cut_sets(space)
-    cdef RowSet left = 0
-    cdef intp last = list.length - 1, n = 0
-    for i in range(last):
-        lefts[n] = left = left | bits[row_of(list.entries[i])]
-        n += not list.has_ties or key_of(list.entries[i]) != key_of(list.entries[i + 1])
-    lefts[n] = left | bits[row_of(list.entries[last])]
-    cuts[0] = end_cut_sets(space, lefts, n + 1, key_of(list.entries[last]) == MISSING_KEY)
-
-
-cdef inline void forget_cut_sets(Workspace* space) noexcept nogil:
-    space.scratch.small.cut_sets.used = 0
+    (lefts - 1)[0] = 0
+    cuts[0] = CutSets(tree.rows, 0, first, first + n - 1, n - (rank == missing_rank), tree.number)
+    if rank == missing_rank:
+        cuts.missing, cuts.end = tree.rows ^ lefts[n - 2], cuts.end + max(n - 2, 0)
+        for i in range(n - 2):
+            lefts[n - 1 + i] = lefts[i] | cuts.missing
+    tree.n_cut_sets = cuts.end + 1
+    check_interrupts(tree.scan.space, 4 * node.rows.n)

@@ -1,19 +1,17 @@
 # The best of a small node's listed cuts. Exact sums settle it, and so does a clear lead. Rivals are scored.
 
 cdef inline SmallCut listed_cut(const Subtree* tree, intp i, double gain) noexcept nogil:
-    cdef int64_t tag = (<int64_t*>tree.scan.space.scratch.small.tags.data)[i]
-    cdef RowSet left = (<RowSet*>tree.scan.space.scratch.small.lefts.data)[i]
-    return SmallCut(gain, 0, left, tree.scan.node.plan.column_order[tag >> 32], <uint32_t>tag)
+    return SmallCut(gain, 0, tree.lefts[i], column_of_tag(tree, tree.tags[i]), <uint32_t>tree.tags[i])
 
 
-cdef inline int trend_at(const Plan* plan, int64_t tag) noexcept nogil:
-    return trend_of(plan, plan.column_order[tag >> 32])
+cdef inline int trend_at(const Subtree* tree, intp i) noexcept nogil:
+    return trend_of(tree.scan.node.plan, column_of_tag(tree, tree.tags[i]))
 
 
 cdef inline SmallCut first_to_bar(
     const Subtree* tree, CutList cuts, const double* gains, double bar
 ) noexcept nogil:
-    cdef const int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data + cuts.first
+    cdef const int64_t* tags = tree.tags + cuts.first
     cdef int64_t best = INT64_MAX
     bar = max(bar, 0.0)
     for i in range((cuts.end - cuts.first + 3) & -4):
@@ -51,19 +49,18 @@ cdef double score_set(Subtree* tree, Scan* scan, RowSet left, int trend) except?
     return max(gain, 0.0) if gain > REFUSED else -1
 
 
-cdef inline bint is_mirrored(const Subtree* tree, int64_t tag, RowSet left) except -1 nogil:
+cdef inline bint is_mirrored(const Subtree* tree, intp i) except -1 nogil:
     """Whether an ancestor's cut leaves only missing values on the left. They may go alone only right."""
-    cdef const Plan* plan = tree.scan.node.plan
-    return not (plan.random_cuts or left & ~small_column(tree, plan.column_order[tag >> 32]).cuts.missing)
+    return not tree.scan.node.plan.random_cuts and not (
+        tree.lefts[i] & ~cut_sets_of(tree, column_of_tag(tree, tree.tags[i])).missing
+    )
 
 
 cdef int score_rivals(
     Subtree* tree, CutList cuts, double* gains, double peak, double error, SmallCut* best
 ) except -1 nogil:
     """Score the cuts from the highest estimates down, until no other can win."""
-    cdef Scratch* scratch = &tree.scan.space.scratch
-    cdef const RowSet* lefts = <RowSet*>scratch.small.lefts.data + cuts.first
-    cdef const int64_t* tags = <int64_t*>scratch.small.tags.data + cuts.first
+    cdef const RowSet* lefts = tree.lefts + cuts.first
     cdef intp n = (cuts.end - cuts.first + 3) & -4
     cdef double* scores = gains + n
     cdef double top = -1
@@ -79,10 +76,10 @@ cdef int score_rivals(
         for i in range(n):
             if gains[i] < bar:
                 continue
-            trend, gains[i] = trend_at(scan.node.plan, tags[i]), -1
+            trend, gains[i] = trend_at(tree, cuts.first + i), -1
             if not trend and (lefts[i] == top_left or lefts[i] == tree.rows ^ top_left):
                 scores[i] = top
-            elif not (trend and is_mirrored(tree, tags[i], lefts[i])):
+            elif not (trend and is_mirrored(tree, cuts.first + i)):
                 scores[i] = score_set(tree, &scan, lefts[i], trend)
             if scores[i] > top:
                 top, top_left = scores[i], lefts[i]
@@ -93,27 +90,20 @@ cdef int score_rivals(
 cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) except -1 nogil:
     cdef Scan* scan = &tree.scan
     cdef const Node* node = scan.node
-    cdef const Plan* plan = node.plan
-    cdef RowSet* lefts = <RowSet*>scan.space.scratch.small.lefts.data + cuts.first
-    cdef const int64_t* tags = <int64_t*>scan.space.scratch.small.tags.data + cuts.first
-    cdef intp n = cuts.end - cuts.first, room = (n + 3) & -4
-    cdef intp n_words = scan.packing.n_words, first = 0
+    cdef RowSet* lefts = tree.lefts + cuts.first
+    cdef intp n = cuts.end - cuts.first, room = (n + 3) & -4, n_words = scan.packing.n_words, first = 0
     cdef Word* sums = <Word*>reserve(&scan.space.scratch.small.sums, (n_words + 3) * room * sizeof(Word))
     cdef double* gains = <double*>(sums + n_words * room)
     lefts[n] = lefts[n + 1] = lefts[n + 2] = 0
-    sum_sets(&tree.sums, lefts, room, sums)
-    if not scan.packing.is_exact:
-        sum_sets(&tree.sums, &tree.rows, 1, scan.packing.total)
+    sum_sets(tree, lefts, room, sums)
     check_interrupts(scan.space, room * n_words)
     cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
     cdef double peak = estimate_packed(&estimator, sums, n, room, gains)
-    if plan.monotonic != NULL:
+    if node.plan.monotonic != NULL:
         for i in range(1, n + 1):
-            if i == n or (tags[i] ^ tags[first]) >> 32:  # the end of a column's cuts
-                if trend_at(plan, tags[first]):
-                    apply_trend(
-                        &estimator, trend_at(plan, tags[first]), sums + first, i - first, gains + first
-                    )
+            if i == n or (tree.tags[cuts.first + i] ^ tree.tags[cuts.first + first]) >> 32:  # a column ends
+                trend = trend_at(tree, cuts.first + first)
+                apply_trend(&estimator, trend, sums + first, i - first, gains + first)
                 first = i
         peak = peak_of(gains, room)
     if peak < 0:
@@ -121,11 +111,22 @@ cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) exce
     cdef double error = packing_error(node, &scan.packing, peak), bar = peak - scan.tolerance - 2 * error
     best[0] = first_to_bar(tree, cuts, gains, bar)
     best.error = 3 * error
-    if (
-        trend_of(plan, best.column) or not allows_all_estimated(scan)
-        or error and (
-            fabs(best.gain - least_gain(scan)) <= best.error
-            or has_rival(tree, lefts, gains, room, max(bar - scan.tolerance, 0.0), best.left)
-        )
+    if trend_of(node.plan, best.column) or not allows_all_estimated(scan) or error and (
+        fabs(best.gain - least_gain(scan)) <= best.error
+        or has_rival(tree, lefts, gains, room, max(bar - scan.tolerance, 0.0), best.left)
     ):
         score_rivals(tree, cuts, gains, peak, error, best)
+
+
+cdef inline bint has_one_choice(const Subtree* tree, CutList cuts, SmallCut* best) noexcept nogil:
+    """Whether all the cuts part the rows in one way. The first then wins, and its gain does not matter."""
+    if not takes_any_cut(tree.scan.node.plan):
+        return False
+    cdef RowSet left = tree.lefts[cuts.first]
+    cdef intp first = cuts.first
+    for i in range(cuts.first + 1, cuts.end):
+        if tree.lefts[i] != left and tree.lefts[i] != tree.rows ^ left:
+            return False
+        first = i if tree.tags[i] < tree.tags[first] else first
+    best[0] = listed_cut(tree, first, 0)
+    return True

@@ -18,25 +18,24 @@ cdef struct Subtree:
     RowSet rows  # those of the node in hand
     bint is_spelled_out  # whether they are in that node's arrays too, and in `bits`
     RowSet bits[SET_ROWS]
-    RowSet firsts  # the first bit of each of the top node's rows, by which the rest go
+    RowSet firsts  # the first bit of each of the top node's rows, by which the next four go
     RowSet copies[SET_ROWS]
     int32_t ids[SET_ROWS]
     double* targets  # (bits, outputs)
     double weights[SET_ROWS]
+    RowSet* of_class
+    const Word* values  # (words, n_rows): the top node's packed rows
+    intp n_rows
     intp number  # of the subtrees that this thread has grown
-    SetSums sums
-    const double* block  # of values, for random cuts
-    const int32_t* numbers  # its columns
-    intp n_numbers
-    bint has_missing
+    intp n_cut_sets
+    RowSet of_rank[2 * SET_ROWS]  # empty between uses
+    RowSet* lefts  # of the listed cuts
+    int64_t* tags
+    Strip* strips  # of values, for random cuts
+    intp n_numbers  # the columns in those
 
 
-cdef struct SmallColumn:
-    CutSets cuts
-    intp subtree  # the number of the one in which they were listed
-
-
-cdef struct CutList:  # a stretch of the workspace's `lefts` and `tags`
+cdef struct CutList:  # a stretch of the subtree's `lefts` and `tags`
     intp first, end
 
 
@@ -52,15 +51,19 @@ cdef inline int64_t make_tag(const Plan* plan, intp column, intp place) noexcept
     return <int64_t>plan.priority[column] << 32 | place
 
 
-cdef inline SmallColumn* small_column(const Subtree* tree, intp column) except NULL nogil:
-    cdef size_t size = tree.scan.node.plan.n_columns * sizeof(SmallColumn)
-    return <SmallColumn*>lasting(&tree.scan.space.scratch.small.columns, size) + column
+cdef inline intp column_of_tag(const Subtree* tree, int64_t tag) noexcept nogil:
+    return tree.scan.node.plan.column_order[tag >> 32]
+
+
+cdef inline CutSets* cut_sets_of(const Subtree* tree, intp column) except NULL nogil:
+    cdef size_t size = tree.scan.node.plan.n_columns * sizeof(CutSets)
+    return <CutSets*>lasting(&tree.scan.space.scratch.small.columns, size) + column
 
 
 cdef inline bint spell_out(Subtree* tree) noexcept nogil:
     """Put the rows in hand into the node's arrays. With one output, tell whether their targets differ."""
     cdef Rows own = tree.scan.node.rows
-    cdef intp n_outputs = tree.scan.node.plan.n_outputs, member
+    cdef intp n_outputs = tree.scan.node.plan.n_outputs
     cdef const double* targets = tree.targets
     cdef RowSet rest = tree.rows & tree.firsts
     cdef double first = targets[lowest_bit(rest)]
@@ -73,8 +76,7 @@ cdef inline bint spell_out(Subtree* tree) noexcept nogil:
         if own.weights != NULL:
             own.weights[row] = tree.weights[member]
     for row in range(own.n if n_outputs > 1 else 0):
-        for output in range(n_outputs):
-            own.targets[row * n_outputs + output] = targets[lowest_bit(tree.bits[row]) * n_outputs + output]
+        memcpy(own.targets + row * n_outputs, targets + lowest_bit(tree.bits[row]) * n_outputs, 8 * n_outputs)
     tree.is_spelled_out = True
     return differences << 1 != 0
 
@@ -84,61 +86,41 @@ cdef inline void need_rows(Subtree* tree) noexcept nogil:
         spell_out(tree)
 
 
-cdef inline int make_room_for_cuts(Workspace* space, intp end) except -1 nogil:
-    reserve(&space.scratch.small.lefts, (end + 4) * sizeof(RowSet))
-    reserve(&space.scratch.small.tags, (end + 4) * sizeof(int64_t))
+cdef inline int make_room_for_cuts(Subtree* tree, intp end) except -1 nogil:
+    tree.lefts = <RowSet*>reserve(&tree.scan.space.scratch.small.lefts, (end + 4) * sizeof(RowSet))
+    tree.tags = <int64_t*>reserve(&tree.scan.space.scratch.small.tags, (end + 4) * sizeof(int64_t))
 
 
 cdef inline void keep_distinct(
-    const Subtree* tree, const RowSet* sets, const int64_t* tags, int64_t first_tag, intp n,
+    const Subtree* tree, const RowSet* sets, const int64_t* tags, int64_t tag, intp n, bint by_column,
     CutList* kept,
 ) noexcept nogil:
-    """Add the cuts that part the rows in hand, each in another way than the one before."""
-    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
-    cdef int64_t* kept_tags = <int64_t*>tree.scan.space.scratch.small.tags.data
+    """Add the cuts that part the rows in hand, each in another way than the one before.
+
+    Without `tags`, theirs count up from `tag`. `by_column` compares only the cuts of one column.
+    """
+    cdef RowSet* lefts = tree.lefts
+    cdef int64_t* kept_tags = tree.tags
     cdef RowSet rows = tree.rows, before = 0
     cdef intp end = kept.end
-    cdef int64_t tag = 0
-    # A cut that one column refuses, another may not.
-    if tags != NULL and tree.scan.node.plan.monotonic != NULL:
-        for i in range(n):
-            before, tag = before if not (tags[i] ^ tag) >> 32 else 0, tags[i]
-            lefts[end] = left = sets[i] & rows
-            kept_tags[end] = tag
-            end, before = end + ((left - 1 < rows - 1) & (left != before)), left
-        kept.end = end
-        return
     for i in range(n):
+        if by_column:
+            before, tag = before if not (tags[i] ^ tag) >> 32 else 0, tags[i]
         lefts[end] = left = sets[i] & rows
-        kept_tags[end] = tags[i] if tags != NULL else first_tag + i
+        kept_tags[end] = tags[i] if tags != NULL else tag + i
         end, before = end + ((left - 1 < rows - 1) & (left != before)), left
     kept.end = end
 
 
-cdef inline void keep_all(
-    Workspace* space, const RowSet* sets, int64_t first_tag, intp n, CutList* kept
-) noexcept nogil:
-    """The same for cuts that were listed for these very rows, in whole vectors."""
-    cdef RowSet* lefts = <RowSet*>space.scratch.small.lefts.data + kept.end
-    cdef int64_t* tags = <int64_t*>space.scratch.small.tags.data + kept.end
-    cdef RowSet four[4]
-    for block in range((n + 3) >> 2):
-        for i in range(4):
-            four[i] = sets[4 * block + i]
-        for i in range(4):
-            lefts[4 * block + i] = four[i]
-        for i in range(4):
-            tags[4 * block + i] = first_tag + 4 * block + i
-    kept.end += n
-
-
 cdef void drop_repeats(const Subtree* tree, CutList* cuts) noexcept nogil:
     """Few rows can be parted in few ways. Drop most of the cuts that repeat an earlier column's."""
-    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
-    cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
+    cdef RowSet* lefts = tree.lefts
+    cdef int64_t* tags = tree.tags
     cdef RowSet seen[64]
     cdef RowSet rows = tree.rows
-    cdef intp end = cuts.first, slot
+    cdef intp end = cuts.first
+    if tree.scan.node.rows.n > REPEATING_ROWS or cuts.end - cuts.first <= 2 << tree.scan.node.rows.n:
+        return
     for i in range(64):
         seen[i] = 0
     for i in range(cuts.first, cuts.end):
@@ -148,27 +130,29 @@ cdef void drop_repeats(const Subtree* tree, CutList* cuts) noexcept nogil:
     cuts.end = end
 
 
-cdef inline int inherit_cuts(const Subtree* tree, CutList* cuts, bint is_last) except -1 nogil:
+cdef inline int inherit_cuts(Subtree* tree, CutList* cuts, bint is_last) except -1 nogil:
     """Turn the parent's list into that of the node in hand. The last child writes over it."""
-    cdef Scratch* scratch = &tree.scan.space.scratch
     cdef intp first = cuts.first, n = cuts.end - first
-    make_room_for_cuts(tree.scan.space, cuts.end + n)
-    cdef const RowSet* sets = <RowSet*>scratch.small.lefts.data + first
+    make_room_for_cuts(tree, cuts.end + n)
     cuts.first = cuts.end = first if is_last else cuts.end
-    cdef bint are_alike = tree.scan.node.plan.monotonic == NULL
-    if are_alike and tree.scan.node.rows.n == 2:  # the first cut that parts them is as good as any
-        while n > 1 and (sets[0] & tree.rows) - 1 >= tree.rows - 1:
-            sets, first, n = sets + 1, first + 1, n - 1
-        n = min(n, 1)
-    keep_distinct(tree, sets, <int64_t*>scratch.small.tags.data + first, 0, n, cuts)
-    n = tree.scan.node.rows.n
-    if are_alike and n <= REPEATING_ROWS and cuts.end - cuts.first > 2 << n:
-        drop_repeats(tree, cuts)
+    if tree.scan.node.plan.monotonic != NULL:  # a cut that one column refuses, another may not
+        keep_distinct(tree, tree.lefts + first, tree.tags + first, 0, n, True, cuts)
+        return 0
+    if tree.scan.node.rows.n == 2:  # the first cut that parts them is as good as any
+        while n > 1 and (tree.lefts[first] & tree.rows) - 1 >= tree.rows - 1:
+            first, n = first + 1, n - 1
+        n = 1
+    keep_distinct(tree, tree.lefts + first, tree.tags + first, 0, n, False, cuts)
+    drop_repeats(tree, cuts)
+
+
+cdef inline const RowSet* cut_sets_from(const Subtree* tree, intp place) noexcept nogil:
+    return <RowSet*>tree.scan.space.scratch.small.cut_sets.data + place
 
 
 cdef inline intp count_values(const Subtree* tree, const CutSets* cuts) noexcept nogil:
     """Among the rows in hand. The missing ones count as one."""
-    cdef const RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.cut_sets.data + cuts.first
+    cdef const RowSet* lefts = cut_sets_from(tree, cuts.first)
     cdef intp n = cuts.missing & tree.rows != 0
     for i in range(cuts.n_known):
         n += (lefts[i] ^ lefts[i - 1]) & tree.rows != 0
@@ -176,13 +160,10 @@ cdef inline intp count_values(const Subtree* tree, const CutSets* cuts) noexcept
 
 
 cdef inline void put_in_order(const Subtree* tree, CutList cuts, intp first_new) noexcept nogil:
-    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
-    cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
-    for new in range(first_new, cuts.end):
-        i = new
-        while i > cuts.first and tags[i] < tags[i - 1]:
-            tags[i], tags[i - 1] = tags[i - 1], tags[i]
-            lefts[i], lefts[i - 1] = lefts[i - 1], lefts[i]
+    for i in range(first_new, cuts.end):
+        while i > cuts.first and tree.tags[i] < tree.tags[i - 1]:
+            tree.tags[i], tree.tags[i - 1] = tree.tags[i - 1], tree.tags[i]
+            tree.lefts[i], tree.lefts[i - 1] = tree.lefts[i - 1], tree.lefts[i]
             i -= 1
 
 
@@ -190,38 +171,29 @@ cdef inline int add_column_cuts(Subtree* tree, intp column, CutList* cuts) excep
     """Return its `Outcome`. The full search must score a category whose best split may be no cut."""
     cdef const Node* node = tree.scan.node
     cdef const Plan* plan = node.plan
-    cdef Workspace* space = tree.scan.space
-    cdef SmallColumn* small = small_column(tree, column)
+    cdef CutSets* own = cut_sets_of(tree, column)
     cdef bint is_shrunk = plan.shrunk != NULL and plan.shrunk[column]
     cdef intp first_new = cuts.end
-    if small.subtree != tree.number or tree.rows & ~small.cuts.rows:
+    if own.subtree != tree.number or tree.rows & ~own.rows:
         need_rows(tree)
-        list_cut_sets(space, node, tree.bits, column, &small.cuts)
-        small.subtree = tree.number
+        list_cut_sets(tree, column, NULL, own)
     if is_shrunk or not is_cut_in_order(plan, column):
-        n_values = count_values(tree, &small.cuts)
-        if n_values == 1 or is_shrunk and not (small.cuts.missing & tree.rows or may_trust_levels(node)):
+        n_values = count_values(tree, own)
+        if n_values == 1 or is_shrunk and not (own.missing & tree.rows or may_trust_levels(node)):
             return IS_CONSTANT
         if n_values > 2 or is_shrunk:
             return NEEDS_SEARCH
-    cdef intp first = small.cuts.first, n = small.cuts.end - first
-    make_room_for_cuts(space, cuts.end + n)
-    cdef const RowSet* sets = <RowSet*>space.scratch.small.cut_sets.data + first
-    if tree.rows == small.cuts.rows:
-        keep_all(space, sets, make_tag(plan, column, first), n, cuts)
-    else:
-        keep_distinct(tree, sets, NULL, make_tag(plan, column, first), n, cuts)
+    cdef intp first = own.first, n = own.end - first
+    make_room_for_cuts(tree, cuts.end + n)
+    keep_distinct(tree, cut_sets_from(tree, first), NULL, make_tag(plan, column, first), n, False, cuts)
     if plan.n_levels[column] and not draws_columns(plan):  # it may join its parent's list
         put_in_order(tree, cuts[0], first_new)
     return IS_LISTED if cuts.end > first_new else IS_CONSTANT
 
 
 cdef void keep_large_sides(const Subtree* tree, CutList* cuts) noexcept nogil:
-    cdef RowSet* lefts = <RowSet*>tree.scan.space.scratch.small.lefts.data
-    cdef int64_t* tags = <int64_t*>tree.scan.space.scratch.small.tags.data
-    cdef intp n = tree.scan.node.rows.n, least = <intp>tree.scan.node.plan.min_rows_leaf
-    cdef intp end = cuts.first
+    cdef intp n = tree.scan.node.rows.n, least = <intp>tree.scan.node.plan.min_rows_leaf, end = cuts.first
     for i in range(cuts.first, cuts.end):
-        lefts[end], tags[end] = lefts[i], tags[i]
-        end += least <= count_bits(lefts[i] & tree.firsts) <= n - least
+        tree.lefts[end], tree.tags[end] = tree.lefts[i], tree.tags[i]
+        end += least <= count_bits(tree.lefts[i] & tree.firsts) <= n - least
     cuts.end = end

@@ -14,7 +14,7 @@ cdef inline bint is_whole_split(const Subtree* tree, intp column) except -1 nogi
     cdef const Plan* plan = tree.scan.node.plan
     if plan.random_cuts:
         return True
-    cdef const CutSets* cuts = &small_column(tree, column).cuts
+    cdef const CutSets* cuts = cut_sets_of(tree, column)
     return not (cuts.missing & tree.rows or plan.n_levels[column] and count_values(tree, cuts) > 2)
 
 
@@ -29,7 +29,7 @@ cdef inline int take_cut(Subtree* tree, const SmallCut* cut, RowSet* right) exce
     if cut.gain < least_gain(&tree.scan):
         return 0
     cdef Test* test = new_tests(space.arena, 1)
-    cdef const RowSet* lefts = <RowSet*>space.scratch.small.cut_sets.data + cut.place
+    cdef const RowSet* lefts = cut_sets_from(tree, cut.place)
     node.record.tests, node.split.missing_side, right[0] = test, MISSING, tree.rows ^ cut.left
     if node.plan.random_cuts:
         make_random_cut(tree, cut, test)
@@ -95,27 +95,22 @@ cdef inline bint try_choices(Subtree* tree, Choices* choices, RowSet* right) exc
     cdef const int32_t* given = choices.columns
     cdef int32_t* others = choices.columns + choices.n_columns
     cdef intp n_others = 0
+    cdef CutList* cuts = &choices.cuts
     cdef SmallCut cut = SmallCut(-1, 0, 0, 0, 0)
     tree.scan.tolerance = rounding_error(node)
-    if plan.random_cuts and draws_columns(plan):
-        need_rows(tree)
-        make_room_for_cuts(tree.scan.space, 3 * choices.n_columns)
-    elif plan.random_cuts:
-        list_block(tree, &choices.cuts)
+    if draws_columns(plan):
+        tree.n_numbers = 0
     for i in range(choices.n_columns):
-        if plan.random_cuts:
-            outcome = add_random_cut(tree, given[i], &choices.cuts)
-        else:
-            outcome = add_column_cuts(tree, given[i], &choices.cuts)
+        outcome = add_to_strips(tree, given[i]) if plan.random_cuts else add_column_cuts(tree, given[i], cuts)
         others[n_others] = given[i]
         n_others += outcome == NEEDS_SEARCH
         node.constant_columns |= column_bit(given[i]) * (outcome == IS_CONSTANT)
+    if plan.random_cuts:
+        list_random_cuts(tree, cuts)
     if plan.min_rows_leaf > 1:
-        keep_large_sides(tree, &choices.cuts)
-    if choices.cuts.end == choices.cuts.first + 1 and not n_others and takes_any_cut(plan):
-        cut = listed_cut(tree, choices.cuts.first, 0)  # it has no rival, so its gain does not matter
-    elif choices.cuts.end > choices.cuts.first:
-        find_small_cut(tree, choices.cuts, &cut)
+        keep_large_sides(tree, cuts)
+    if cuts.end > cuts.first and (n_others or not has_one_choice(tree, cuts[0], &cut)):
+        find_small_cut(tree, cuts[0], &cut)
 
     cdef bint is_found = cut.gain >= 0
     if n_others or is_found and not is_whole_split(tree, cut.column):
@@ -124,7 +119,7 @@ cdef inline bint try_choices(Subtree* tree, Choices* choices, RowSet* right) exc
         take_cut(tree, &cut, right)
     choices.columns, choices.n_columns = others, n_others
     if plan.random_cuts:
-        choices.cuts.end = 0
+        cuts.end = 0
     return is_found
 
 
@@ -142,35 +137,53 @@ cdef int fall_back(Subtree* tree, int32_t* room, RowSet* right) except -1 nogil:
     return take_scanned_split(tree, &scan, right)
 
 
-cdef inline int find_small_split(Subtree* tree, Choices* choices, RowSet* right) except -1 nogil:
-    """Leave the rows on the right of the split, or none."""
-    cdef Node* node = tree.scan.node
-    cdef Choices drawn
-    if draws_columns(node.plan):
-        node.columns = choices.columns
-        draw_columns(tree.scan.space, node)
-        drawn = Choices(CutList(0, 0), node.columns, node.n_columns)
-    if not try_choices(tree, &drawn if draws_columns(node.plan) else choices, right):
-        return fall_back(tree, choices.columns, right) if draws_columns(node.plan) else 0
+cdef inline int try_drawn_columns(Subtree* tree, int32_t* room, RowSet* right) except -1 nogil:
+    tree.scan.node.columns = room
+    draw_columns(tree.scan.space, tree.scan.node)
+    cdef Choices drawn = Choices(CutList(0, 0), room, tree.scan.node.n_columns)
+    if not try_choices(tree, &drawn, right):
+        fall_back(tree, room, right)
+
+
+cdef inline double weight_in_hand(const Subtree* tree) noexcept nogil:
+    cdef RowSet rest = tree.rows
+    cdef double total = 0
+    if tree.scan.packing.is_exact or tree.scan.node.rows.weights == NULL:
+        return count_bits(rest)
+    while rest:
+        total, rest = total + tree.weights[lowest_bit(rest)], rest & (rest - 1)
+    return total
+
+
+cdef inline void tally_classes(const Subtree* tree) noexcept nogil:
+    cdef const Node* node = tree.scan.node
+    cdef intp n_outputs = node.plan.n_outputs
+    cdef RowSet rest = tree.rows
+    cdef double total = 0
+    clear(node.stats, node.width)
+    while rest:
+        member, rest = lowest_bit(rest), rest & (rest - 1)
+        total += tree.weights[member]
+        for i in range(member * n_outputs, (member + 1) * n_outputs):
+            node.stats[CLASSES + <intp>tree.targets[i]] += tree.weights[member]
+    node.stats[ROWS], node.stats[WEIGHT] = node.rows.n, total
 
 
 cdef inline bint take_classes(Subtree* tree) except -1 nogil:
     cdef RecordArena* arena = tree.scan.space.arena
     cdef Node* node = tree.scan.node
     cdef Record* record = node.record
-    cdef const RowSet* of_class = tree.sums.table
     cdef intp label = <intp>tree.targets[lowest_bit(tree.rows) * node.plan.n_outputs]
-    if not tree.sums.packing.is_exact:
-        spell_out(tree)
-        retally(tree.scan.space, node)
-    elif node.plan.n_outputs == 1 and not tree.rows & ~of_class[label]:
-        record.weight, record.summary, record.n_counts = count_bits(tree.rows), new_counts(arena, 1), 1
+    if node.plan.n_outputs == 1 and not tree.rows & ~tree.of_class[label]:
+        record.weight, record.summary, record.n_counts = weight_in_hand(tree), new_counts(arena, 1), 1
         (<Count*>record.summary)[0] = Count(record.weight, node.classes[label])
         return False
-    else:
+    if tree.scan.packing.is_exact:
         node.stats[ROWS], node.stats[WEIGHT] = record.rows, count_bits(tree.rows)
         for label in range(node.width - CLASSES):
-            node.stats[CLASSES + label] = count_bits(tree.rows & of_class[label])
+            node.stats[CLASSES + label] = count_bits(tree.rows & tree.of_class[label])
+    else:
+        tally_classes(tree)
     record_counts(arena, record, node)
     return record.n_counts > node.plan.n_outputs
 
@@ -179,17 +192,14 @@ cdef inline bint take_numbers(Subtree* tree) except -1 nogil:
     cdef Workspace* space = tree.scan.space
     cdef Node* node = tree.scan.node
     cdef Record* record = node.record
-    cdef intp first = lowest_bit(tree.rows)
     if node.plan.n_outputs > 1:
         spell_out(tree)
         copy_few(node.centre, node.rows.targets, node.plan.n_outputs)
         return not initialise_values(space, node)
     record.summary = new_values(space.arena, 1)
     if node.rows.n == 1 or not spell_out(tree):
-        (<double*>record.summary)[0] = tree.targets[first]
-        record.weight = record.rows if node.rows.weights == NULL else tree.weights[first]
-        for first in range(1, node.rows.n if node.rows.weights != NULL else 0):
-            record.weight += node.rows.weights[first]
+        (<double*>record.summary)[0] = tree.targets[lowest_bit(tree.rows)]
+        record.weight = weight_in_hand(tree)
         return False
     record.impurity = tally_about_mean(space, node, <double*>record.summary)
     record.weight, record.impurity = node.stats[WEIGHT], record.impurity / node.stats[WEIGHT]
@@ -224,14 +234,16 @@ cdef int grow_below(Subtree* tree, const Choices* inherited, bint is_last) excep
     cdef RowSet rows = tree.rows, right = 0
     if choices.cuts.end > choices.cuts.first:
         inherit_cuts(tree, &choices.cuts, is_last)
-    find_small_split(tree, &choices, &right)
+    if draws_columns(node.plan):
+        try_drawn_columns(tree, choices.columns, &right)
+    else:
+        try_choices(tree, &choices, &right)
     if not right:
         return 0
     cdef Record* record = node.record
     cdef intp depth = node.depth + 1, branch = 2 * count_bits(right) < count_bits(rows)
     cdef uint64_t seed = node.seed, constant_columns = node.constant_columns
-    cdef double centre = node.centre[0]
-    cdef double lowest = node.lowest, highest = node.highest
+    cdef double centre = node.centre[0], lowest = node.lowest, highest = node.highest
     cdef int trend = trend_of(node.plan, record.tests.column)
     add_children(tree.scan.space, node)
     cdef double middle = middle_of_sides(tree, record.children, rows, right) if trend else 0
@@ -265,25 +277,14 @@ cdef inline void number_rows_by_bits(Subtree* tree) noexcept nogil:
     tree.rows, tree.firsts, tree.is_spelled_out, tree.number = first_rows(bit), firsts, True, tree.number + 1
 
 
-cdef int take_cuts_from_lists(Subtree* tree) except -1 nogil:
-    """Only the values beside each chosen cut are then read, and their rows are called for now."""
-    cdef Node* node = tree.scan.node
-    cdef SmallColumn* small
-    prefetch_rows(node, 0, node.rows.n)
-    for i in range(node.lists.n_segments):
-        small = small_column(tree, node.lists.segments[i].column)
-        cut_sets_of_list(tree.scan.space, node.lists.segments[i], tree.bits, &small.cuts)
-        small.subtree = tree.number
-    drop_lists(node)
-
-
 cdef int grow_small_subtree(Workspace* space) except -1 nogil:
     """Finish the current node."""
     cdef Node* node = space.current
+    cdef SmallScratch* scratch = &space.scratch.small
     cdef Record* top = node.record
     cdef intp n = node.rows.n, size = (n + 2) * node.plan.max_features * sizeof(int32_t)
-    cdef Subtree* tree = <Subtree*>lasting(&space.scratch.small.subtree, sizeof(Subtree))
-    cdef Choices choices = Choices(CutList(0, 0), <int32_t*>reserve(&space.scratch.small.choices, size), 0)
+    cdef Subtree* tree = <Subtree*>lasting(&scratch.subtree, sizeof(Subtree))
+    cdef Choices choices = Choices(CutList(0, 0), <int32_t*>reserve(&scratch.choices, size), 0)
     drop_histogram(node)
     drop_packed_sums(node)
     node.histogram.is_wanted = False
@@ -291,21 +292,24 @@ cdef int grow_small_subtree(Workspace* space) except -1 nogil:
         drop_absent_classes(space, node)
     start_scan(space, node, SEARCH, &tree.scan)
     tree.targets = <double*>reserve(
-        &space.scratch.small.targets, SET_ROWS * node.plan.n_outputs * sizeof(double)
+        &scratch.targets, SET_ROWS * node.plan.n_outputs * sizeof(double)
     )
     number_rows_by_bits(tree)
-    start_set_sums(space, node, tree.bits, &tree.sums)
-    tree.scan.packing = tree.sums.packing
+    start_set_sums(tree)
+    tree.n_cut_sets = tree.n_numbers = 0
+    if node.plan.random_cuts:
+        tree.strips = <Strip*>lasting(&scratch.strips, (node.plan.max_features // STRIP + 1) * sizeof(Strip))
     if not draws_columns(node.plan):
         choices.n_columns = node.n_columns
         memcpy(choices.columns, node.columns, node.n_columns * sizeof(int32_t))
-        if node.plan.random_cuts:
-            choices.n_columns = fill_block(tree, choices.columns, choices.n_columns)
-    forget_cut_sets(space)
-    if node.lists.segments != NULL:
-        take_cuts_from_lists(tree)
+    if node.lists.segments != NULL:  # only the values beside each chosen cut are then read
+        prefetch_rows(node, 0, n)
+        for i in range(node.lists.n_segments):
+            order = &node.lists.segments[i]
+            list_cut_sets(tree, order.column, order, cut_sets_of(tree, order.column))
+        drop_lists(node)
     space.paths |= SMALL
     grow_below(tree, &choices, True)
     node.record = top
     close_node(space, &space.current)
-    return check_interrupts(space, 64 * n)
+    check_interrupts(space, 64 * n)
