@@ -8,7 +8,7 @@ from .._data.encoded import count_rows
 from .._threads import for_each_block
 from .dispatch import CodedTable
 from .problem import Policy, Training
-from .strategy import MOST_RANKS, choose_coding
+from .strategy import choose_coding
 
 _CELLS_A_THREAD = 200_000
 _BLOCK_COLUMNS, _BLOCK_CELLS = 32, 1 << 23  # so that Ctrl-C soon stops every thread
@@ -26,28 +26,23 @@ def share_codes(training: Training, policy: Policy, n_threads: int) -> Training:
 def code(
     training: Training, policy: Policy, n_threads: int = 1, *, is_shared: bool = False, may_bin: bool = True
 ) -> CodedTable:
-    if is_dense(training):
-        return code_dense(training, policy, n_threads, is_shared=is_shared, may_bin=may_bin)
-    columns = training.columns.tocsc(copy=True)
-    columns.sum_duplicates()
-    columns.eliminate_zeros()
-    return CodedTable(columns, training.n_levels, training.ordered)
-
-
-def code_dense(
-    training: Training, policy: Policy, n_threads: int = 1, *, is_shared: bool = False, may_bin: bool = True
-) -> CodedTable:
+    if not is_dense(training):
+        columns = training.columns.tocsc(copy=True)
+        columns.sum_duplicates()
+        columns.eliminate_zeros()
+        return CodedTable(columns, training.n_levels, training.ordered)
     n_rows, n_columns = count_rows(training.columns), len(training.n_levels)
     n_threads = max(1, min(n_threads, n_rows * n_columns // _CELLS_A_THREAD))
     coding = choose_coding(training, policy, n_rows, is_shared)
     table = CodedTable(training.columns, training.n_levels, training.ordered)
-    _code_columns(table, coding.most_ranks, False, n_threads)
-    if n_uncoded := table.n_uncoded:
-        ranks_more = coding.ranks_last_few and 8 * n_uncoded <= n_columns
-        _code_columns(table, MOST_RANKS if ranks_more else -1, may_bin and coding.bins_others, n_threads)
-    if coding.widens:
-        table.widen_codes()
-    shares_bins = n_rows >= 1 << 16 and n_uncoded and coding.bins_others
+    bins_others = may_bin and coding.bins_others
+    for_each_block(
+        lambda block: table.code_columns(block.start, block.stop, coding.most_ranks, bins_others),
+        n_columns,
+        n_columns if n_threads == 1 else min(_BLOCK_COLUMNS, -(-n_columns // n_threads)),
+        n_threads,
+    )
+    shares_bins = n_rows >= 1 << 16 and table.has_bins()
     table.lay_out(0 if coding.is_packed and not shares_bins else coding.most_bins, coding.is_by_row)
     for_each_block(
         lambda block: table.code_rows(block.start, block.stop),
@@ -56,12 +51,3 @@ def code_dense(
         n_threads,
     )
     return table
-
-
-def _code_columns(table: CodedTable, most_ranks: int, bins_others: bool, n_threads: int) -> None:
-    for_each_block(
-        lambda block: table.code_columns(block.start, block.stop, most_ranks, bins_others),
-        table.n_columns,
-        table.n_columns if n_threads == 1 else min(_BLOCK_COLUMNS, -(-table.n_columns // n_threads)),
-        n_threads,
-    )

@@ -89,17 +89,13 @@ cdef inline void* lasting(Buffer* buffer, size_t size) except NULL nogil:
     return aligned(buffer.data if buffer.capacity else zeroed(buffer, size + CACHE_LINE))
 
 
-cdef int add_block(Arena* arena, size_t size) except -1 nogil:
-    cdef size_t capacity = max(size + 16, min(2 * arena.capacity + FIRST_BLOCK, <size_t>LARGEST_BLOCK))
-    cdef void** block = <void**>allocate(capacity)
-    block[0] = arena.block
-    arena[0] = Arena(block, capacity, 8)
-
-
 cdef inline void* carve(Arena* arena, size_t size) except NULL nogil:
     """`size` bytes, a multiple of 8, that last as long as the arena."""
     if arena.used + size >= arena.capacity:
-        add_block(arena, size)
+        capacity = max(size + 16, min(2 * arena.capacity + FIRST_BLOCK, <size_t>LARGEST_BLOCK))
+        block = <void**>allocate(capacity)
+        block[0] = arena.block
+        arena[0] = Arena(block, capacity, 8)
     arena.used += size
     return <char*>arena.block + arena.used - size
 

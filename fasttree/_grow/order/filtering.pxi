@@ -72,7 +72,6 @@ cdef int filter_lists(
     Either may be the parent itself, which has become one of its children: writing never overtakes reading.
     """
     cdef intp n_segments = parent.lists.n_segments
-    cdef Segment source
     if child != parent:
         make_room_to_inherit(parent, child, moves)
     if child == parent or other == parent:
@@ -116,7 +115,6 @@ cdef int inherit_lists(
 ) except -1 nogil:
     """The child's rows are some of its own, and then those that it shares with its siblings."""
     cdef Move* moves = <Move*>zeroed(&space.scratch.moves, parent.rows.n * sizeof(Move))
-    cdef intp row
     for i in range(child.rows.n):
         row = own[i] if i < n_own else shared[i - n_own]
         moves[row] = make_move(row, i, True)

@@ -3,10 +3,14 @@
 cdef inline bint sort_column(
     Workspace* space, const Plan* plan, intp column, Entry* entries, intp n, const double* values
 ) except -1 nogil:
-    check_interrupts(space, n)
-    if plan.n_levels[column]:
-        return sort_levels(space, entries, n, values, plan.n_levels[column])
-    return sort_values(space, entries, n, values)
+    """As `sort_values` does, but a category's keys are its levels."""
+    if not plan.n_levels[column]:
+        return sort_values(space, entries, n, values)
+    for i in range(n):
+        entries[i] = make_entry(MISSING_KEY if isnan(values[i]) else <uint32_t>values[i], i)
+    sort_64(entries, n, NULL)
+    check_interrupts(space, 4 * n)
+    return True
 
 
 cdef inline const Segment* find_list(const Node* node, intp column) noexcept nogil:
@@ -40,13 +44,11 @@ cdef inline void prefetch_rows(const Node* node, intp first, intp end) noexcept 
 cdef int fill_lists(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
     cdef const Node* node = <const Node*>details
     cdef const Table* table = &node.plan.table
-    cdef intp n = node.rows.n, block = 0, n_ahead = GATHER_ROWS // max(end - first, 1) + 1
+    cdef intp n = node.rows.n, block = 0
     cdef double* spare = <double*>reserve(&space.scratch.list_values, n * sizeof(double))
     cdef double* next_list = <double*>node.lists.entries + n
     while block < n:  # a column's values wait in the place of the next list
         for i in range(first, end):
-            ahead = block + GATHER_ROWS + (i - first) * n_ahead
-            prefetch_rows(node, ahead, ahead + n_ahead)
             values = (next_list + i * n if i + 1 < end else spare) + block
             gather(table, table.unranked[i], node.rows.ids + block, min(GATHER_ROWS, n - block), values)
         block += GATHER_ROWS

@@ -87,13 +87,14 @@ cdef inline bint prepare_order(Workspace* space, Node* node) except -1 nogil:
     if node.lists.segments != NULL:
         return True
     if not keeps_lists(node):
-        places = table_places(space, table) if table.views == NULL else NULL
-        for row in range(node.rows.n if places != NULL else 0):
+        if table.views != NULL:
+            return False
+        places = table_places(space, table)
+        for row in range(node.rows.n):
             places[node.rows.ids[row]] = <uint32_t>row
-        for row in range(node.n_columns if places != NULL else 0):
-            prefetch(table.sparse.entries + table.sparse.start[node.columns[row]])
-        return places != NULL
-    if table.views == NULL:
+        for i in range(node.n_columns):
+            prefetch(table.sparse.entries + table.sparse.start[node.columns[i]])
+    elif table.views == NULL:
         make_sparse_lists(space, node)
     else:
         make_room_for_lists(node, table.n_unranked, n)

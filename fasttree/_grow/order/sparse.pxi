@@ -24,9 +24,8 @@ cdef int make_sparse_lists(Workspace* space, Node* node) except -1 nogil:
     for i in range(n):
         if sparse.column_at[key_of(entries[i])] != column:
             column = sparse.column_at[key_of(entries[i])]
-            node.lists.segments[n_segments], n_segments = (
-                Segment(entries + i, column, 0, True), n_segments + 1
-            )
+            node.lists.segments[n_segments] = Segment(entries + i, column, 0, True)
+            n_segments += 1
         node.lists.segments[n_segments - 1].length += 1
         entries[i] = make_entry(key_of(sparse.entries[key_of(entries[i])]), row_of(entries[i]))
     node.lists.n_segments = n_segments

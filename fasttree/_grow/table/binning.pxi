@@ -6,29 +6,23 @@
 cdef enum:
     N_CELLS = 1 << 16
     SIGN_CELL = 1 << 15
-    INFINITE_CELL = 0x7F80
+    NAN_CELLS = 127  # at each end, beyond the infinities
     SAMPLE_SIZE = 4096
 
 
-cdef inline uint32_t cell_of(double value, double centre, double scale) noexcept nogil:
-    cdef float distance = <float>((value - centre) * scale + 0.0)
+cdef inline uint32_t cell_of(const Edges* edges, double value) noexcept nogil:
+    cdef float distance = <float>((value - edges.centre) * edges.scale + 0.0)
     cdef uint32_t bits
     memcpy(&bits, &distance, sizeof(bits))
-    return bits >> 16
-
-
-cdef inline uint16_t cell_rank(const Edges* edges, double value) noexcept nogil:
-    """The cell, renumbered in order of value."""
-    cdef uint32_t number = cell_of(value, edges.centre, edges.scale)
-    return <uint16_t>(~number if number >= SIGN_CELL else number + SIGN_CELL)
+    return (bits >> 16) ^ (N_CELLS - 1 if bits >> 31 else SIGN_CELL)  # negative floats run backwards
 
 
 cdef double lower_edge(const Coding* coding, intp code) noexcept nogil:
     """About where a bin's values start. Those of the bin of missing values start where the others end."""
     if code == 0 or code == coding.n_bins - 1:
         return coding.edges.highest if code else coding.edges.lowest
-    cdef uint32_t rank = coding.edges.last_cell[code - 1] + 1
-    cdef uint32_t bits = (rank - SIGN_CELL) << 16 if rank >= SIGN_CELL else ~(rank << 16)
+    cdef uint32_t first = coding.edges.last_cell[code - 1] + 1
+    cdef uint32_t bits = (first - SIGN_CELL) << 16 if first >= SIGN_CELL else ~(first << 16)
     cdef float distance
     memcpy(&distance, &bits, sizeof(bits))
     return coding.edges.centre + distance / coding.edges.scale
@@ -47,20 +41,20 @@ cdef intp choose_edges(Edges* edges, const double* sample, intp n) noexcept nogi
     edges.lowest, edges.highest = sample[0] if n else 0, sample[n - 1] if n else 0
     cdef intp n_cells = 1, n_bins = 0, first = 0
     for i in range(1, n):
-        n_cells += cell_rank(edges, sample[i]) != cell_rank(edges, sample[i - 1])
+        n_cells += cell_of(edges, sample[i]) != cell_of(edges, sample[i - 1])
 
     while first < n or n_bins == 0:
         size = (n - first) / max(MAX_BINS - 12.0 - n_bins, 1.0)
         size = 1 if n_cells < MAX_BINS else min(size, 1 + min(first, n - first) / 2.0)
         end = n if n_bins == MAX_BINS - 2 else first
         while end < n and end - first < size:
-            i, rank = end, cell_rank(edges, sample[end])
-            while i < n and cell_rank(edges, sample[i]) == rank:
+            i, own_cell = end, cell_of(edges, sample[end])
+            while i < n and cell_of(edges, sample[i]) == own_cell:
                 i += 1
             if end > first and i - end >= size:
                 break
             end = i
-        edges.last_cell[n_bins] = cell_rank(edges, sample[end - 1]) if end < n else N_CELLS - 1
+        edges.last_cell[n_bins] = cell_of(edges, sample[end - 1]) if end < n else N_CELLS - 1
         edges.value[n_bins] = sample[first] if n else 0
         edges.is_mixed[n_bins] = end - first < 2 or sample[first] != sample[end - 1] or n_cells > n // 2
         edges.has_pure_bins |= not edges.is_mixed[n_bins]
@@ -90,82 +84,60 @@ cdef int choose_bins(Workspace* space, Coding* coding, const ColumnView* view, i
 
 
 cdef void fill_lookup(const Coding* coding, uint8_t* lookup) noexcept nogil:
+    """The code of each cell."""
     cdef intp first = 0, end
     for code in range(coding.n_bins - 1):
         end = coding.edges.last_cell[code] + 1
-        low = max(first, <intp>SIGN_CELL)
-        if end > low:
-            memset(lookup + low - SIGN_CELL, <int>code, end - low)
-        low = min(end, <intp>SIGN_CELL)
-        if first < low:  # negative cells run backwards
-            memset(lookup + N_CELLS - low, <int>code, low - first)
+        memset(lookup + first, <int>code, end - first)
         first = end
-    memset(lookup + INFINITE_CELL + 1, <int>coding.n_bins - 1, SIGN_CELL - INFINITE_CELL - 1)
-    memset(lookup + SIGN_CELL + INFINITE_CELL + 1, <int>coding.n_bins - 1, SIGN_CELL - INFINITE_CELL - 1)
+    memset(lookup, <int>coding.n_bins - 1, NAN_CELLS)
+    memset(lookup + N_CELLS - NAN_CELLS, <int>coding.n_bins - 1, NAN_CELLS)
 
 
-cdef inline void code_block(
-    const Coding* coding, ColumnView view, intp first, intp n, const uint8_t* lookup,
-    uint8_t* is_mixed,
+cdef inline void bin_rows(
+    const Coding* coding, ColumnView view, intp first, intp n, const uint8_t* lookup, uint8_t* is_mixed
 ) noexcept nogil:
     cdef uint8_t* codes = <uint8_t*>coding.by_column.first + first
-    cdef double centre = coding.edges.centre, scale = coding.edges.scale
     cdef intp missing_code = coding.n_bins - 1
     cdef double values[GATHER_ROWS]
     cdef uint32_t cells[GATHER_ROWS]
     read_block(view, first, n, values)
     for i in range(n):  # a loop of its own, which the compiler vectorises
-        cells[i] = cell_of(values[i], centre, scale)
-    for block in range(n >> 2):
-        for i in range(4):
-            codes[4 * block + i] = lookup[cells[4 * block + i]]
-    for i in range(n & -4, n):
+        cells[i] = cell_of(coding.edges, values[i])
+    for i in range(n):
         codes[i] = lookup[cells[i]]
     for i in range(n if coding.edges.has_pure_bins else 0):  # the sample only suggested them
         if values[i] != coding.value[codes[i]] and not is_mixed[codes[i]] and codes[i] != missing_code:
             is_mixed[codes[i]] = True
 
 
-cdef inline void copy_codes(Codes codes, Codes copies, intp first, intp end) noexcept nogil:
-    if copies.first == codes.first:
-        return
-    while first + 8 <= end and copies.size == 1:
-        for i in range(8):  # for the compiler to unroll
-            (<uint8_t*>copies.first)[(first + i) * copies.step] = codes.first[first + i]
-        first += 8
-    for row in range(first, end):
-        store_code(copies, row, code_of(codes, row))
-
-
-cdef int note_mixed_bins(const Coding* coding, const uint8_t* is_mixed) except -1 with gil:
-    """The GIL serves as a lock."""
-    cdef intp code
-    for code in range(MAX_BINS):
-        (<uint8_t*>coding.is_mixed)[code] |= is_mixed[code]
-
-
-cdef int code_rows(
-    Workspace* space, Coding* codings, const ColumnView* views, intp n_columns, intp first_row,
-    intp end_row,
+cdef int code_group(
+    Workspace* space, const Coding* codings, const ColumnView* views, const int32_t* n_levels, intp n_columns,
+    intp first, intp end_row,
 ) except -1 nogil:
+    """What `CodedTable.code_rows` does, for a few columns."""
     cdef uint8_t is_mixed[COLUMN_GROUP][MAX_BINS]
-    while n_columns:
-        n = min(<intp>COLUMN_GROUP, n_columns)
-        memset(is_mixed, False, n * MAX_BINS)
-        for i in range(n):
+    cdef uint8_t* lookups = NULL
+    memset(is_mixed, False, n_columns * MAX_BINS)
+    for i in range(n_columns):
+        if codings[i].kind == BINNED:
+            lookups = <uint8_t*>reserve(&space.scratch.lookup, n_columns * N_CELLS)
+            fill_lookup(&codings[i], lookups + i * N_CELLS)
+    while first < end_row:
+        end = min(first + GATHER_ROWS, end_row)
+        for i in range(n_columns):
+            codes, copies = codings[i].by_column, codings[i].by_row
             if codings[i].kind == BINNED:
-                lookups = <uint8_t*>reserve(&space.scratch.lookup, n * N_CELLS)
-                fill_lookup(&codings[i], lookups + i * N_CELLS)
-        lookups, block = <uint8_t*>space.scratch.lookup.data, first_row
-        while block < end_row:
-            end = min(block + GATHER_ROWS, end_row)
-            for i in range(n):
-                if codings[i].kind == BINNED:
-                    code_block(&codings[i], views[i], block, end - block, lookups + i * N_CELLS, is_mixed[i])
-                copy_codes(codings[i].by_column, codings[i].by_row, block, end)
-            check_interrupts(space, GATHER_ROWS * n)
-            block = end
-        for i in range(n):
-            if codings[i].kind == BINNED and codings[i].edges.has_pure_bins:
-                note_mixed_bins(&codings[i], is_mixed[i])
-        codings, views, n_columns = codings + n, views + n, n_columns - n
+                bin_rows(&codings[i], views[i], first, end - first, lookups + i * N_CELLS, is_mixed[i])
+            elif codings[i].kind == RANKED and n_levels[i]:
+                code_levels(codes, views[i], n_levels[i], first, end)
+            for row in range(first, end if copies.first != codes.first else first):
+                store_code(copies, row, code_of(codes, row))
+        check_interrupts(space, GATHER_ROWS * n_columns)
+        first = end
+    if lookups == NULL:
+        return 0
+    with gil:  # as a lock, since other threads have other rows
+        for i in range(n_columns):
+            for code in range(codings[i].n_bins if codings[i].kind == BINNED else 0):
+                (<uint8_t*>codings[i].is_mixed)[code] |= is_mixed[i][code]

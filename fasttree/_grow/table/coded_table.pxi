@@ -89,19 +89,15 @@ cdef class CodedTable(ArrayKeeper):
         """Rank those of some columns that have few enough values, and choose bins for the other numbers."""
         cdef WorkspaceOwner owner = WorkspaceOwner()
         cdef const ColumnView* views = self.table.views
-        cdef intp n_rows = self.table.n_rows
         self.owns_codes = True
         with nogil:
             while first < end:
                 n = min(COLUMN_GROUP, end - first) if views[first].stride > 8 else 1
                 if most_ranks >= 0:
-                    rank_group(
-                        &owner.space, self.codings + first, views + first, self.levels + first, n, n_rows,
-                        most_ranks,
-                    )
+                    rank_group(&owner.space, &self.table, self.levels, first, first + n, most_ranks)
                 for column in range(first, first + n if bins_others else first):
                     if self.codings[column].kind == UNCODED and not self.levels[column]:
-                        choose_bins(&owner.space, &self.codings[column], &views[column], n_rows)
+                        choose_bins(&owner.space, &self.codings[column], &views[column], self.table.n_rows)
                 first += n
 
     def ranks(self, intp column):
@@ -112,35 +108,21 @@ cdef class CodedTable(ArrayKeeper):
         data = (<const char*>codes.first)[:self.table.n_rows * codes.size]
         return np.frombuffer(data, np.uint8 if codes.size == 1 else np.uint16)
 
-    @property
-    def n_uncoded(self):
-        cdef intp n = 0
-        for column in range(self.n_columns):
-            n += self.codings[column].kind == UNCODED
-        return n
-
-    def widen_codes(self):
-        """Give all ranked columns codes of one size, so that any few can be summed together."""
-        cdef intp size = 1
-        for column in range(self.n_columns):
-            size = max(size, self.codings[column].by_column.size)
-        for column in range(self.n_columns if size > 1 else 0):
-            if self.codings[column].by_column.size == 1:
-                with nogil:
-                    widen_codes(&self.codings[column], self.table.n_rows)
+    def has_bins(self):
+        return any([self.codings[column].kind == BINNED for column in range(self.n_columns)])
 
     def lay_out(self, intp most_bins, bint is_by_row):
         """Give a place in the histogram to each binned column, and each ranked one of so many bins."""
         cdef Table* table = &self.table
         cdef int32_t* unranked = <int32_t*>self.keep_zeros(self.n_columns * sizeof(int32_t))
-        cdef intp size = 1, n_coded = 0, n_binned = 0
+        cdef intp size = 1, n_binned = 0
         table.unranked = unranked
         for column in range(self.n_columns):
             coding = &self.codings[column]
             unranked[table.n_unranked], coding.first_bin = <int32_t>column, -1
             table.n_unranked += coding.kind != RANKED
             n_binned += coding.kind == BINNED
-            size, n_coded = max(size, coding.by_column.size), n_coded + (coding.kind != UNCODED)
+            size = max(size, coding.by_column.size)
             if coding.kind == BINNED or coding.kind == RANKED and coding.n_bins <= most_bins:
                 coding.first_bin, table.n_bins = table.n_bins, table.n_bins + coding.n_bins
                 table.n_histogram_columns += 1
@@ -154,19 +136,25 @@ cdef class CodedTable(ArrayKeeper):
             if self.codings[column].kind == BINNED:
                 self.codings[column].by_column = self.codings[column].by_row = Codes(rows, 1, 1)
                 rows += table.n_rows
-        if is_by_row and n_coded:
-            # Ranked columns come first, all with codes of one size. A bin's code takes a byte.
-            table.row_size = (n_coded - n_binned) * size + n_binned + (n_binned & (size - 1))
+        # In a row, the ranked columns come first, all with codes of one size. A bin's code takes a byte.
+        cdef intp ranks_size = (self.n_columns - table.n_unranked) * size
+        if is_by_row and ranks_size + n_binned:
+            table.row_size = ranks_size + n_binned + (n_binned & (size - 1))
             table.codes_by_row = rows = self.keep_bytes(table.n_rows * table.row_size + CACHE_LINE)
+            bins = rows + ranks_size
             for column in range(self.n_columns):
                 if self.codings[column].kind == RANKED:
                     self.codings[column].by_row, rows = Codes(rows, table.row_size, size), rows + size
-            for column in range(self.n_columns):
-                if self.codings[column].kind == BINNED:
-                    self.codings[column].by_row, rows = Codes(rows, table.row_size, 1), rows + 1
+                elif self.codings[column].kind == BINNED:
+                    self.codings[column].by_row, bins = Codes(bins, table.row_size, 1), bins + 1
 
     def code_rows(self, intp first, intp end):
-        """Code some rows of the binned columns, and copy all their codes to the layout by rows."""
+        """Code some rows of the binned columns and the categories. Copy all codes to the layout by rows."""
         cdef WorkspaceOwner owner = WorkspaceOwner()
+        cdef const ColumnView* views = self.table.views
+        cdef intp i = 0
         with nogil:
-            code_rows(&owner.space, self.codings, self.table.views, self.n_columns, first, end)
+            while i < self.n_columns:
+                n = min(<intp>COLUMN_GROUP, self.n_columns - i)
+                code_group(&owner.space, self.codings + i, views + i, self.levels + i, n, first, end)
+                i += n
