@@ -159,23 +159,21 @@ cdef class ShardAccumulator(Worker):
         """Sum the parts of the bins that are being narrowed, and return the rows of the others."""
         cdef const Node* node = &self.node
         cdef Buffer* fetched = &self.space.scratch.fetched
-        cdef const Coding* codings = node.plan.table.codings
-        asked = np.asarray(questions)
-        cdef const int32_t[::1] columns = np.unique(asked["column"])
-        # For each of those columns, the first question about each code, and then the end of the last's.
-        cdef const intp[:, ::1] starts = np.searchsorted(
-            asked["column"].astype(np.int64) * MAX_BINS + asked["code"],
-            np.add.outer(np.asarray(columns, np.int64) * MAX_BINS, np.arange(MAX_BINS + 1)),
-        )
-        fetched.used = 0
-        with nogil:
-            for row in range(node.rows.n):
-                for i in range(columns.shape[0]):
-                    start = &starts[i, code_of(codings[columns[i]].by_row, node.rows.ids[row])]
-                    if start[0] == start[1]:
-                        continue
-                    value = value_of(node, columns[i], row)
-                    question = find_question(&questions[start[0]], start[1] - start[0], value)
+        cdef int32_t* rows = <int32_t*>reserve(&self.space.scratch.asked_rows, 4 * (node.rows.n + 1))
+        cdef const intp[::1] starts  # of a column's questions about each code, and then their end
+        cdef intp column, n, row
+        asked, fetched.used = np.asarray(questions), 0
+        bins = asked["column"].astype(np.intp) * MAX_BINS + asked["code"]
+        for column in np.unique(asked["column"]):
+            starts = bins.searchsorted(column * MAX_BINS + np.arange(MAX_BINS + 1))
+            codes, n = node.plan.table.codings[column].by_row, 0
+            with nogil:
+                for row in range(node.rows.n):  # a loop of its own, which has no branch to mispredict
+                    code, rows[n] = code_of(codes, node.rows.ids[row]), <int32_t>row
+                    n += starts[code] < starts[code + 1]
+                for row in rows[:n]:
+                    value, code = value_of(node, column, row), code_of(codes, node.rows.ids[row])
+                    question = find_question(&questions[starts[code]], starts[code + 1] - starts[code], value)
                     if question != NULL and question.n_parts:
                         part = question.first_part + part_of(question, value)
                         add_row(node, &parts[part, 0], row, NULL)
@@ -185,5 +183,5 @@ cdef class ShardAccumulator(Worker):
                         (<Fetched*>append(fetched, sizeof(Fetched)))[0] = Fetched(
                             value, node.rows.targets[row], weight_of(node, row), question - &questions[0]
                         )
-                check_interrupts(&self.space, columns.shape[0])
+                check_interrupts(&self.space, node.rows.n)
         return np.frombuffer(fetched.data[:fetched.used] if fetched.used else b"", FETCHED)
