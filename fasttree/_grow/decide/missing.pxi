@@ -4,12 +4,11 @@
 ctypedef int (*Pass)(Scan*, const void*) except -1 nogil
 
 
-cdef inline void start_left(Scan* scan, double* stats) noexcept nogil:
-    """The left side before any known value has joined it."""
+cdef inline void start_left(Scan* scan) noexcept nogil:
+    """Put in `scan.start` the left side before any known value has joined it."""
+    clear(scan.start, scan.node.width)
     if scan.missing_side == 0:
-        copy(stats, scan.missing, scan.node.width)
-    else:
-        clear(stats, scan.node.width)
+        copy(scan.start, scan.missing, scan.node.width)
 
 
 cdef inline int try_missing_sides(Scan* scan, Pass try_cuts, const void* column) except -1 nogil:
@@ -32,12 +31,18 @@ cdef inline int try_missing_sides(Scan* scan, Pass try_cuts, const void* column)
         copy(scan.node.split.left, scan.other_left, scan.node.width)
 
 
-cdef inline int try_known_against_missing(Scan* scan) except -1 nogil:
-    if scan.missing_side != 1:
-        return 0
-    combine(scan.left, scan.total, -1, scan.missing, scan.node.width)
+cdef inline int try_cut_at_infinity(Scan* scan) except -1 nogil:
+    """`scan.left` holds all the known values."""
+    cdef double drawn = scan.drawn
     scan.bin, scan.drawn = -1, NAN
-    return try_cut(scan, at_value(INFINITY), at_value(INFINITY))
+    try_cut(scan, at_value(INFINITY), at_value(INFINITY))
+    scan.drawn = drawn
+
+
+cdef inline int try_known_against_missing(Scan* scan) except -1 nogil:
+    if scan.missing_side == 1:
+        combine(scan.left, scan.total, -1, scan.missing, scan.node.width)
+        try_cut_at_infinity(scan)
 
 
 cdef inline int heavier_branch(double left, double right) noexcept nogil:

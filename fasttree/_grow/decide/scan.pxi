@@ -82,30 +82,29 @@ cdef struct Scan:
     const int8_t* row_sides  # absolute error scores rows, not statistics
 
 
-cdef void count_positive_targets(const Node* node, double* stats) noexcept nogil:
+cdef double* with_positive_counts(const Node* node, double* stats) noexcept nogil:
+    """Copy the node's statistics, with each output's number of positive targets for its spread."""
     cdef intp n_outputs = node.plan.n_outputs, n
+    copy(stats, node.stats, node.width)
     for output in range(n_outputs):
         n = 0
         for row in range(node.rows.n):
             n += node.rows.targets[row * n_outputs + output] > 0
         stats[SPREAD + 2 * output] = n
+    return stats
 
 
 cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* scan) except -1 nogil:
     cdef intp width = node.width
-    scan.missing = <double*>reserve(&space.scratch.statistics, 13 * width * sizeof(double))
-    scan.total, scan.left = scan.missing + width, scan.missing + 2 * width
-    scan.right = scan.missing + 3 * width
-    scan.start, scan.spare = scan.missing + 4 * width, scan.missing + 5 * width
-    scan.squares, scan.has_squares = scan.missing + 8 * width, False
-    scan.space, scan.node, scan.detail, scan.lost = space, node, detail, scan.missing + 9 * width
-    scan.lists_candidates, scan.terms, scan.lower_bound, scan.perfect = False, NULL, -DBL_MAX, node_cost(node)
-    scan.other_left, scan.has_labels = scan.missing + 10 * width, False
-    scan.whole = node.stats
+    cdef double* sets = <double*>reserve(&space.scratch.statistics, 13 * width * sizeof(double))
+    scan.missing, scan.total, scan.left, scan.right = sets, sets + width, sets + 2 * width, sets + 3 * width
+    scan.start, scan.other_left, scan.lost = sets + 4 * width, sets + 5 * width, sets + 6 * width
+    scan.squares, scan.packed_total, scan.spare = sets + 7 * width, sets + 8 * width, sets + 10 * width
+    scan.space, scan.node, scan.detail, scan.whole = space, node, detail, node.stats
     if node.plan.criterion.needs_positive_means:
-        scan.whole = <double*>memcpy(scan.missing + 11 * width, node.stats, width * sizeof(double))
-        count_positive_targets(node, scan.whole)
-    scan.packs, scan.packed_total = -1, scan.missing + 12 * width
+        scan.whole = with_positive_counts(node, sets + 9 * width)
+    scan.lists_candidates = scan.has_squares = scan.has_labels = False
+    scan.lower_bound, scan.perfect, scan.packs, scan.terms = -DBL_MAX, node_cost(node), -1, NULL
     scan.tolerance = rounding_error(node)
     scan.wide_error = (1e6 if node.is_plain else 1000) * scan.tolerance
     if node.plan.choice == RELEASE8:
@@ -132,14 +131,6 @@ cdef inline ScoredLevel* add_levels(Scan* scan, intp n) except NULL nogil:
     cdef Buffer* levels = &scan.space.scratch.levels
     scan.best.first_level, scan.best.n_levels = levels.used // sizeof(ScoredLevel), n
     return <ScoredLevel*>append(levels, n * sizeof(ScoredLevel))
-
-
-cdef inline const double* terms_of(Scan* scan) except NULL nogil:
-    cdef intp n = scan.node.rows.n
-    if scan.terms == NULL:
-        scan.terms = <double*>aligned(reserve(&scan.space.scratch.terms, 4 * n * sizeof(double) + CACHE_LINE))
-        spell_out_rows(scan.node, 0, n, scan.terms)
-    return scan.terms
 
 
 cdef inline void start_column(Scan* scan, intp column) noexcept nogil:

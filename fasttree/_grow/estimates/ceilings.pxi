@@ -65,18 +65,12 @@ cdef inline double parted_terms(const Node* node, double left, double total) noe
     return weight_log_weight(node, left) + weight_log_weight(node, total - left)
 
 
-cdef struct TwoClasses:  # whole counts, whose entropy comes from a table
-    const double* n_log_n
-    intp n_first, n_second
-    double base
-
-
-cdef inline double entropy_gain(TwoClasses total, intp first, intp second) noexcept nogil:
-    """Of a left side with so many rows of each class."""
-    cdef const double* n_log_n = total.n_log_n
-    cdef intp other_first = total.n_first - first, other_second = total.n_second - second
+cdef inline double entropy_gain(const Scan* scan, intp first, intp second) noexcept nogil:
+    """Of a left side with so many rows of each of two classes."""
+    cdef const double* n_log_n = scan.node.plan.n_log_n
+    cdef intp other_first = <intp>scan.total[CLASSES] - first, other_second = <intp>scan.total[SUM] - second
     return (
         (n_log_n[first] + n_log_n[second] - n_log_n[first + second])
         + (n_log_n[other_first] + n_log_n[other_second] - n_log_n[other_first + other_second])
-        - total.base
+        - scan.base
     )

@@ -1,4 +1,6 @@
 # Bounds on what a cut inside each bin could gain, and the bins that they leave open.
+#
+# Each cut between bins that is met on the way raises `scan.lower_bound`.
 
 cdef enum:
     REFINE_ROWS = 512
@@ -28,137 +30,106 @@ cdef inline double corner_bound(Scan* scan, const double* stats, intp slot) noex
     return proxy(scan.node, left) + proxy(scan.node, right) - scan.base
 
 
+cdef inline void raise_lower_bound(Scan* scan, double gain) noexcept nogil:
+    """To a gain that the best cut surely exceeds, however this one was rounded."""
+    scan.lower_bound = max(scan.lower_bound, gain - 10 * scan.wide_error)
+
+
 cdef inline double mirrored_error(const Scan* scan, double gain) noexcept nogil:
     """How far below this split a tied one may score, in a column that puts the lighter side on the right."""
     cdef double lighter = max(min(scan.left[WEIGHT], scan.right[WEIGHT]), DBL_MIN)
-    if scan.node.rows.weights == NULL:
-        return 0
-    return fabs(gain) * min(4e-15 * scan.total[WEIGHT] / lighter, 1.0)
+    cdef double part = min(4e-15 * scan.total[WEIGHT] / lighter, 1.0)
+    return fabs(gain) * part if scan.node.rows.weights != NULL else 0
 
 
-cdef double bound_bins(
-    Scan* scan, const double* bins, intp n_bins, const uint8_t* is_mixed, double* upper_bounds,
-    double lower_bound,
-) except? -1 nogil:
-    """Add bins to `scan.left`, and raise their upper bounds. Return the lower bound, raised too.
-
-    Without `is_mixed`, all are mixed.
-    """
+cdef int bound_bins(
+    Scan* scan, const double* bins, intp n_bins, const uint8_t* is_mixed, double* upper_bounds
+) except -1 nogil:
+    """Bound the bins that follow the known rows in `scan.start`. Without `is_mixed`, all are mixed."""
     cdef const Node* node = scan.node
     cdef intp width = node.width
     cdef double total = scan.total[WEIGHT]
-    combine(scan.right, scan.total, -1, scan.left, width)
-    proxy_left = proxy(node, scan.left)
-    gain = proxy_left + proxy(node, scan.right) - scan.base
-    for code in range(n_bins):
-        stats = bins + code * width
-        if not stats[ROWS]:
-            continue
-        before, proxy_before, gain_before = scan.left[WEIGHT], proxy_left, gain
-        add(scan.left, stats, width)
-        combine(scan.right, scan.total, -1, scan.left, width)
-        after = scan.right[WEIGHT] if scan.right[ROWS] else 0
-        proxy_left, proxy_right = proxy(node, scan.left), proxy(node, scan.right) if after else 0
-        gain = proxy_left + proxy_right - scan.base
-        if gain > lower_bound:
-            lower_bound = max(lower_bound, score(scan) - mirrored_error(scan, gain))
-
-        if not (  # the size limits allow no cut in or beside this bin
-            is_large_enough(scan, scan.left[ROWS], scan.left[WEIGHT])
-            and is_large_enough(scan, scan.right[ROWS] + stats[ROWS], after + stats[WEIGHT])
-        ):
-            continue
-        bound = REFUSED
-        if (is_mixed == NULL or is_mixed[code]) and stats[ROWS] > 1:
-            # However the bin is cut, the rows on either side of it cost what they cost alone.
-            bound = additive_cost(node, stats) + proxy_before + proxy_right - scan.base
-        if bound >= lower_bound and node.plan.criterion.is_quadratic and min(before, after) > 1e-9 * total:
-            # A partial sum strays from its straight line by at most the root of this.
-            stray = stats[WEIGHT] * cost(node, stats) / 4
-            bound = min(bound, max(
-                stray_bound(gain_before, stray, before, total - before),
-                stray_bound(gain, stray, total - after, after),
-            ))
-        if bound >= lower_bound and node.plan.n_classes and is_scalar(node):
-            bound = min(bound, max(
-                corner_bound(scan, stats, CLASSES), corner_bound(scan, stats, CLASSES + 1)
-            ))
-        upper_bounds[code] = max(upper_bounds[code], bound, gain_before, gain)
-    return lower_bound
-
-
-cdef double bound_afresh(
-    Scan* scan, const double* bins, intp n_bins, const uint8_t* is_mixed, double* upper_bounds,
-    double lower_bound,
-) except? -1 nogil:
-    """The same for the bins after the known rows in `scan.start`, with any missing values on either side."""
-    cdef intp side, code
+    cdef bint is_quadratic = node.plan.criterion.is_quadratic
     for code in range(n_bins):
         upper_bounds[code] = REFUSED
-    for side in range(1 + (scan.missing_side == 1)):
-        combine(scan.left, scan.start, side, scan.missing, scan.node.width)
-        lower_bound = bound_bins(scan, bins, n_bins, is_mixed, upper_bounds, lower_bound)
-    check_interrupts(scan.space, n_bins * scan.node.width)
-    return lower_bound
+    for adds_missing in range(2 if scan.missing_side == 1 else 1):
+        combine(scan.left, scan.start, adds_missing, scan.missing, width)
+        combine(scan.right, scan.total, -1, scan.left, width)
+        proxy_left = proxy(node, scan.left)
+        gain = proxy_left + proxy(node, scan.right) - scan.base
+        for code in range(n_bins):
+            stats = bins + code * width
+            if not stats[ROWS]:
+                continue
+            before, proxy_before, gain_before = scan.left[WEIGHT], proxy_left, gain
+            add(scan.left, stats, width)
+            combine(scan.right, scan.total, -1, scan.left, width)
+            after = scan.right[WEIGHT] if scan.right[ROWS] else 0
+            proxy_left, proxy_right = proxy(node, scan.left), proxy(node, scan.right) if after else 0
+            gain = proxy_left + proxy_right - scan.base
+            if gain > scan.lower_bound:
+                raise_lower_bound(scan, score(scan) - mirrored_error(scan, gain))
+
+            if not (  # the size limits allow no cut in or beside this bin
+                is_large_enough(scan, scan.left[ROWS], scan.left[WEIGHT])
+                and is_large_enough(scan, scan.right[ROWS] + stats[ROWS], after + stats[WEIGHT])
+            ):
+                continue
+            bound = REFUSED
+            if (is_mixed == NULL or is_mixed[code]) and stats[ROWS] > 1:
+                # However the bin is cut, the rows on either side of it cost what they cost alone.
+                bound = additive_cost(node, stats) + proxy_before + proxy_right - scan.base
+            if bound >= scan.lower_bound and is_quadratic and min(before, after) > 1e-9 * total:
+                # A partial sum strays from its straight line by at most the root of this.
+                stray = stats[WEIGHT] * cost(node, stats) / 4
+                at_start = stray_bound(gain_before, stray, before, total - before)
+                bound = min(bound, max(at_start, stray_bound(gain, stray, total - after, after)))
+            if bound >= scan.lower_bound and node.plan.n_classes and is_scalar(node):
+                bound = min(bound, max(corner_bound(scan, stats, CLASSES), corner_bound(scan, stats, SUM)))
+            upper_bounds[code] = max(upper_bounds[code], bound, gain_before, gain)
+    return check_interrupts(scan.space, n_bins * width)
 
 
-cdef inline double lowered(const Scan* scan, double lower_bound) noexcept nogil:
-    """A gain that the best cut surely exceeds, however the lower bound was rounded."""
-    return max(lower_bound - 10 * scan.wide_error, -DBL_MAX)
-
-
-cdef double bound_runs(Scan* scan, intp column, double* upper_bounds, double lower_bound) except? -1 nogil:
+cdef int bound_runs(Scan* scan, intp column, double* upper_bounds) except -1 nogil:
     """Give each of a column's bins the bound of its run."""
-    cdef const Node* node = scan.node
-    cdef intp n_bins = node.plan.table.codings[column].n_bins - 1, width = node.width
+    cdef intp n_bins = scan.node.plan.table.codings[column].n_bins - 1, width = scan.node.width
     cdef intp n_runs = (n_bins + RUN_BINS - 1) // RUN_BINS
-    cdef double* runs = <double*>zeroed(
-        &scan.space.scratch.bounded.runs, n_runs * (width + 1) * sizeof(double)
-    )
-    cdef const double* bins = bins_of(node, column)
-    cdef double* run_bounds = runs + n_runs * width
+    cdef double* runs = <double*>zeroed(&scan.space.scratch.bounded.runs, n_runs * width * sizeof(double))
+    cdef const double* bins = bins_of(scan.node, column)
     for i in range(n_runs):
-        first = i * RUN_BINS
-        add_bins(runs + i * width, bins + first * width, min(RUN_BINS, n_bins - first), width)
+        add_bins(runs + i * width, bins + i * RUN_BINS * width, min(RUN_BINS, n_bins - i * RUN_BINS), width)
     start_mixed_column(scan, column)
-    lower_bound = bound_afresh(scan, runs, n_runs, NULL, run_bounds, lower_bound)
-    for i in range(n_bins):
-        upper_bounds[i] = run_bounds[<size_t>i // RUN_BINS]
+    bound_bins(scan, runs, n_runs, NULL, upper_bounds)
+    for i in reversed(range(n_bins)):
+        upper_bounds[i] = upper_bounds[<size_t>i // RUN_BINS]
     upper_bounds[n_bins] = REFUSED
-    return lower_bound
 
 
-cdef double bound_open_runs(
-    Scan* scan, intp column, double* upper_bounds, double lower_bound
-) except? -1 nogil:
+cdef int bound_open_runs(Scan* scan, intp column, double* upper_bounds) except -1 nogil:
     """Give each bin of those runs a bound of its own."""
     cdef const Coding* coding = &scan.node.plan.table.codings[column]
     cdef const double* bins = bins_of(scan.node, column)
-    cdef intp n_bins = coding.n_bins - 1, width = scan.node.width, n_added = 0, first = 0
+    cdef intp n_bins = coding.n_bins - 1, width = scan.node.width, n_added = 0
     start_mixed_column(scan, column)
-    while first < n_bins:
-        if upper_bounds[first] >= lowered(scan, lower_bound):
+    for i in range((n_bins + RUN_BINS - 1) // RUN_BINS):
+        first = i * RUN_BINS
+        if upper_bounds[first] >= scan.lower_bound:
             add_bins(scan.start, bins + n_added * width, first - n_added, width)
-            n_added, lower_bound = first, bound_afresh(
-                scan, bins + first * width, min(RUN_BINS, n_bins - first), coding.is_mixed + first,
-                upper_bounds + first, lower_bound,
-            )
-        first += RUN_BINS
-    return lower_bound
+            n_added, n = first, min(RUN_BINS, n_bins - first)
+            bound_bins(scan, bins + first * width, n, coding.is_mixed + first, upper_bounds + first)
 
 
-cdef double bound_columns(Scan* scan, double* upper_bounds, double lower_bound) except? -1 nogil:
-    """Fill in the upper bounds of the binned columns, and return a lower bound on the best gain."""
+cdef double bound_columns(Scan* scan, double* upper_bounds, double known_gain) except? -1 nogil:
+    """Fill in the upper bounds of the binned columns, and return the lower bound."""
     cdef const Coding* codings = scan.node.plan.table.codings
-    cdef const int32_t* columns = scan.node.columns
-    cdef int32_t column
-    for column in columns[:scan.node.n_columns]:
+    raise_lower_bound(scan, known_gain)
+    for column in scan.node.columns[:scan.node.n_columns]:
         if codings[column].kind == BINNED:
-            lower_bound = bound_runs(scan, column, upper_bounds + codings[column].first_bin, lower_bound)
-    for column in columns[:scan.node.n_columns]:
+            bound_runs(scan, column, upper_bounds + codings[column].first_bin)
+    for column in scan.node.columns[:scan.node.n_columns]:
         if codings[column].kind == BINNED:
-            lower_bound = bound_open_runs(scan, column, upper_bounds + codings[column].first_bin, lower_bound)
-    return lowered(scan, lower_bound)
+            bound_open_runs(scan, column, upper_bounds + codings[column].first_bin)
+    return scan.lower_bound
 
 
 cdef struct Refinement:  # a column that has bins to sort
@@ -175,10 +146,9 @@ cdef intp plan_refinements(
     """List the columns with open bins, and count the values in those. Without bounds, all are open."""
     cdef Buffer* refinements = &space.scratch.bounded.refinements
     cdef Refinement* refinement
-    cdef intp column, total = 0
+    cdef intp total = 0
     refinements.used = 0
-    for i in range(node.n_columns):
-        column = node.columns[i]
+    for column in node.columns[:node.n_columns]:
         coding, refinement = &node.plan.table.codings[column], NULL
         for code in range(coding.n_bins - 1 if coding.kind == BINNED else 0):
             if upper_bounds != NULL and upper_bounds[coding.first_bin + code] < lower_bound:
@@ -213,30 +183,22 @@ cdef inline intp count_blocks(const Node* node) noexcept nogil:
     return (node.rows.n + REFINE_ROWS - 1) // REFINE_ROWS
 
 
-cdef inline int32_t* collect_wanted(
-    Codes codes, const uint8_t* is_wanted, const int32_t* ids, intp first, intp last, int32_t* end
-) noexcept nogil:
-    cdef intp row = first
-    while row + 8 <= last:
-        for _ in range(8):  # for the compiler to unroll
-            end[0] = <int32_t>row
-            end, row = end + is_wanted[code_of(codes, ids[row])], row + 1
-    for row in range(row, last):
-        end[0] = <int32_t>row
-        end += is_wanted[code_of(codes, ids[row])]
-    return end
-
-
 cdef inline int32_t* collect_block(
     const Node* node, const Refinement* refinement, intp block, int32_t* end
 ) noexcept nogil:
     """Write at `end` the block's rows that lie in open bins, and return the new end."""
-    cdef Codes codes = refinement.codes
-    cdef intp first = block * REFINE_ROWS
-    cdef intp last = min(first + REFINE_ROWS, node.rows.n) if refinement.n_rows else 0
-    if codes.step == 1:  # constants, for the compiler to fold
-        return collect_wanted(Codes(codes.first, 1, 1), refinement.is_wanted, node.rows.ids, first, last, end)
-    return collect_wanted(codes, refinement.is_wanted, node.rows.ids, first, last, end)
+    cdef Codes codes = Codes(refinement.codes.first, refinement.codes.step, 1)
+    cdef const int32_t* ids = node.rows.ids
+    cdef intp row = block * REFINE_ROWS
+    cdef intp last = min(row + REFINE_ROWS, node.rows.n) if refinement.n_rows else 0
+    while row + 8 <= last:
+        for _ in range(8):  # for the compiler to unroll
+            end[0] = <int32_t>row
+            end, row = end + refinement.is_wanted[code_of(codes, ids[row])], row + 1
+    for row in range(row, last):
+        end[0] = <int32_t>row
+        end += refinement.is_wanted[code_of(codes, ids[row])]
+    return end
 
 
 cdef inline void gather_rows(

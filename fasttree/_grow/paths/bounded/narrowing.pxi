@@ -54,34 +54,28 @@ cdef int plan_parts(Workspace* space, Node* node, intp n_values) except -1 nogil
                 n_parts += n
 
 
-cdef inline intp part_within(const Parting* parting, double value) noexcept nogil:
+cdef inline int32_t part_within(const Parting* parting, double value) noexcept nogil:
     """Parts follow the order of the values, even where the bin's edges are infinite or wrong."""
     cdef double place = (value - parting.low) * parting.scale
-    return parting.first_part + <intp>min(place if place > 0 else 0, parting.last)
-
-
-cdef inline void sum_block(
-    const Node* node, const Refinement* refinement, intp block, double* parts
-) noexcept nogil:
-    cdef int32_t rows[REFINE_ROWS + 1]
-    cdef int32_t part_of_row[REFINE_ROWS]
-    cdef double values[REFINE_ROWS]
-    cdef const Parting* partings = partings_of(node, refinement.column)
-    cdef intp n = collect_block(node, refinement, block, rows) - rows
-    gather_rows(node, refinement.column, rows, n, values)
-    for i in range(n):
-        code = code_of(refinement.codes, node.rows.ids[rows[i]])
-        part_of_row[i] = <int32_t>part_within(&partings[code], values[i])
-    add_rows_to_bins(node, parts, part_of_row, rows, n)
+    return <int32_t>(parting.first_part + <intp>min(place if place > 0 else 0, parting.last))
 
 
 cdef int sum_blocks(
     Workspace* space, Refinements wanted, intp first, intp end, double* parts
 ) except -1 nogil:
     """Each block of rows is read across all the columns while it is in cache."""
+    cdef const Node* node = wanted.node
+    cdef int32_t rows[REFINE_ROWS + 1]
+    cdef int32_t part_of_row[REFINE_ROWS]
+    cdef double values[REFINE_ROWS]
     for block in range(first, end):
         for i in range(wanted.n_columns):
-            sum_block(wanted.node, &wanted.columns[i], block, parts)
+            partings, codes = partings_of(node, wanted.columns[i].column), wanted.columns[i].codes
+            n = collect_block(node, &wanted.columns[i], block, rows) - rows
+            gather_rows(node, wanted.columns[i].column, rows, n, values)
+            for j in range(n):
+                part_of_row[j] = part_within(&partings[code_of(codes, node.rows.ids[rows[j]])], values[j])
+            add_rows_to_bins(node, parts, part_of_row, rows, n)
         check_interrupts(space, 4 * REFINE_ROWS * wanted.n_columns)
 
 
@@ -94,8 +88,7 @@ cdef int sum_by_columns(Workspace* space, const void* details, intp first, intp 
 cdef int sum_by_rows(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
     cdef Refinements wanted = (<const Refinements*>details)[0]
     cdef intp n_slots = wanted.node.histogram.n_parts * wanted.node.width
-    cdef size_t size = n_slots * sizeof(double)
-    cdef double* own = <double*>aligned(zeroed(&space.scratch.bounded.own_parts, size + CACHE_LINE))
+    cdef double* own = <double*>aligned(zeroed(&space.scratch.bounded.own_parts, 8 * n_slots + CACHE_LINE))
     sum_blocks(space, wanted, first, end, own)
     with gil:  # as a lock
         add(wanted.node.histogram.parts, own, n_slots)
@@ -121,46 +114,38 @@ cdef int subtract_parts(Workspace* space, Node* larger, Node* smaller) except -1
     drop_parts(smaller)
 
 
-cdef double bound_parts(
-    Scan* scan, const Refinement* refinement, double* upper_bounds, double lower_bound
-) except? -1 nogil:
-    """Give each of a column's open bins the highest bound of its parts. Return the lower bound, raised."""
+cdef int bound_parts(Scan* scan, const Refinement* refinement, double* upper_bounds) except -1 nogil:
+    """Give each of a column's open bins the highest bound of its parts."""
     cdef const Node* node = scan.node
-    cdef intp column = refinement.column, width = node.width
+    cdef const Coding* coding = &node.plan.table.codings[refinement.column]
     cdef double part_bounds[MOST_PARTS]
-    start_mixed_column(scan, column)
-    for code in range(node.plan.table.codings[column].n_bins - 1):
+    start_mixed_column(scan, refinement.column)
+    for code in range(coding.n_bins - 1):
+        i = coding.first_bin + code
         if refinement.is_wanted[code]:
-            parting = &partings_of(node, column)[code]
-            n, upper_bounds[code] = <intp>parting.last + 1, REFUSED
-            lower_bound = bound_afresh(
-                scan, node.histogram.parts + parting.first_part * width, n, NULL, part_bounds, lower_bound
-            )
+            parting = &node.histogram.partings[i]
+            n, upper_bounds[i] = <intp>parting.last + 1, REFUSED
+            bound_bins(scan, node.histogram.parts + parting.first_part * node.width, n, NULL, part_bounds)
             for part in range(n):
-                upper_bounds[code] = max(upper_bounds[code], part_bounds[part])
-        add(scan.start, bins_of(node, column) + code * width, width)
-    return lower_bound
+                upper_bounds[i] = max(upper_bounds[i], part_bounds[part])
+        add(scan.start, node.histogram.bins + i * node.width, node.width)
 
 
-cdef double narrow(Scan* scan, double* upper_bounds, double lower_bound, intp n_values) except? -1 nogil:
-    """Bound the bins of the planned refinements afresh, and return the new lower bound.
+cdef int narrow(Scan* scan, double* upper_bounds, intp n_values) except -1 nogil:
+    """Bound the bins of the planned refinements afresh.
 
     Where most bins are open, they will be in the larger child too. Then all are narrowed, for it to inherit.
     """
     cdef Node* node = scan.node
-    cdef Workspace* space = scan.space
     cdef bint is_for_child = 4 * n_values > count_binned_cells(node) and not draws_columns(node.plan)
-    cdef double best = lower_bound
-    space.paths |= BOUNDED
+    scan.space.paths |= BOUNDED
     if node.histogram.partings == NULL:
         if is_for_child:
-            n_values = plan_refinements(space, node, NULL, 0)
-        plan_parts(space, node, n_values)
-        sum_parts(space, node)
-    cdef Refinements wanted = planned_refinements(space, node)
+            n_values = plan_refinements(scan.space, node, NULL, 0)
+        plan_parts(scan.space, node, n_values)
+        sum_parts(scan.space, node)
+    cdef Refinements wanted = planned_refinements(scan.space, node)
     for i in range(wanted.n_columns):
-        first_bin = node.plan.table.codings[wanted.columns[i].column].first_bin
-        best = bound_parts(scan, &wanted.columns[i], upper_bounds + first_bin, best)
+        bound_parts(scan, &wanted.columns[i], upper_bounds)
     if not is_for_child:
         drop_parts(node)
-    return max(lower_bound, lowered(scan, best))

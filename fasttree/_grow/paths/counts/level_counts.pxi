@@ -97,11 +97,8 @@ cdef intp search_lanes(Scan* scan, int32_t* columns, intp n) except -1 nogil:
     for i in range(n):
         if is_counted(node, columns[i]):
             lane = (codings[columns[i]].by_row.first - first.first) >> (first.size - 1)
-            if n_classes == 2:  # a constant, for the compiler to unroll
-                varies = score_level_counts(scan, columns[i], counts + lane, 2, n_codes)
-            else:
-                varies = score_level_counts(scan, columns[i], counts + lane, n_classes, n_codes)
-            columns[i] = columns[i] if varies else -1
+            if not score_level_counts(scan, columns[i], counts + lane, n_classes, n_codes):
+                columns[i] = -1
     scan.space.paths |= COUNTS
     check_interrupts(scan.space, n_codes * (node.rows.n + n_classes * LANES))
     return n

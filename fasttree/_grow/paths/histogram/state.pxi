@@ -17,4 +17,4 @@ cdef struct Histogram:
 
 
 cdef struct HistogramScratch:
-    Buffer counters, tile_terms, tile_rows, tile_codes, estimates, node_places, node_bins
+    Buffer counters, tile, codings, node_places, node_bins

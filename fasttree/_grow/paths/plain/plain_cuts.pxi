@@ -8,18 +8,16 @@ cdef inline void add_precisely(const Node* node, double* sums, const Entry* entr
         add_row(node, sums, row_of(entries[i]), sums + node.width)
 
 
-cdef int try_every_cut(Scan* scan, const void* column) except -1 nogil:
-    cdef const Ordering* ordering = <const Ordering*>column
+cdef int try_every_cut(Scan* scan, const Ordering* ordering) except -1 nogil:
     cdef const Node* node = scan.node
     cdef const Entry* entries = ordering.entries
-    cdef intp n = ordering.n_known, width = node.width, place, i
+    cdef intp n = ordering.n_known, width = node.width
     cdef double* left = <double*>zeroed(&scan.space.scratch.plain.sums, 4 * width * sizeof(double))
     cdef double* total = left + 2 * width
-    cdef double drawn = scan.drawn
     add_precisely(node, left, entries + n, ordering.n_missing * (scan.missing_side == 0))
     copy(total, left, 2 * width)
     add_precisely(node, total, entries, n + ordering.n_missing * (scan.missing_side == 1))
-    for place in range(n - (scan.missing_side != 1)):
+    for place in range(n if scan.missing_side == 1 else n - 1):
         add_precisely(node, left, entries + place, 1)
         if place < n - 1 and not can_cut(entries, place):
             continue
@@ -28,8 +26,6 @@ cdef int try_every_cut(Scan* scan, const void* column) except -1 nogil:
             scan.right[i] = (total[i] - left[i]) + (total[width + i] - left[width + i])
         if place < n - 1:
             try_cut(scan, at_row(entries[place]), at_row(entries[place + 1]))
-        else:  # the known values against the missing ones
-            scan.drawn = NAN
-            try_cut(scan, at_value(INFINITY), at_value(INFINITY))
+        else:
+            try_cut_at_infinity(scan)
         check_interrupts(scan.space, 4 * width)
-    scan.drawn = drawn

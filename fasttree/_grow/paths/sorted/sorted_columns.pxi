@@ -20,13 +20,10 @@ cdef int search_ordering(Scan* scan, Ordering* ordering) except -1 nogil:
         mark_known_rows(scan, ordering)
     if plan.n_levels[ordering.column]:
         search_listed_levels(scan, ordering)
-    elif plan.choice == RELEASE8:
-        ask_for_cases(scan)
-        try_cuts_with_penalty(scan, try_listed_cuts, ordering, count_listed_cuts(scan, ordering))
     else:
         if plan.random_cuts:
             keep_one_random_cut(scan, ordering)
-        try_missing_sides(scan, try_listed_cuts, ordering)
+        search_numbers(scan, try_listed_cuts, ordering, Steps(ordering.n_known, ordering.entries, NULL))
     return end_column(scan)
 
 
