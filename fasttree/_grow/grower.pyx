@@ -35,7 +35,7 @@ from libc.stdint cimport (
     uint32_t, uint64_t,
 )
 from libc.stdlib cimport free, malloc, realloc
-from libc.string cimport memchr, memcpy, memset
+from libc.string cimport memchr, memcpy, memmove, memset
 
 from .._data.dense cimport ColumnView, DenseColumns, cell
 from .._data.prefetch cimport prefetch

@@ -7,94 +7,54 @@ cdef enum:
 
 
 cdef int try_single_levels(Grouping* grouping) except -1 nogil:
-    cdef const double* costs = single_costs(grouping) if needs_costs(grouping) else NULL
     move_all_right(grouping)
-    cdef RunningSums none = grouping.running
+    cdef const double* costs = single_costs(grouping) if needs_costs(grouping.scan) else NULL
     for i in range(grouping.n):
         move_group(grouping, i, 0)
         try_subset(grouping, costs + 2 * i if costs != NULL else NULL)
         move_group(grouping, i, 1)
-        grouping.running = none
-
-
-cdef double estimate_prefixes(const Grouping* grouping, const Entry* order, double* estimates) noexcept nogil:
-    """Estimate each prefix's gain, as a sweep does, and return the estimate that is worth a true score."""
-    cdef const Scan* scan = grouping.scan
-    cdef Estimator estimator = make_estimator(scan)
-    cdef double top = scan.best_gain
-    cdef double left[4]
-    if estimator.last < 0 or scan.missing_side != MISSING or scan.trend or grouping.shrinks:
-        return REFUSED
-    clear(left, 4)
-    for i in range(grouping.n - 1):
-        add(left, grouping.groups[row_of(order[i]) if order != NULL else i].stats, 4)
-        estimates[i] = estimate_gain(&estimator, left)
-        if top < estimates[i] < INFINITY and fits_limits(scan, left[ROWS], left[WEIGHT]):
-            top = estimates[i]
-    return top - 2 * scan.wide_error
 
 
 cdef int try_prefixes(Grouping* grouping, const Entry* order) except -1 nogil:
-    cdef Workspace* space = grouping.scan.space
-    cdef double* estimates = <double*>reserve(&space.scratch.prefix_estimates, grouping.n * sizeof(double))
-    cdef double level = estimate_prefixes(grouping, order, estimates)
-    cdef const double* costs = prefix_costs(grouping, order) if needs_costs(grouping) else NULL
-    cdef intp n = grouping.n - 1
-    while level > REFUSED and n and estimates[n - 1] < level:
-        n -= 1
-    if n:
-        move_all_right(grouping)
-    for i in range(n):
+    cdef const double* costs = prefix_costs(grouping, order) if needs_costs(grouping.scan) else NULL
+    move_all_right(grouping)
+    for i in range(grouping.n - 1):
         move_group(grouping, row_of(order[i]) if order != NULL else i, 0)
-        if level == REFUSED or not estimates[i] < level:
-            try_subset(grouping, costs + 2 * i if costs != NULL else NULL)
-    return check_interrupts(space, 4 * grouping.n)
+        try_subset(grouping, costs + 2 * i if costs != NULL else NULL)
 
 
-cdef inline double typical_offset(const Node* node, intp slot) noexcept nogil:
-    """About the root mean square of the offsets that are summed in a slot."""
-    cdef double spread = node.stats[slot - 1] / node.stats[WEIGHT]
+cdef double place_by_mean(const Grouping* grouping, intp slot, double* means) noexcept nogil:
+    """Find each level's share of one class or mean of one output, and return their typical size."""
+    cdef const Node* node = grouping.scan.node
+    cdef double own
+    for i in range(grouping.n):
+        group = &grouping.groups[i]
+        own = group.stats[slot] if group.slots == NULL else 0
+        for place in range(group.n_stats if group.slots != NULL else 0):
+            own += group.stats[place] * (group.slots[place] == slot)
+        means[i] = own / max(group.stats[WEIGHT], DBL_MIN)
+        if grouping.shrinks:
+            means[i] = group.trust * (means[i] - grouping.means[slot])
+    cdef double spread = 1 if node.plan.n_classes else node.stats[slot - 1] / node.stats[WEIGHT]
     return sqrt(spread * node.centre[(slot - SUM) // 2] if node.plan.criterion.formula == POISSON else spread)
 
 
-cdef const Entry* order_by_mean(Grouping* grouping, intp slot) except NULL nogil:
-    """Order the levels by one class's share or one output's mean."""
-    cdef Scan* scan = grouping.scan
-    cdef Entry* order = <Entry*>reserve(&scan.space.scratch.group_order, 2 * grouping.n * sizeof(Entry))
-    cdef double* means = <double*>(order + grouping.n)
+cdef const Entry* order_levels(Grouping* grouping, intp slot) except NULL nogil:
+    """By their means in a slot or, for 0, along the component. Levels that tie keep their own order."""
+    cdef Workspace* space = grouping.scan.space
+    cdef Entry* order = <Entry*>reserve(&space.scratch.group_order, 2 * grouping.n * sizeof(Entry))
+    cdef double* places = <double*>(order + grouping.n)
+    cdef bint is_disordered = False, is_higher
     if slot == grouping.ordered_by:
         return order
     grouping.ordered_by = slot
-    for i in range(grouping.n):
-        group = &grouping.groups[i]
-        means[i] = sum_in(grouping, group, slot) / max(group.weight, DBL_MIN)
-        if grouping.shrinks:
-            means[i] = group.trust * (means[i] - grouping.means[slot])
-    return order_groups(
-        grouping, order, means, 1e-12 * (1 if scan.node.plan.n_classes else typical_offset(scan.node, slot))
+    cdef double error = (
+        1e-12 * place_by_mean(grouping, slot, places) if slot else 1e-9 * place_on_component(grouping, places)
     )
-
-
-cdef const Entry* order_by_component(Grouping* grouping) except NULL nogil:
-    """Order the levels along the direction in which their shrunk means differ most."""
-    cdef Scan* scan = grouping.scan
-    cdef Entry* order = <Entry*>reserve(&scan.space.scratch.group_order, 2 * grouping.n * sizeof(Entry))
-    cdef double* places = <double*>(order + grouping.n)
-    if grouping.ordered_by:
-        return order
-    grouping.ordered_by = -1
-    return order_groups(grouping, order, places, 1e-9 * place_on_component(grouping, places))
-
-
-cdef const Entry* order_groups(
-    Grouping* grouping, Entry* order, const double* means, double error
-) except NULL nogil:
-    """Means that only rounding parts are equal, and keep the order of their levels."""
-    cdef bint is_disordered = False, is_higher
-    sort_values(grouping.scan.space, order, grouping.n, means)
+    sort_values(space, order, grouping.n, places)
     order[0] = row_of(order[0])
     for i in range(1, grouping.n):
-        is_higher = means[row_of(order[i])] > means[row_of(order[i - 1])] + error
+        is_higher = places[row_of(order[i])] > places[row_of(order[i - 1])] + error
         order[i] = make_entry(key_of(order[i - 1]) + is_higher, row_of(order[i]))
         is_disordered |= order[i] < order[i - 1]
     if is_disordered:
@@ -103,64 +63,45 @@ cdef const Entry* order_groups(
 
 
 cdef int try_all_subsets(Grouping* grouping) except -1 nogil:
-    """In Gray-code order, so that each differs from the last by one level."""
-    cdef intp i
+    """In Gray-code order, so that each differs from the last by one level. The first level stays left."""
+    cdef intp n_subsets = 1 << (grouping.n - 1)
     move_all_right(grouping)
-    move_group(grouping, 0, 0)
-    try_subset(grouping, NULL)
-    for step in range(1, 1 << (grouping.n - 1)):
-        i = 1
-        while not step >> (i - 1) & 1:
-            i += 1
+    for step in range(n_subsets):
+        i = lowest_bit(step) + 1 if step else 0
         move_group(grouping, i, 1 - grouping.sides[i])
-        if step ^ (step >> 1) != (1 << (grouping.n - 1)) - 1:
+        if step ^ (step >> 1) != n_subsets - 1:
             try_subset(grouping, NULL)
-    return check_interrupts(grouping.scan.space, grouping.scan.node.width << grouping.n)
 
 
 cdef int try_likely_subsets(Grouping* grouping) except -1 nogil:
     """Each level against the rest, and the prefixes by each of the heaviest classes or widest outputs."""
     cdef const Node* node = grouping.scan.node
-    cdef intp step = 1 if node.plan.n_classes else 2, n_tried = 0
-    cdef intp tried[ORDERINGS_TRIED]
+    cdef intp step = slot_step(node), n = (node.width - CLASSES) // step, heaviest = 0
+    cdef double* untried = grouping.scan.spare
     try_single_levels(grouping)
-    while n_tried < ORDERINGS_TRIED:
-        heaviest, slot = 0, CLASSES
-        while slot < node.width:
-            if node.stats[slot] > (node.stats[heaviest] * (1 + 1e-12) if heaviest else 0):
-                for i in range(n_tried):
-                    if tried[i] == slot:
-                        break
-                else:
-                    heaviest = slot
-            slot += step
-        if not heaviest:
-            break
-        tried[n_tried] = heaviest
-        n_tried += 1
-        try_prefixes(grouping, order_by_mean(grouping, heaviest + step - 1))
+    for i in range(n):
+        untried[i] = node.stats[CLASSES + i * step]
+    for _ in range(ORDERINGS_TRIED):
+        for i in range(n):
+            if i == 0 or untried[i] > untried[heaviest] * (1 + 1e-12):
+                heaviest = i
+        if untried[heaviest] > 0:
+            try_prefixes(grouping, order_levels(grouping, 1 + step + heaviest * step))
+        untried[heaviest] = 0
 
 
-cdef int try_random_subset(Grouping* grouping) except -1 nogil:
+cdef int try_random_subset(Grouping* grouping, const Entry* order) except -1 nogil:
+    """A prefix, if the levels have an order of their own or are given one."""
     cdef Scan* scan = grouping.scan
     cdef uint64_t seed = scramble(~scan.node.seed, scan.column)
     cdef intp n = grouping.n
-    cdef bint is_ordered = scan.node.plan.ordered[scan.column], is_any = is_free(scan)
-    cdef intp left = <intp>(draw(&seed) * (n - is_ordered))
+    cdef bint is_prefix = order != NULL or scan.node.plan.ordered[scan.column]
+    cdef intp left = <intp>(draw(&seed) * (n - is_prefix))
     cdef intp right = (left + 1 + <intp>(draw(&seed) * (n - 1))) % n
     move_all_right(grouping)
-    for i in range(n):
-        if i == left or is_ordered and i < left or is_any and i != right and draw(&seed) < 0.5:
-            move_group(grouping, i, 0)
-    return try_subset(grouping, NULL)
-
-
-cdef int try_random_prefix(Grouping* grouping, const Entry* order) except -1 nogil:
-    cdef Scan* scan = grouping.scan
-    cdef uint64_t seed = scramble(~scan.node.seed, scan.column)
-    move_all_right(grouping)
-    for i in range(1 + <intp>(draw(&seed) * (grouping.n - 1))):
-        move_group(grouping, row_of(order[i]), 0)
+    for i in range(left + 1 if is_prefix else n):
+        if is_prefix or i == left or is_free(scan) and i != right and draw(&seed) < 0.5:
+            move_group(grouping, row_of(order[i]) if order != NULL else i, 0)
     return try_subset(grouping, NULL)
 
 
@@ -188,20 +129,16 @@ cdef int try_two_way_splits(Grouping* grouping) except -1 nogil:
         pass
     elif grouping.is_noise:
         if plan.random_cuts and grouping.n_copies > FEWEST_COPIES_TO_SCATTER - 0.5:
-            try_random_subset(grouping)
-    elif plan.random_cuts and grouping.shrinks:
-        try_random_prefix(grouping, order_by_mean(grouping, slot) if slot else order_by_component(grouping))
+            try_random_subset(grouping, NULL)
     elif plan.random_cuts:
-        try_random_subset(grouping)
+        try_random_subset(grouping, order_levels(grouping, slot) if grouping.shrinks else NULL)
     elif plan.ordered[scan.column] or grouping.n == 2 and scan.detail != EVERY_CUT:
         try_prefixes(grouping, NULL)
     elif plan.categories == ONE_VS_REST:
         try_single_levels(grouping)
-    elif slot:
-        try_prefixes(grouping, order_by_mean(grouping, slot))
-    elif grouping.shrinks:
-        grouping.prefers_even_sides = plan.criterion.formula == GINI
-        try_prefixes(grouping, order_by_component(grouping))
+    elif slot or grouping.shrinks:
+        grouping.prefers_even_sides = not slot and plan.criterion.formula == GINI
+        try_prefixes(grouping, order_levels(grouping, slot))
         grouping.prefers_even_sides = False
     elif grouping.n <= EXHAUSTIVE_LEVELS:
         try_all_subsets(grouping)
@@ -215,57 +152,60 @@ cdef int try_two_way_splits(Grouping* grouping) except -1 nogil:
         try_subset(grouping, NULL)
 
 
-cdef int try_multiway_split(Grouping* grouping) except -1 nogil:
-    cdef Scan* scan = grouping.scan
+cdef inline const double* all_stats(Scan* scan, const Group* group) noexcept nogil:
+    if group.slots == NULL:
+        return group.stats
+    clear(scan.spare, scan.node.width)
+    add_group(scan.spare, 1, group)
+    return scan.spare
+
+
+cdef int try_multiway_split(Scan* scan, const Group* groups, intp n) except -1 nogil:
     cdef const Node* node = scan.node
     cdef double gain = -scan.base
-    for i in range(grouping.n):
-        stats = stats_of(grouping, &grouping.groups[i])
-        gain += proxy(node, stats)
-        scan.score_error += root_error(node, stats) if node.plan.criterion.formula == STD else 0
+    for i in range(n):
+        gain += proxy(node, all_stats(scan, &groups[i]))
+        scan.score_error += root_error(node, groups[i].stats) if node.plan.criterion.formula == STD else 0
     gain -= scan.score_error
-    if grouping.n < 2 or not gain > scan.best_gain:
+    if n < 2 or not gain > scan.best_gain:
         return 0
     clear(scan.left, node.width)
     accept(scan, gain, MULTIWAY)
-    cdef ScoredLevel* levels = add_levels(scan, grouping.n)
-    for i in range(grouping.n):
-        stats = stats_of(grouping, &grouping.groups[i])
-        levels[i] = ScoredLevel(
-            Level(grouping.groups[i].code, <int32_t>i),
-            stats[WEIGHT],
-            cost(node, stats) if scan.detail != SEARCH else 0,
-        )
+    cdef ScoredLevel* levels = add_levels(scan, n)
+    for i in range(n):
+        own_cost = cost(node, all_stats(scan, &groups[i])) if scan.detail != SEARCH else 0
+        levels[i] = ScoredLevel(Level(groups[i].code, <int32_t>i), groups[i].stats[WEIGHT], own_cost)
     return list_if_asked(scan)
 
 
-cdef int list_all_counts(Grouping* grouping) except -1 nogil:
-    cdef Scan* scan = grouping.scan
-    cdef const Node* node = scan.node
-    cdef intp most = min(node.rows.n * node.plan.n_outputs, (grouping.n + 1) * node.width)
-    most += node.width  # rare levels may join the missing values, whose counts come last
-    cdef Count* counts = <Count*>reserve(&scan.space.scratch.group_counts, most * sizeof(Count))
-    clear(scan.spare, node.width)
-    for i in range(grouping.n + 1):
-        counts = list_counts(node, &grouping.groups[i], counts, scan.spare)
+cdef inline bint is_hopeless(const Scan* scan, const Group* groups, intp n) noexcept nogil:
+    """Under a concave criterion, no subset gains more than all the groups would apart."""
+    cdef double gain = scan.tolerance / 2 - scan.base
+    if scan.best.column < 0 or not scan.node.plan.criterion.is_concave or scan.node.is_plain:
+        return False
+    for i in range(n):
+        gain += proxy(scan.node, groups[i].stats)
+    return gain <= scan.best_gain
 
 
 cdef int search_groups(Scan* scan, Group* groups, intp n, const Entry* missing_entries) except -1 nogil:
     """`groups` has room for one more."""
     cdef const Plan* plan = scan.node.plan
+    cdef bint is_shrunk = plan.shrunk != NULL and plan.shrunk[scan.column]
     cdef Grouping grouping
-    grouping.scan, grouping.groups, grouping.n, grouping.is_wide = scan, groups, n, is_wide(scan.node)
     if plan.categories == BY_LEVEL:
-        return try_multiway_split(&grouping)
-    groups[n] = make_group(MISSING, scan.missing, missing_entries)
-    grouping.sides = <int8_t*>reserve(&scan.space.scratch.sides, n)
-    grouping.is_trial, grouping.peak, grouping.ordered_by = True, REFUSED, 0
-    grouping.trusted, grouping.is_noise, grouping.has_missing_values = NULL, False, scan.missing[ROWS] > 0
+        return try_multiway_split(scan, groups, n)
+    groups[n] = make_group(MISSING, missing_entries, scan.missing, scan.node.width)
+    grouping.scan, grouping.groups, grouping.n = scan, groups, n
+    grouping.n_ways = 1 + (scan.missing_side != MISSING)
+    if not is_shrunk and groups[0].slots == NULL and is_hopeless(scan, groups, n + grouping.n_ways - 1):
+        return 0
+    grouping.is_wide = groups[0].slots != NULL and not scan.node.is_plain
+    grouping.sides = <int8_t*>reserve(&scan.space.scratch.sides, n + 1)
+    grouping.is_trial, grouping.peak, grouping.ordered_by = True, REFUSED, -1
+    grouping.trusted, grouping.has_missing_values = NULL, scan.missing[ROWS] > 0
     grouping.prefers_even_sides, grouping.peak_merit = False, 0
-    if grouping.is_wide:
-        list_all_counts(&grouping)
-    if plan.shrunk != NULL and plan.shrunk[scan.column] and n:
-        grouping.is_noise = not shrink_levels(&grouping)
+    grouping.is_noise = is_shrunk and n > 0 and not shrink_levels(&grouping)
     try_two_way_splits(&grouping)
     if grouping.peak > scan.best_gain:
         grouping.is_trial = False
@@ -277,7 +217,7 @@ cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 no
     cdef const Entry* entries = ordering.entries
     cdef intp most = min(ordering.n_known, <intp>node.plan.n_levels[ordering.column])
     cdef Group* groups = <Group*>reserve(&scan.space.scratch.groups, (most + 1) * sizeof(Group))
-    cdef intp n = 0, n_rows
+    cdef intp n = 0
     groups[0].entries = entries
     for i in range(1, ordering.n_known):
         groups[n + 1].entries = entries + i
@@ -285,43 +225,31 @@ cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 no
     n += 1
     groups[n].entries = entries + ordering.n_known
 
-    cdef bint needs_stats = not is_wide(node), has_room = n * node.width <= 16 * node.rows.n + 65536
-    cdef intp stride = node.width * (needs_stats and has_room)
-    cdef double* stats = <double*>reserve(
-        &scan.space.scratch.group_stats, (n * stride + node.width) * sizeof(double)
-    )
+    cdef bint lists_classes = node.plan.n_classes and node.width - CLASSES >= WIDE_CLASSES
+    cdef intp room = n * node.width
+    cdef int32_t* slots = NULL
+    if lists_classes:
+        room = min(room, n * CLASSES + ordering.n_known * node.plan.n_outputs) + 1
+        slots = <int32_t*>reserve(&scan.space.scratch.group_counts, room * sizeof(int32_t))
+        clear(scan.spare, node.width)
+    cdef double* stats = <double*>reserve(&scan.space.scratch.group_stats, room * sizeof(double))
     for i in range(n):
         entries, n_rows = groups[i].entries, groups[i + 1].entries - groups[i].entries
-        groups[i] = Group(key_of(entries[0]), n_rows, 0, 0, 1, NULL, NULL, 0, entries)
-        if stride:
-            groups[i].stats = stats
-        if needs_stats:
+        if lists_classes:
+            groups[i] = list_group(scan, entries, n_rows, stats, slots)
+            slots += groups[i].n_stats
+        else:
             clear(stats, node.width)
             tally(node, stats, entries, n_rows, scan.lost)
-            groups[i].weight = stats[WEIGHT]
-            stats += stride
+            groups[i] = make_group(key_of(entries[0]), entries, stats, node.width)
+        stats += groups[i].n_stats
     return search_groups(scan, groups, n, ordering.entries + ordering.n_known)
 
 
-cdef inline double gain_of_all_apart(const Scan* scan, const Group* groups, intp n) noexcept nogil:
-    """Under a concave criterion, no subset gains more."""
-    cdef double total = proxy(scan.node, scan.missing) if scan.missing_side != MISSING else 0
-    for i in range(n):
-        total += proxy(scan.node, groups[i].stats)
-    return total - scan.base + scan.tolerance / 2
-
-
 cdef int search_binned_levels(Scan* scan, const Bins* bins) except -1 nogil:
-    cdef const Plan* plan = scan.node.plan
     cdef Group* groups = <Group*>reserve(&scan.space.scratch.groups, (bins.n + 1) * sizeof(Group))
     cdef intp n = 0, width = scan.node.width
     for i in range(bins.n):
-        groups[n] = make_group(code_of_rank(&bins.ranks, i), bins.stats + i * width, NULL)
+        groups[n] = make_group(code_of_rank(&bins.ranks, i), NULL, bins.stats + i * width, width)
         n += bins.stats[i * width + ROWS] > 0
-    if (
-        scan.best.column >= 0 and plan.criterion.is_concave and plan.categories != BY_LEVEL
-        and not (plan.shrunk != NULL and plan.shrunk[scan.column])
-        and gain_of_all_apart(scan, groups, n) <= scan.best_gain
-    ):
-        return 0
     return search_groups(scan, groups, n, NULL)

@@ -19,16 +19,16 @@ cdef intp pool_rare_levels(Grouping* grouping, Entry* entries) except -1 nogil:
     cdef const Node* node = scan.node
     cdef Group* groups = grouping.groups
     cdef Group missing = groups[grouping.n]
-    cdef intp n_kept = 0, n_known = node.rows.n - <intp>missing.rows
+    cdef intp n_kept = 0, n_known = node.rows.n - missing.n_rows
     cdef bint lists_rows = node.plan.criterion.uses_medians
     if lists_rows:
-        memcpy(entries + n_known, missing.entries, <size_t>missing.rows * sizeof(Entry))
+        memcpy(entries + n_known, missing.entries, missing.n_rows * sizeof(Entry))
     for i in range(grouping.n):
         if groups[i].copies > 1.5:
             groups[n_kept] = groups[i]
             n_kept += 1
             continue
-        add_group(grouping, scan.missing, 1, &groups[i])
+        add_group(scan.missing, 1, &groups[i])
         if lists_rows:
             n_known -= 1
             entries[n_known] = groups[i].entries[0]
@@ -37,11 +37,10 @@ cdef intp pool_rare_levels(Grouping* grouping, Entry* entries) except -1 nogil:
     if not n_rare or not n_kept:
         return n_rare
 
-    groups[n_kept] = make_group(MISSING, scan.missing, entries + n_known)
+    groups[n_kept] = make_group(MISSING, entries + n_known, scan.missing, node.width)
     groups[n_kept].copies = n_rare + (missing.copies if scan.missing_side != MISSING else 0)
-    if grouping.is_wide:  # the missing values' counts come last, so there is room after them
-        list_counts(node, &groups[n_kept], <Count*>missing.counts, NULL)
     start_column(scan, scan.column)
+    grouping.n_ways = 1 + (scan.missing_side != MISSING)
     cdef Ordering ordering = Ordering(scan.column, entries, n_known, node.rows.n - n_known, 0, 0, 0, True)
     if lists_rows:
         mark_known_rows(scan, &ordering)

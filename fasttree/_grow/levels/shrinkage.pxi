@@ -6,25 +6,14 @@
 cdef double CHANCE_ERRORS = 3
 
 
-cdef inline intp slot_step(const Node* node) noexcept nogil:
-    """The slots that hold sums of targets are `range(1 + step, width, step)`."""
-    return 1 if node.plan.n_classes else 2
-
-
-cdef inline double copies_in(const Grouping* grouping, const Group* group) noexcept nogil:
+cdef inline double copies_in(const Node* node, const Group* group) noexcept nogil:
     """How often the level has been seen."""
-    cdef const Node* node = grouping.scan.node
     cdef const double* copy_weights = node.plan.copy_weights
     cdef double n = 0
-    if copy_weights == NULL or not node.plan.copies_differ:
-        return group.rows if copy_weights == NULL else group.weight / copy_weights[0]
-    if grouping.is_wide:
-        for i in range(group.n_counts):
-            n += group.counts[i].weight / copy_weights[node.classes[group.counts[i].label - CLASSES]]
-        return n
-    cdef const double* stats = stats_of(grouping, group)
-    for i in range(CLASSES, node.width):
-        n += stats[i] / copy_weights[node.classes[i - CLASSES]]
+    if not node.plan.copies_differ:
+        return group.n_rows if copy_weights == NULL else group.stats[WEIGHT] / copy_weights[0]
+    for i in range(CLASSES, group.n_stats):
+        n += group.stats[i] / copy_weights[node.classes[slot_at(group, i) - CLASSES]]
     return n
 
 
@@ -50,9 +39,8 @@ cdef void add_squares(const Node* node, double* squares, intp known_in) noexcept
                 squares[SPREAD + 2 * output] += weight * offset * offset
 
 
-cdef const double* sum_squares(Grouping* grouping) noexcept nogil:
+cdef const double* sum_squares(Scan* scan) noexcept nogil:
     """Those of the rows that the score counts."""
-    cdef Scan* scan = grouping.scan
     cdef const Node* node = scan.node
     cdef const Plan* plan = node.plan
     if plan.criterion.formula != POISSON and (plan.copy_weights != NULL or node.rows.weights == NULL):
@@ -66,42 +54,23 @@ cdef const double* sum_squares(Grouping* grouping) noexcept nogil:
         return scan.spare
     if node.squares != NULL:
         return node.squares
-    if scan.missing[ROWS] and scan.missing_side == MISSING:
-        add_squares(node, scan.spare, scan.column)
-        return scan.spare
-    if not scan.has_squares:
-        add_squares(node, scan.squares, -1)
-        scan.has_squares = True
+    cdef bint counts_all = not scan.missing[ROWS] or scan.missing_side != MISSING
+    if not (counts_all and scan.has_squares):
+        add_squares(node, scan.squares, -1 if counts_all else scan.column)
+        scan.has_squares = counts_all
     return scan.squares
 
 
-cdef double total_scatter(Grouping* grouping) noexcept nogil:
-    """The squared deviations of all the copies, each taken alone."""
-    cdef const Node* node = grouping.scan.node
-    cdef const double* squares = sum_squares(grouping)
-    cdef intp step = slot_step(node), slot = 1 + step
-    cdef double total = squares[WEIGHT] * grouping.mean_squares
-    while slot < node.width:
-        total += squares[slot + 1 - step] - 2 * grouping.means[slot] * squares[slot]
-        slot += step
-    return total
-
-
 cdef inline double squared_deviation(const Grouping* grouping, const Group* group) noexcept nogil:
-    cdef const Node* node = grouping.scan.node
-    cdef intp step = slot_step(node), slot = 1 + step
-    cdef double total = 0
-    if grouping.is_wide:
-        for i in range(group.n_counts):
-            deviation = group.counts[i].weight - 2 * group.weight * grouping.means[group.counts[i].label]
-            total += group.counts[i].weight * deviation
-        return total + group.weight * group.weight * grouping.mean_squares
-    cdef const double* stats = stats_of(grouping, group)
-    while slot < node.width:
-        deviation = stats[slot] - group.weight * grouping.means[slot]
-        total += deviation * deviation
-        slot += step
-    return total
+    """A class that the group does not list deviates by all of its mean."""
+    cdef intp step = slot_step(grouping.scan.node), i = 1 + step
+    cdef double total = 0, listed = 0, weight = group.stats[WEIGHT]
+    while i < group.n_stats:
+        mean = grouping.means[slot_at(group, i)]
+        deviation = group.stats[i] - weight * mean
+        total, listed = total + deviation * deviation, listed + mean * mean
+        i += step
+    return total + weight * weight * (grouping.mean_squares - listed)
 
 
 cdef inline bint may_trust_levels(const Node* node) noexcept nogil:
@@ -120,11 +89,16 @@ cdef inline double effective_dimensions(const Grouping* grouping) noexcept nogil
     return max(1.0, (1 - squares) * (1 - squares) / (squares - 2 * cubes + squares * squares))
 
 
-cdef double noise_to_signal(Grouping* grouping, intp n_groups) noexcept nogil:
+cdef double noise_to_signal(Grouping* grouping) noexcept nogil:
     """The variance within the levels, over that of their true means: infinite if they show none."""
-    cdef double between = 0, n_copies = 0, squared_copies = 0, scatter = total_scatter(grouping)
+    cdef const Node* node = grouping.scan.node
+    cdef const double* squares = sum_squares(grouping.scan)
+    cdef intp n_groups = grouping.n + grouping.n_ways - 1
+    cdef double between = 0, n_copies = 0, squared_copies = 0
+    cdef double scatter = total_spread(node, squares) - 2 * dot(node, grouping.means, squares)
+    scatter += squares[WEIGHT] * grouping.mean_squares  # the squared deviations of the copies, each alone
     for i in range(n_groups):
-        grouping.groups[i].copies = n = copies_in(grouping, &grouping.groups[i])
+        grouping.groups[i].copies = n = copies_in(node, &grouping.groups[i])
         between += squared_deviation(grouping, &grouping.groups[i]) / n
         n_copies, squared_copies = n_copies + n, squared_copies + n * n
     grouping.n_copies = n_copies
@@ -144,26 +118,22 @@ cdef double noise_to_signal(Grouping* grouping, intp n_groups) noexcept nogil:
 
 cdef void find_means(Grouping* grouping) noexcept nogil:
     cdef const Scan* scan = grouping.scan
-    cdef intp step = slot_step(scan.node), slot = 1 + step
-    grouping.mean_squares = 0
-    while slot < scan.node.width:
+    for slot in range(CLASSES, scan.node.width):
         grouping.means[slot] = scan.total[slot] / scan.total[WEIGHT]
-        grouping.mean_squares += grouping.means[slot] * grouping.means[slot]
-        slot += step
+    grouping.mean_squares = dot(scan.node, grouping.means, grouping.means)
 
 
 cdef bint shrink_levels(Grouping* grouping) except -1 nogil:
     """Give each group its trust. False means that the levels differ no more than chance would have them."""
     cdef Scan* scan = grouping.scan
     cdef const Node* node = scan.node
-    cdef intp step = slot_step(node), slot = 1 + step, n_rare = 0, i
+    cdef intp n_rare = 0
     cdef size_t size = 3 * node.width * sizeof(double)
     cdef size_t entries_size = node.plan.criterion.uses_medians * node.rows.n * sizeof(Entry)
     cdef double* sums = <double*>memset(reserve(&scan.space.scratch.shrinkage, size + entries_size), 0, size)
-    cdef Group* group
     grouping.trusted, grouping.means, grouping.drifts = sums, sums + node.width, sums + 2 * node.width
     find_means(grouping)
-    cdef double ratio = noise_to_signal(grouping, grouping.n + (scan.missing_side != MISSING))
+    cdef double ratio = noise_to_signal(grouping)
     if not ratio < INFINITY and scan.missing_side == MISSING:
         return False
     if are_new_levels_likely(grouping):
@@ -172,26 +142,25 @@ cdef bint shrink_levels(Grouping* grouping) except -1 nogil:
     if not ratio < INFINITY or not grouping.n:
         return False
 
-    for i in range(grouping.n + (scan.missing_side != MISSING)):
+    for i in range(grouping.n + grouping.n_ways - 1):
         group = &grouping.groups[i]
         # The rare levels' own effects are noise to their pool, since a new level shares none of them.
         group.trust = group.copies / (group.copies + ratio + (i == grouping.n) * n_rare / group.copies)
-        add_group(grouping, sums, group.trust, group)
-    grouping.mean_drift = 0
-    while slot < node.width:
+        add_group(sums, group.trust, group)
+    for slot in range(CLASSES, node.width):
         grouping.drifts[slot] = (sums[slot] - sums[WEIGHT] * grouping.means[slot]) / scan.total[WEIGHT]
-        grouping.mean_drift += grouping.means[slot] * grouping.drifts[slot]
-        slot += step
+    grouping.mean_drift = dot(node, grouping.means, grouping.drifts)
     return True
 
 
-cdef inline double expected_share(const Grouping* grouping, const double* left) noexcept nogil:
-    """The part of a subset's gain to expect on new rows: 2d/c - 1, for deviations c that shrink to d."""
+cdef inline double expected_share(const Grouping* grouping) noexcept nogil:
+    """The part of `scan.left`'s gain to expect on new rows: 2d/c - 1, for deviations c that shrink to d."""
     cdef const Scan* scan = grouping.scan
-    cdef const RunningSums* sums = &grouping.running
+    cdef const RunningSums* sums = &grouping.running[scan.missing_side == 0]
     cdef intp step = slot_step(scan.node), slot = 1 + step
-    cdef double weight = left[WEIGHT], trusted = grouping.trusted[WEIGHT], squares = 0, products = 0
     cdef double missing_trust = grouping.groups[grouping.n].trust if scan.missing_side == 0 else 0
+    cdef double trusted = grouping.trusted[WEIGHT] + missing_trust * scan.missing[WEIGHT]
+    cdef double weight = scan.left[WEIGHT], squares = 0, products = 0
     if grouping.is_wide:
         squares = sums.own - weight * (2 * sums.with_mean - weight * grouping.mean_squares)
         products = sums.with_trusted - trusted * sums.with_mean - weight * (
@@ -199,9 +168,8 @@ cdef inline double expected_share(const Grouping* grouping, const double* left) 
             - weight * grouping.mean_drift
         )
     else:
-        trusted += missing_trust * scan.missing[WEIGHT]
         while slot < scan.node.width:
-            c = left[slot] - weight * grouping.means[slot]
+            c = scan.left[slot] - weight * grouping.means[slot]
             d = grouping.trusted[slot] + missing_trust * scan.missing[slot] - trusted * grouping.means[slot]
             squares, products = squares + c * c, products + c * (d - weight * grouping.drifts[slot])
             slot += step

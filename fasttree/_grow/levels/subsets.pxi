@@ -35,7 +35,7 @@ cdef int offer_subset(Grouping* grouping, double gain, double penalty) except -1
     if replaces:
         scan.space.scratch.levels.used = best.first_level * sizeof(ScoredLevel)
     if grouping.is_wide:
-        copy(scan.left, scan.start, scan.node.width)
+        combine(scan.left, scan.start, scan.missing_side == 0, scan.missing, scan.node.width)
         combine(scan.right, scan.total, -1, scan.left, scan.node.width)
     accept(scan, gain, SUBSET)
     best.shrinkage = penalty
@@ -51,22 +51,34 @@ cdef int offer_subset(Grouping* grouping, double gain, double penalty) except -1
     return list_if_asked(scan)
 
 
-cdef inline double score_wide(const Grouping* grouping) noexcept nogil:
-    """What `score` would give, from the running sums."""
-    cdef const Scan* scan = grouping.scan
-    cdef double weight = scan.start[WEIGHT]
-    if not fits_limits(scan, scan.start[ROWS], weight):
+cdef inline double running_proxy(const Grouping* grouping, int side, double weight) noexcept nogil:
+    cdef const Node* node = grouping.scan.node
+    cdef const RunningSums* sums = &grouping.running[grouping.scan.missing_side == 0]
+    cdef double terms = sums.terms[side] + sums.lost[side]
+    if weight <= 0:
+        return 0
+    if node.plan.criterion.formula == GINI:
+        return min(max(terms, 0.0) / weight, node.plan.n_outputs * weight)  # a light side has few digits
+    return terms - node.plan.n_outputs * weight_log_weight(node, weight)
+
+
+cdef inline double score_subset(Grouping* grouping, const double* costs) except? -1 nogil:
+    """What `score` gives, but from the running sums or the given costs where there are any."""
+    cdef Scan* scan = grouping.scan
+    cdef double left = scan.left[WEIGHT], right = scan.total[WEIGHT] - left
+    if not grouping.is_wide and costs == NULL:
+        return score(scan)
+    if not fits_limits(scan, scan.left[ROWS], left):
         return REFUSED
-    return (
-        proxy_of_terms(scan.node, grouping.running.left_terms, weight)
-        + proxy_of_terms(scan.node, grouping.running.right_terms, scan.total[WEIGHT] - weight)
-        - scan.base
-    )
+    if grouping.is_wide:
+        return running_proxy(grouping, 0, left) + running_proxy(grouping, 1, right) - scan.base
+    combine(scan.right, scan.total, -1, scan.left, scan.node.width)
+    return -scan.base - costs[scan.missing_side == 0]
 
 
-cdef inline bint has_most_merit(Grouping* grouping, double gain, double left_weight) noexcept nogil:
+cdef inline bint has_most_merit(Grouping* grouping, double gain) noexcept nogil:
     """Gini gains as much by peeling off one of many classes as by halving them, but the tree gets deep."""
-    cdef double share = left_weight / grouping.scan.total[WEIGHT]
+    cdef double share = grouping.scan.left[WEIGHT] / grouping.scan.total[WEIGHT]
     cdef double merit = gain * sqrt(max(share * (1 - share), 0.0))
     if not grouping.is_trial:
         return merit == grouping.peak_merit or grouping.scan.detail == EVERY_CUT
@@ -76,77 +88,47 @@ cdef inline bint has_most_merit(Grouping* grouping, double gain, double left_wei
     return True
 
 
-cdef inline int weigh_subset(Grouping* grouping, const double* left, const double* costs) except -1 nogil:
-    cdef Scan* scan = grouping.scan
-    cdef double gain, share = expected_share(grouping, left) if grouping.shrinks else 1
-    if share <= 0:
-        return 0
-    if grouping.is_wide:
-        gain = score_wide(grouping)
-    elif costs != NULL:
-        if not fits_limits(scan, left[ROWS], left[WEIGHT]):
-            return 0
-        gain = -scan.base - costs[scan.missing_side == 0]
-        combine(scan.right, scan.total, -1, left, scan.node.width)
-    else:
-        if scan.missing_side != MISSING and scan.node.plan.criterion.uses_medians:
-            mark_missing(grouping)
-        gain = score(scan)
-    if grouping.shrinks and gain * share <= scan.tolerance:
-        return 0
-    if grouping.prefers_even_sides and not has_most_merit(grouping, gain * share, left[WEIGHT]):
-        return 0
-    grouping.peak = max(grouping.peak, gain * share)
-    if grouping.is_trial:
-        return 0
-    if scan.missing_side != MISSING and costs != NULL and scan.detail != SEARCH:
-        mark_missing(grouping)
-    return offer_subset(grouping, gain * share, gain * (1 - share))
-
-
-cdef inline void mark_missing(Grouping* grouping) noexcept nogil:
-    cdef const Group* missing = &grouping.groups[grouping.n]
-    mark_side(grouping.scan, missing.entries, <intp>missing.rows, grouping.scan.missing_side)
-
-
 cdef void sum_both_sides(Grouping* grouping) noexcept nogil:
     """Afresh, for the plain path: a heavy level that has moved out would leave its rounding behind."""
     cdef Scan* scan = grouping.scan
-    cdef intp width = scan.node.width
-    clear(scan.left, width)
-    clear(scan.right, width)
-    for i in range(grouping.n):
-        add(scan.right if grouping.sides[i] else scan.left, stats_of(grouping, &grouping.groups[i]), width)
-    if scan.missing_side != MISSING:
-        add(scan.right if scan.missing_side else scan.left, scan.missing, width)
+    clear(scan.left, scan.node.width)
+    clear(scan.right, scan.node.width)
+    for i in range(grouping.n + grouping.n_ways - 1):
+        add_group(scan.right if grouping.sides[i] else scan.left, 1, &grouping.groups[i])
 
 
-cdef inline int try_subset(Grouping* grouping, const double* costs) except -1 nogil:
+cdef int try_subset(Grouping* grouping, const double* costs) except -1 nogil:
     """Score the groups as they stand, with the missing values on the right and then on the left.
 
-    Under absolute error, `costs` may already hold the cost of each way.
+    Under absolute error, `costs` may already hold the cost of each way. Then only a list of candidates needs
+    the sides of the missing rows.
     """
     cdef Scan* scan = grouping.scan
-    for side in range(1, -1 if scan.missing_side != MISSING else 0, -1):
-        if scan.missing_side != MISSING:
-            scan.missing_side = side
+    cdef double gain, share
+    cdef intp width = CLASSES if grouping.is_wide else scan.node.width
+    for way in range(grouping.n_ways):
+        if grouping.n_ways == 2:
+            scan.missing_side = 1 - way
+            if costs == NULL or scan.detail != SEARCH and not grouping.is_trial:
+                put_group(grouping, grouping.n, scan.missing_side)
         if scan.node.is_plain:
             sum_both_sides(grouping)
-        elif not grouping.is_wide:
-            combine(scan.left, scan.start, 1 - side, scan.missing, scan.node.width)
-        elif side == 0:
-            move_counts(grouping, &grouping.groups[grouping.n], 1)
-        weigh_subset(grouping, scan.start if grouping.is_wide else scan.left, costs)
-        if grouping.is_wide and side == 0:
-            move_counts(grouping, &grouping.groups[grouping.n], -1)
-    return check_interrupts(scan.space, 4 if grouping.is_wide else scan.node.width)
+        else:
+            combine(scan.left, scan.start, way, scan.missing, width)
+        share = expected_share(grouping) if grouping.shrinks else 1
+        gain = score_subset(grouping, costs) if share > 0 else REFUSED
+        if gain == REFUSED or grouping.shrinks and gain * share <= scan.tolerance:
+            continue
+        if not grouping.prefers_even_sides or has_most_merit(grouping, gain * share):
+            grouping.peak = max(grouping.peak, gain * share)
+            if not grouping.is_trial:
+                offer_subset(grouping, gain * share, gain * (1 - share))
+    return check_interrupts(scan.space, width + 2)
 
 
-cdef inline bint needs_costs(const Grouping* grouping) noexcept nogil:
+cdef inline bint needs_costs(const Scan* scan) noexcept nogil:
     """Absolute error would take time for every row to score each subset."""
-    return grouping.scan.node.plan.criterion.uses_medians and not (
-        grouping.scan.trend or grouping.scan.node.is_plain
-    )
+    return scan.node.plan.criterion.uses_medians and not (scan.trend or scan.node.is_plain)
 
 
 cdef const double* prefix_costs(Grouping* grouping, const Entry* order) except NULL nogil:
@@ -155,41 +137,38 @@ cdef const double* prefix_costs(Grouping* grouping, const Entry* order) except N
     cdef const Node* node = scan.node
     cdef double* costs = <double*>reserve(&scan.space.scratch.subset_costs, 2 * grouping.n * sizeof(double))
     cdef Entry* entries = <Entry*>reserve(&scan.space.scratch.regrouped, node.rows.n * sizeof(Entry))
-    cdef intp n_missing = <intp>scan.missing[ROWS], end = 0, way, i
+    cdef intp n_missing = <intp>scan.missing[ROWS], end = 0
     cdef Ordering ordering = Ordering(scan.column, entries, node.rows.n - n_missing, n_missing, 0, 0, 0, True)
-    cdef const Group* group
-    cdef const double* profile
     for i in range(grouping.n + 1):
         group = &grouping.groups[row_of(order[i]) if order != NULL and i < grouping.n else i]
-        memcpy(entries + end, group.entries, <size_t>group.rows * sizeof(Entry))
-        end += <intp>group.rows
-    for way in range(1 + (scan.missing_side != MISSING)):
-        profile = absolute_profile(
-            scan.space, node, &ordering, MISSING if scan.missing_side == MISSING else 1 - way
-        )
+        memcpy(entries + end, group.entries, group.n_rows * sizeof(Entry))
+        end += group.n_rows
+    for way in range(grouping.n_ways):
+        profile = absolute_profile(scan.space, node, &ordering, 1 - way if grouping.n_ways == 2 else MISSING)
         end = 0
         for i in range(grouping.n - 1):
-            end += <intp>grouping.groups[row_of(order[i]) if order != NULL else i].rows
+            end += grouping.groups[row_of(order[i]) if order != NULL else i].n_rows
             costs[2 * i + way] = profile[end - 1]
     return costs
 
 
 cdef const double* single_costs(Grouping* grouping) except NULL nogil:
-    """The same for each group against the rest."""
+    """The same for each group against the rest: it is taken from the right side and added to the left."""
     cdef Scan* scan = grouping.scan
     cdef const Node* node = scan.node
-    cdef const Group* missing = &grouping.groups[grouping.n]
     cdef double* costs = <double*>zeroed(&scan.space.scratch.subset_costs, 2 * grouping.n * sizeof(double))
     cdef Entry* own = <Entry*>reserve(&scan.space.scratch.regrouped, node.rows.n * sizeof(Entry))
-    cdef double learns = scan.missing_side != MISSING
-    cdef Cumulated sums
-    for output in range(node.plan.n_outputs):
-        sums.ranks, sums.n_rows = ranks_of(scan.space, node, output), node.rows.n
-        sums.sums = cumulate(scan.space, node, sums.ranks, missing.entries, <intp>missing.rows)
-        for i in range(grouping.n):
-            n = list_ranks(sums.ranks, grouping.groups[i].entries, <intp>grouping.groups[i].rows, own)
-            costs[2 * i] += mixed_cost(&sums, 0, 0, own, n) + mixed_cost(&sums, 1, learns, own, n)
-            if learns:
-                costs[2 * i + 1] += mixed_cost(&sums, 0, 1, own, n) + mixed_cost(&sums, 1, 0, own, n)
-            check_interrupts(scan.space, 8 * n)
+    for way in range(grouping.n_ways):
+        put_group(grouping, grouping.n, 1 - way if grouping.n_ways == 2 else MISSING)
+        for output in range(node.plan.n_outputs):
+            ranks = ranks_of(scan.space, node, output)
+            for side in range(2):
+                sums = cumulate(scan.space, node, ranks, scan.row_sides, side)
+                for i in range(grouping.n):
+                    n = grouping.groups[i].n_rows
+                    for place in range(n):
+                        own[place] = ranks.rank_of[row_of(grouping.groups[i].entries[place])]
+                    sort_64(own, n, NULL)
+                    costs[2 * i + way] += amended_cost(sums, node.rows.n, ranks.ranked, 1 - 2 * side, own, n)
+                    check_interrupts(scan.space, 8 * n)
     return costs

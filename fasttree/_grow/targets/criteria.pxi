@@ -3,24 +3,17 @@
 # A set's *cost* is its weight times its impurity, summed over the outputs. Its *proxy* is the part of the
 # cost that does not add, negated, so a split gains the proxies of its branches less that of the whole.
 
-cdef inline double x_log_x(double x) noexcept nogil:
-    return x * log2(x) if x > 0 else 0.0
-
-
 cdef inline double weight_log_weight(const Node* node, double weight) noexcept nogil:
     """From the table, where there is one and the weight is a whole count."""
     if node.plan.n_log_n != NULL and has_whole_weights(node):
         return node.plan.n_log_n[<intp>weight]
-    return x_log_x(weight)
+    return weight * log2(weight) if weight > 0 else 0.0
 
 
 cdef inline double sum_of_squares(const Node* node, const double* stats) noexcept nogil:
     """The proxy under Gini and squared error. Dividing first keeps tiny weights from underflow."""
-    cdef intp step = 1 if node.plan.n_classes else 2, slot = SUM + step - 2
+    cdef intp step = slot_step(node), slot = 1 + step
     cdef double total = 0, per_weight = 1 / stats[WEIGHT]
-    if node.width == 4:
-        total = stats[CLASSES] * (stats[CLASSES] * per_weight) if step == 1 else 0
-        return total + stats[SUM] * (stats[SUM] * per_weight)
     while slot < node.width:
         total += stats[slot] * (stats[slot] * per_weight)
         slot += step
@@ -85,8 +78,6 @@ cdef double other_proxy(const Node* node, const double* stats) noexcept nogil:
     cdef double total = 0
     if node.is_plain and node.plan.n_classes:
         return -pairwise_cost(node, stats)
-    if node.plan.criterion.is_quadratic:
-        return sum_of_squares(node, stats)
     if node.plan.criterion.formula == ENTROPY:
         return -information(node, stats, has_whole_weights(node))
     if node.plan.criterion.formula == STD:
@@ -99,23 +90,25 @@ cdef double other_proxy(const Node* node, const double* stats) noexcept nogil:
 cdef inline double proxy(const Node* node, const double* stats) noexcept nogil:
     if stats[WEIGHT] <= 0:
         return 0
-    if node.plan.criterion.is_quadratic and not node.is_plain:
+    if node.plan.criterion.is_quadratic and not (node.is_plain and node.plan.n_classes):
         return sum_of_squares(node, stats)
     return other_proxy(node, stats)
 
 
-cdef inline double additive_cost(const Node* node, const double* stats) noexcept nogil:
-    cdef Formula criterion = node.plan.criterion.formula
+cdef inline double total_spread(const Node* node, const double* stats) noexcept nogil:
+    """Over the outputs. A class counts as a vector of zeros with a single one."""
     cdef double total = 0
-    if criterion == GINI:
-        return 0 if node.is_plain else node.plan.n_outputs * stats[WEIGHT]
-    if criterion != SQUARED_ERROR and criterion != POISSON:
-        return 0
-    if node.width == 4:
-        return stats[SPREAD]
+    if node.plan.n_classes:
+        return node.plan.n_outputs * stats[WEIGHT]
     for output in range(node.plan.n_outputs):
         total += stats[SPREAD + 2 * output]
     return total
+
+
+cdef inline double additive_cost(const Node* node, const double* stats) noexcept nogil:
+    cdef Formula formula = node.plan.criterion.formula
+    if formula == GINI and not node.is_plain or formula == SQUARED_ERROR or formula == POISSON:
+        return total_spread(node, stats)
 
 
 cdef inline double cost(const Node* node, const double* stats) noexcept nogil:

@@ -73,18 +73,14 @@ cdef struct Remainder:  # the rows that remain, parted at their median
     double sum_lead  # the same for the weighted offsets
 
 
-cdef inline void step_up(Remainder* rest) noexcept nogil:
-    cdef const Ranked* passed = &rest.ranked[rest.median]
-    rest.weight_lead -= 2 * passed.weight
-    rest.sum_lead -= 2 * passed.weight * passed.offset
-    rest.median = passed.higher
+cdef inline void add_to_lead(Remainder* rest, int32_t rank, double factor) noexcept nogil:
+    rest.weight_lead += factor * rest.ranked[rank].weight
+    rest.sum_lead += factor * rest.ranked[rank].weight * rest.ranked[rank].offset
 
 
 cdef inline void remove_rank(Remainder* rest, int32_t rank) noexcept nogil:
     cdef Ranked gone = rest.ranked[rank]
-    cdef double weight = (2 * (rank < rest.median) - 1) * gone.weight
-    rest.weight_lead += weight
-    rest.sum_lead += weight * gone.offset
+    add_to_lead(rest, rank, 2 * (rank < rest.median) - 1)
     rest.ranked[gone.lower].higher = gone.higher
     rest.ranked[gone.higher].lower = gone.lower
     rest.median = gone.higher if rank == rest.median else rest.median
@@ -94,11 +90,11 @@ cdef inline double balanced_cost(Remainder* rest) noexcept nogil:
     """Move to the median, which one removal shifts by about a step, and return the cost about it."""
     cdef const Ranked* ranked = rest.ranked
     while rest.weight_lead > 2 * ranked[rest.median].weight and ranked[rest.median].higher:
-        step_up(rest)
+        add_to_lead(rest, rest.median, -2)
+        rest.median = ranked[rest.median].higher
     while (rest.weight_lead < 0 or not ranked[rest.median].higher) and ranked[rest.median].lower:
         rest.median = ranked[rest.median].lower
-        rest.weight_lead += 2 * ranked[rest.median].weight
-        rest.sum_lead += 2 * ranked[rest.median].weight * ranked[rest.median].offset
+        add_to_lead(rest, rest.median, 2)
     return rest.sum_lead - ranked[rest.median].offset * rest.weight_lead
 
 
@@ -112,16 +108,13 @@ cdef const double* absolute_profile(
     cdef intp n = ordering.n_known
     cdef double* profile = <double*>zeroed(&space.scratch.profile, n * sizeof(double))
     cdef size_t size = (node.rows.n + 2) * sizeof(Ranked)
+    cdef Ranked* links = <Ranked*>reserve(&space.scratch.links, size)
     cdef Remainder rest
     for output in range(node.plan.n_outputs):
         ranks = ranks_of(space, node, output)
         for side in range(2):
-            rest = Remainder(
-                <Ranked*>memcpy(reserve(&space.scratch.links, size), ranks.ranked, size),
-                1,
-                node.stats[WEIGHT],
-                node.stats[SUM + 2 * output],
-            )
+            memcpy(links, ranks.ranked, size)
+            rest = Remainder(links, 1, node.stats[WEIGHT], node.stats[SUM + 2 * output])
             for i in range(n, n + ordering.n_missing if missing_side != side else 0):
                 remove_rank(&rest, ranks.rank_of[row_of(ordering.entries[i])])
             for i in range(n - 1):
@@ -132,63 +125,47 @@ cdef const double* absolute_profile(
     return profile
 
 
-cdef struct Cumulated:  # up to each rank: the weight and the sum of the known rows, and of the missing ones
-    Ranks ranks
-    intp n_rows
-    double* sums
+cdef struct Moments:  # of some rows
+    double weight, total
 
 
-cdef double* cumulate(
-    Workspace* space, const Node* node, Ranks ranks, const Entry* missing, intp n_missing
+cdef const Moments* cumulate(
+    Workspace* space, const Node* node, Ranks ranks, const int8_t* sides, int side
 ) except NULL nogil:
-    cdef double* sums = <double*>zeroed(&space.scratch.links, 4 * (node.rows.n + 1) * sizeof(double))
-    for i in range(n_missing):
-        sums[4 * ranks.rank_of[row_of(missing[i])]] = 1
+    """The moments of the rows on one side, up to each rank."""
+    cdef Moments* sums = <Moments*>zeroed(&space.scratch.links, (node.rows.n + 1) * sizeof(Moments))
+    for row in range(node.rows.n):
+        sums[ranks.rank_of[row]].weight = weight_of(node, row) * (sides[row] == side)
     for rank in range(1, node.rows.n + 1):
-        place = 4 * rank + 2 * <intp>sums[4 * rank]
-        memcpy(sums + 4 * rank, sums + 4 * (rank - 1), 4 * sizeof(double))
-        sums[place] += ranks.ranked[rank].weight
-        sums[place + 1] += ranks.ranked[rank].weight * ranks.ranked[rank].offset
+        sums[rank].total = sums[rank - 1].total + sums[rank].weight * ranks.ranked[rank].offset
+        sums[rank].weight += sums[rank - 1].weight
     return sums
 
 
-cdef inline intp list_ranks(Ranks ranks, const Entry* entries, intp n, Entry* own) noexcept nogil:
-    for i in range(n):
-        own[i] = ranks.rank_of[row_of(entries[i])]
-    sort_64(own, n, NULL)
-    return n
+cdef inline void add_rank(Moments* sums, double sign, Ranked row) noexcept nogil:
+    sums.weight += sign * row.weight
+    sums.total += sign * row.weight * row.offset
 
 
-cdef inline double up_to(
-    const Cumulated* sums, intp rank, int slot, double known, double missing
+cdef double amended_cost(
+    const Moments* sums, intp n_ranks, const Ranked* ranked, double sign, const Entry* own, intp n
 ) noexcept nogil:
-    return known * sums.sums[4 * rank + slot] + missing * sums.sums[4 * rank + 2 + slot]
-
-
-cdef double mixed_cost(
-    const Cumulated* sums, double known, double missing, const Entry* own, intp n
-) noexcept nogil:
-    """The cost of the rows of some ranks or, if `known` is 1, of the other known rows; and of the missing."""
-    cdef const Ranked* ranked = sums.ranks.ranked
-    cdef double sign = 1 - 2 * known, passed = 0, passed_sum = 0
-    cdef double weight = up_to(sums, sums.n_rows, 0, known, missing)
-    cdef double total = up_to(sums, sums.n_rows, 1, known, missing)
-    cdef intp low = 1
+    """The cost of the cumulated rows, once those of some ascending ranks have been added or taken away."""
+    cdef Moments whole = sums[n_ranks], passed = Moments(0, 0)
+    cdef intp low = 1, high = n_ranks
     for i in range(n):
-        weight += sign * ranked[own[i]].weight
-        total += sign * ranked[own[i]].weight * ranked[own[i]].offset
-    i = 0
-    while i < n and up_to(sums, own[i] - 1, 0, known, missing) + passed < weight / 2:
+        add_rank(&whole, sign, ranked[own[i]])
+    for i in range(n):  # find the two of those ranks that the median lies between
+        if sums[own[i] - 1].weight + passed.weight >= whole.weight / 2:
+            high = own[i] - 1
+            break
         low = own[i]
-        passed += sign * ranked[low].weight
-        passed_sum += sign * ranked[low].weight * ranked[low].offset
-        i += 1
-    high = <intp>own[i] - 1 if i < n else sums.n_rows
+        add_rank(&passed, sign, ranked[low])
     while low < high:
         middle = (low + high) // 2
-        if up_to(sums, middle, 0, known, missing) + passed < weight / 2:
+        if sums[middle].weight + passed.weight < whole.weight / 2:
             low = middle + 1
         else:
             high = middle
-    weight -= 2 * (up_to(sums, low, 0, known, missing) + passed)
-    return total - 2 * (up_to(sums, low, 1, known, missing) + passed_sum) - ranked[low].offset * weight
+    cdef double lead = whole.weight - 2 * (sums[low].weight + passed.weight)
+    return whole.total - 2 * (sums[low].total + passed.total) - ranked[low].offset * lead

@@ -135,111 +135,92 @@ cdef inline void copy(double* stats, const double* other, intp width) noexcept n
         memcpy(stats, other, width * sizeof(double))
 
 
-cdef struct Scalar:  # how a row's statistics follow from its target
-    double centre
-    bint is_class, counts_positives
+cdef inline intp slot_step(const Node* node) noexcept nogil:
+    """The slots that hold sums of targets are `range(1 + step, width, step)`."""
+    return 1 if node.plan.n_classes else 2
 
 
-cdef inline Scalar scalar_of(const Node* node) noexcept nogil:
-    return Scalar(node.centre[0], node.plan.n_classes > 0, node.plan.criterion.needs_positive_means)
-
-
-cdef inline void spell_out_scalar(double* terms, double weight, double target, Scalar kind) noexcept nogil:
-    """What `add_row` adds."""
-    cdef double offset = target - kind.centre
-    terms[ROWS], terms[WEIGHT], terms[SUM] = 1, weight, weight * offset
-    terms[SPREAD] = weight * (1 - offset if kind.is_class else offset * offset)
-    if kind.counts_positives:
-        terms[SPREAD] = target > 0
-
-
-cdef inline void tally_scalars(
-    const Node* node, double* stats, const Entry* entries, intp first, intp end,
-    const double* weights,
-) noexcept nogil:
-    """The sums of `add_row`, kept in registers."""
-    cdef double sums[4]
-    cdef double terms[4]
-    cdef Scalar kind = scalar_of(node)
-    clear(sums, 4)
-    for i in range(first, end):
-        row = row_of(entries[i]) if entries != NULL else i
-        spell_out_scalar(terms, weights[row] if weights != NULL else 1, node.rows.targets[row], kind)
-        sums[WEIGHT], sums[SPREAD] = sums[WEIGHT] + terms[WEIGHT], sums[SPREAD] + terms[SPREAD]
-        sums[SUM] += terms[SUM]
-    sums[ROWS] = end - first
-    add(stats, sums, 4)
+cdef inline double dot(const Node* node, const double* stats, const double* other) noexcept nogil:
+    """Over the slots that hold sums of targets."""
+    cdef intp step = slot_step(node), slot = 1 + step
+    cdef double total = 0
+    while slot < node.width:
+        total += stats[slot] * other[slot]
+        slot += step
+    return total
 
 
 cdef inline void tally_outputs(
-    const Node* node, double* stats, const Entry* entries, intp first, intp end
+    const Node* node, double* stats, const Entry* entries, intp first, intp end, intp done
 ) noexcept nogil:
-    """The same for the squared error of several outputs, which make vectors a stretch at a time."""
+    """The spreads and sums of the next stretch of outputs. Apart, they make vectors."""
     cdef double sums[OUTPUT_STRETCH]
     cdef double spreads[OUTPUT_STRETCH]
-    cdef intp n_outputs = node.plan.n_outputs, done = 0
-    while done < n_outputs:
-        n = min(n_outputs - done, OUTPUT_STRETCH)
-        for output in range((n + 3) & -4):
-            sums[output] = spreads[output] = 0
-        for i in range(first, end):
-            row = row_of(entries[i]) if entries != NULL else i
-            weight = weight_of(node, row)
-            for output in range(n):
-                offset = node.rows.targets[row * n_outputs + done + output] - node.centre[done + output]
-                sums[output] += weight * offset
-                spreads[output] += weight * (offset * offset)
+    cdef intp n_outputs = node.plan.n_outputs, n = min(n_outputs - done, OUTPUT_STRETCH)
+    for output in range((n + 3) & -4):
+        sums[output] = spreads[output] = 0
+    for i in range(first, end):
+        row = row_of(entries[i]) if entries != NULL else i
         for output in range(n):
-            stats[SPREAD + 2 * (done + output)] += spreads[output]
-            stats[SUM + 2 * (done + output)] += sums[output]
-        done += n
+            offset = node.rows.targets[row * n_outputs + done + output] - node.centre[done + output]
+            sums[output] += weight_of(node, row) * offset
+            spreads[output] += weight_of(node, row) * (offset * offset)
+    for output in range(n):
+        stats[SPREAD + 2 * (done + output)] += spreads[output]
+        stats[SUM + 2 * (done + output)] += sums[output]
 
 
-cdef void tally_plainly(
+cdef inline void tally_plainly(
     const Node* node, double* stats, const Entry* entries, intp first, intp end
 ) noexcept nogil:
-    cdef const Plan* plan = node.plan
-    cdef intp n_outputs = plan.n_outputs
-    cdef double total = 0
-    if is_scalar(node) and node.rows.weights == NULL:  # a constant, for the compiler to fold
-        tally_scalars(node, stats, entries, first, end, NULL)
-    elif is_scalar(node):
-        tally_scalars(node, stats, entries, first, end, node.rows.weights)
-    elif plan.criterion.needs_positive_means:
+    """What `add_row` would add, with the sums that every row adds to in registers."""
+    cdef const double* targets = node.rows.targets
+    cdef double weights = 0, spread = 0, total = 0, centre = node.centre[0], own
+    cdef intp n_outputs = node.plan.n_outputs, n_classes = node.plan.n_classes
+    cdef bint counts_positives = node.plan.criterion.needs_positive_means
+    if is_scalar(node):
+        for i in range(first, end):
+            row = row_of(entries[i]) if entries != NULL else i
+            weight, offset = weight_of(node, row), targets[row] - centre
+            weights, total = weights + weight, total + weight * offset
+            own = weight * (1 - offset if n_classes else offset * offset)
+            spread += <double>(targets[row] > 0) if counts_positives else own
+        stats[SPREAD], stats[SUM] = stats[SPREAD] + spread, stats[SUM] + total
+    elif counts_positives:
         for i in range(first, end):
             add_row(node, stats, row_of(entries[i]) if entries != NULL else i, NULL)
+        return
     else:
         for i in range(first, end):
             row = row_of(entries[i]) if entries != NULL else i
             weight = weight_of(node, row)
-            total += weight
+            weights += weight
             if n_outputs == 1:
-                stats[CLASSES + <intp>node.rows.targets[row]] += weight
-            for output in range(n_outputs if plan.n_classes and n_outputs > 1 else 0):
-                stats[CLASSES + <intp>node.rows.targets[row * n_outputs + output]] += weight
-        stats[ROWS], stats[WEIGHT] = stats[ROWS] + (end - first), stats[WEIGHT] + total
-        if not plan.n_classes:
-            tally_outputs(node, stats, entries, first, end)
+                stats[CLASSES + <intp>targets[row]] += weight
+            for output in range(n_outputs if n_classes and n_outputs > 1 else 0):
+                stats[CLASSES + <intp>targets[row * n_outputs + output]] += weight
+        for stretch in range(0 if n_classes else (n_outputs + OUTPUT_STRETCH - 1) // OUTPUT_STRETCH):
+            tally_outputs(node, stats, entries, first, end, stretch * OUTPUT_STRETCH)
+    stats[ROWS], stats[WEIGHT] = stats[ROWS] + (end - first), stats[WEIGHT] + weights
 
 
-cdef inline void tally(
-    const Node* node, double* stats, const Entry* entries, intp n, double* lost
-) noexcept nogil:
+cdef void tally(const Node* node, double* stats, const Entry* entries, intp n, double* lost) noexcept nogil:
     """Add the rows of `n` entries, or the node's first `n` rows if `entries` is NULL. `lost` is scratch."""
     cdef double few[WIDEST_FEW]
-    cdef intp width = node.width, first = 0
+    cdef intp width = node.width
     if node.rows.weights == NULL or n <= FEW_TERMS or node.plan.sums_plainly and has_whole_weights(node):
         tally_plainly(node, stats, entries, 0, n)
         return
     clear(lost, width)
-    for i in range(n if width > WIDEST_FEW else 0):
-        add_row(node, stats, row_of(entries[i]) if entries != NULL else i, lost)
-    while first < n and width <= WIDEST_FEW:  # only the sums of a few rows are compensated
-        clear(few, width)
-        tally_plainly(node, few, entries, first, min(first + FEW_TERMS, n))
-        for i in range(width):
-            add_term(stats, lost, i, few[i])
-        first += FEW_TERMS
+    if width > WIDEST_FEW:
+        for i in range(n):
+            add_row(node, stats, row_of(entries[i]) if entries != NULL else i, lost)
+    else:  # only the sums of a few rows are compensated
+        for block in range((n + FEW_TERMS - 1) // FEW_TERMS):
+            clear(few, width)
+            tally_plainly(node, few, entries, block * FEW_TERMS, min((block + 1) * FEW_TERMS, n))
+            for slot in range(width):
+                add_term(stats, lost, slot, few[slot])
     add(stats, lost, width)
 
 
@@ -247,24 +228,20 @@ cdef inline void add_rows_to_bins(
     const Node* node, double* bins, const int32_t* codes, const int32_t* rows, intp n
 ) noexcept nogil:
     """Add each row to the bin that its code names."""
-    cdef Node own = node[0]  # a copy, which no store to a bin can change
-    cdef Scalar kind = scalar_of(node)
-    cdef double terms[4]
-    if is_scalar(node):
-        for i in range(n):
-            spell_out_scalar(terms, weight_of(&own, rows[i]), own.rows.targets[rows[i]], kind)
-            add(bins + 4 * codes[i], terms, 4)
-    else:
-        for i in range(n):
-            add_row(node, bins + own.width * codes[i], rows[i], NULL)
+    for i in range(n):
+        add_row(node, bins + node.width * codes[i], rows[i], NULL)
 
 
 cdef inline void spell_out_rows(const Node* node, intp first, intp end, double* terms) noexcept nogil:
-    """Each row's own statistics, where the target is a scalar."""
-    cdef Node own = node[0]
-    cdef Scalar kind = scalar_of(node)
+    """What `add_row` would add for each row, where the target is a scalar."""
+    cdef double spread
     for row in range(first, end):
-        spell_out_scalar(terms + 4 * (row - first), weight_of(&own, row), own.rows.targets[row], kind)
+        weight, offset = weight_of(node, row), node.rows.targets[row] - node.centre[0]
+        spread = weight * (1 - offset if node.plan.n_classes else offset * offset)
+        if node.plan.criterion.needs_positive_means:
+            spread = node.rows.targets[row] > 0
+        terms[ROWS], terms[WEIGHT], terms[SPREAD], terms[SUM] = 1, weight, spread, weight * offset
+        terms += 4
 
 
 cdef inline void add_bins(double* stats, const double* bins, intp n, intp width) noexcept nogil:

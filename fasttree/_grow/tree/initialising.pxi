@@ -16,8 +16,7 @@ cdef inline int record_counts(RecordArena* arena, Record* record, const Node* no
         n += weights[i] > 0
     return_counts(arena, n_classes - n)
     record.summary, record.n_counts = counts, <int32_t>n
-    record.weight = node.stats[WEIGHT]
-    record.impurity = 0
+    record.weight, record.impurity = node.stats[WEIGHT], 0
     if n > node.plan.n_outputs:
         record.impurity = cost(node, node.stats) / (record.weight * node.plan.n_outputs)
 
@@ -59,25 +58,12 @@ cdef int drop_absent_classes(Workspace* space, Node* node) except -1 nogil:
         node.rows.targets[i] = numbers[<intp>node.rows.targets[i]]
 
 
-cdef inline int tally_numbers(Node* node, const double* weights) noexcept nogil:
-    cdef const double* targets = node.rows.targets
-    cdef double centre = node.centre[0], spread = 0, total = 0, copies = 0
-    for row in range(node.rows.n):
-        weight, offset = weights[row] if weights != NULL else 1, targets[row] - centre
-        copies += weight
-        spread, total = spread + weight * (offset * offset), total + weight * offset
-    node.stats[ROWS], node.stats[WEIGHT] = node.rows.n, copies
-    node.stats[SPREAD], node.stats[SUM] = spread, total
-
-
 cdef inline int retally(Workspace* space, Node* node) except -1 nogil:
-    if is_scalar(node) and not (node.plan.n_classes or node.plan.criterion.needs_positive_means):
-        if node.rows.weights == NULL:
-            return tally_numbers(node, NULL)
-        if node.plan.sums_plainly or node.rows.n <= FEW_TERMS:
-            return tally_numbers(node, node.rows.weights)
     clear(node.stats, node.width)
-    tally(node, node.stats, NULL, node.rows.n, <double*>reserve(&space.scratch.rounding, 8 * node.width))
+    if node.rows.n <= FEW_TERMS:  # most nodes, so it is worth inlining
+        tally_plainly(node, node.stats, NULL, 0, node.rows.n)
+    else:
+        tally(node, node.stats, NULL, node.rows.n, <double*>reserve(&space.scratch.rounding, 8 * node.width))
 
 
 cdef inline bint initialise_classes(Workspace* space, Node* node, bint has_stats) except -1 nogil:
@@ -113,9 +99,9 @@ cdef inline bint recentre(Node* node) noexcept nogil:
     """
     cdef const double* stats = node.stats
     cdef bint has_moved = False
-    for output in range(1 if node.width == 4 else node.plan.n_outputs):
+    for output in range(node.plan.n_outputs):
         spread, total = stats[SPREAD + 2 * output], stats[SUM + 2 * output]
-        if spread > (4 if node.width == 4 else 64) * (spread - total * (total * (1 / stats[WEIGHT]))):
+        if spread > (4 if is_scalar(node) else 64) * (spread - total * (total * (1 / stats[WEIGHT]))):
             mean = mean_of(node, stats, output)
             has_moved, node.centre[output] = has_moved | (mean != node.centre[output]), mean
     return has_moved
@@ -139,7 +125,6 @@ cdef double tally_deviance(Workspace* space, Node* node, double* means) except? 
 
 cdef inline double tally_about_mean(Workspace* space, Node* node, double* means) except? -1 nogil:
     """Return the node's cost."""
-    cdef intp _
     if node.plan.criterion.needs_positive_means:
         return tally_deviance(space, node, means)
     retally(space, node)
@@ -148,7 +133,7 @@ cdef inline double tally_about_mean(Workspace* space, Node* node, double* means)
             break
         drop_histogram(node)
         retally(space, node)
-    for output in range(1 if node.width == 4 else node.plan.n_outputs):
+    for output in range(node.plan.n_outputs):
         means[output] = mean_of(node, node.stats, output)
     return cost(node, node.stats)
 
@@ -159,11 +144,9 @@ cdef bint initialise_values(Workspace* space, Node* node) except -1 nogil:
     cdef intp n_outputs = node.plan.n_outputs, n_constant = 0
     cdef double* values = new_values(space.arena, n_outputs)
     cdef double total = 0
-    if node.depth and (
-        (node.rows.n == 1 or n_outputs == 1 and node.rows.weights == NULL and is_constant(node, 0))
-    ):
-        copy_few(values, node.rows.targets, n_outputs)  # half the nodes of a full tree
-        record.summary, record.weight = values, node.rows.n * weight_of(node, 0)
+    if node.depth and node.rows.n == 1:  # half the nodes of a full tree
+        copy_few(values, node.rows.targets, n_outputs)
+        record.summary, record.weight = values, weight_of(node, 0)
         return True
     for output in range(n_outputs):
         if is_constant(node, output):
@@ -195,10 +178,10 @@ cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except
         initialise_classes(space, node, has_stats) if plan.n_classes else initialise_values(space, node)
     )
     node.is_plain = not is_pure and (not plan.paths & SORTED or is_uneven(node))
-    if node.is_plain and plan.n_classes:
-        record.impurity = cost(node, node.stats) / (record.weight * plan.n_outputs)
     if node.is_plain:
         drop_packed_sums(node)
+        if plan.n_classes:
+            record.impurity = cost(node, node.stats) / (record.weight * plan.n_outputs)
     if plan.monotonic != NULL:
         record.note.unconstrained = predicted(node)
         clip_prediction(space.arena, node)

@@ -11,13 +11,6 @@ cdef struct Span:  # one branch's rows, among rows grouped by branch with the mi
     double weight
 
 
-cdef struct Partition:
-    const int32_t* members  # the parent's rows, grouped
-    Span* spans
-    Span missing
-    double known_weight
-
-
 cdef inline void place_rows(
     const int32_t* branches, intp n_rows, intp n_branches, Span* spans, int32_t* places
 ) noexcept nogil:
@@ -68,12 +61,8 @@ cdef inline Node* new_child(
     )
     enter_branch(child, parent, branch)
     child.histogram.is_wanted, child.constant_columns = parent.histogram.is_wanted, parent.constant_columns
-    if is_scalar(parent):  # constants, for the compiler to do without calls
-        child.centre[0] = parent.centre[0]
-        memcpy(child.classes, parent.classes, 2 * sizeof(int32_t))
-    else:
-        memcpy(child.centre, parent.centre, plan.n_outputs * sizeof(double))
-        memcpy(child.classes, parent.classes, parent.width * sizeof(int32_t))
+    copy_few(child.centre, parent.centre, plan.n_outputs)
+    memcpy(child.classes, parent.classes, parent.width * sizeof(int32_t))
     if n_columns and not draws:
         memcpy(child.columns, parent.columns, n_columns * sizeof(int32_t))
     return child
@@ -85,74 +74,69 @@ cdef inline void close_node(Workspace* space, Node** slot) noexcept nogil:
     slot[0] = NULL
 
 
+cdef inline void copy_row(Rows rows, intp row, Rows copies, intp place, intp n_outputs) noexcept nogil:
+    """Its id and targets."""
+    copies.ids[place] = rows.ids[row]
+    if n_outputs == 1:
+        copies.targets[place] = rows.targets[row]
+    else:
+        memmove(copies.targets + place * n_outputs, rows.targets + row * n_outputs, 8 * n_outputs)
+
+
+cdef inline void copy_rows(
+    const Node* parent, Node* child, intp first, const int32_t* members, intp n, double share
+) noexcept nogil:
+    cdef intp n_outputs = parent.plan.n_outputs
+    cdef Rows rows = parent.rows, copies = child.rows
+    for i in range(n):
+        copy_row(rows, members[i], copies, first + i, n_outputs)
+    for i in range(n if copies.weights != NULL else 0):
+        copies.weights[first + i] = max(weight_of(parent, members[i]) * share, DBL_MIN)
+    for i in range(n if copies.shares != NULL else 0):
+        copies.shares[first + i] = (rows.shares[members[i]] if rows.shares != NULL else 1) * share
+
+
 # Two children that share no row: the usual case. The parent becomes the larger, in its own memory.
 
-cdef inline void sift(
-    double* items, double* others, intp size, const int32_t* branches, intp n, int32_t kept
-) noexcept nogil:
-    """Close up the items of one branch, and copy out the others. Each goes to both, and one side advances."""
-    cdef intp n_kept = 0
-    for row in range(n):
-        for i in range(size):
-            others[(row - n_kept) * size + i] = items[n_kept * size + i] = items[row * size + i]
-        n_kept += branches[row] == kept
-
-
-cdef inline void sift_rows(
-    Rows rows, Rows others, const int32_t* branches, int32_t kept, bint has_target, bint has_weight
-) noexcept nogil:
-    """The same for the ids, one output and the weights, in one pass."""
-    cdef intp n_others = 0
-    for row in range(rows.n):
-        others.ids[n_others] = rows.ids[row - n_others] = rows.ids[row]
-        if has_target:
-            others.targets[n_others] = rows.targets[row - n_others] = rows.targets[row]
-        if has_weight:
-            others.weights[n_others] = rows.weights[row - n_others] = rows.weights[row]
-        n_others += <uint32_t>(branches[row] ^ kept)
-
-
-cdef inline void swap_out_rows(Rows rows, Rows others, int32_t* branches, int32_t kept) noexcept nogil:
-    """Move only the other branch's rows, and fill their places from the end. The branches are used up."""
-    cdef intp n_others = 0
-    for block in range(rows.n >> 2):  # unrolled, since the loop would cost as much as its body
+cdef inline void list_side(const int32_t* branches, intp n, int32_t branch, int32_t* members) noexcept nogil:
+    """The rows of one of two branches. `members` has room for one more."""
+    cdef intp n_members = 0
+    for block in range(n >> 2):  # unrolled, since the loop would cost as much as its body
         for i in range(4):
-            branch, branches[n_others] = branches[4 * block + i], <int32_t>(4 * block + i)
-            n_others += <uint32_t>(branch ^ kept)
-    for row in range(rows.n & -4, rows.n):
-        branch, branches[n_others] = branches[row], <int32_t>row
-        n_others += <uint32_t>(branch ^ kept)
-    for i in reversed(range(n_others)):
-        row, rows.n = branches[i], rows.n - 1
-        others.ids[i], rows.ids[row] = rows.ids[row], rows.ids[rows.n]
-        others.targets[i], rows.targets[row] = rows.targets[row], rows.targets[rows.n]
-        if rows.weights != NULL:
-            others.weights[i], rows.weights[row] = rows.weights[row], rows.weights[rows.n]
+            members[n_members] = <int32_t>(4 * block + i)
+            n_members += <uint32_t>(branches[4 * block + i] ^ branch ^ 1)
+    for row in range(n & -4, n):
+        members[n_members] = <int32_t>row
+        n_members += branches[row] == branch
 
 
 cdef inline bint may_reorder(const Node* node) noexcept nogil:
     """Counts add up alike in any order, and a table that is in cache may be read in any."""
     cdef const Plan* plan = node.plan
     return (
-        plan.n_outputs == 1 and plan.n_classes and plan.missing == LEARNED and plan.has_whole_weights
+        plan.n_classes and plan.has_whole_weights and plan.missing == LEARNED
         and node.lists.segments == NULL and plan.table.n_rows * plan.n_columns <= CACHED_CELLS
     )
 
 
-cdef inline void move_rows(Node* node, Node* other, int32_t* branches, int32_t kept) noexcept nogil:
+cdef inline int move_rows(
+    Workspace* space, Node* node, Node* other, const int32_t* branches, int32_t kept
+) except -1 nogil:
+    """Copy out the other child's rows. Then close up the rest or, quicker, fill the gaps from the end."""
     cdef Rows rows = node.rows
-    if may_reorder(node):
-        swap_out_rows(rows, other.rows, branches, kept)
-        return
-    if rows.shares != NULL:
-        sift(rows.shares, other.rows.shares, 1, branches, rows.n, kept)
-    if node.plan.n_outputs > 1:
-        sift(rows.targets, other.rows.targets, node.plan.n_outputs, branches, rows.n, kept)
-        sift_rows(rows, other.rows, branches, kept, False, rows.weights != NULL)
-    elif rows.weights == NULL:  # constants, for the compiler to fold
-        sift_rows(rows, other.rows, branches, kept, True, False)
-    else:
-        sift_rows(rows, other.rows, branches, kept, True, True)
+    cdef intp n_outputs = node.plan.n_outputs
+    cdef int32_t* members = <int32_t*>reserve(&space.scratch.members, (rows.n + 1) * sizeof(int32_t))
+    list_side(branches, rows.n, 1 - kept, members)
+    copy_rows(node, other, 0, members, other.rows.n, 1)
+    if not may_reorder(node):
+        list_side(branches, rows.n, kept, members)
+        copy_rows(node, node, 0, members, rows.n - other.rows.n, 1)
+        return 0
+    for i in reversed(range(other.rows.n)):
+        gap, rows.n = members[i], rows.n - 1
+        copy_row(rows, rows.n, rows, gap, n_outputs)
+        if rows.weights != NULL:
+            rows.weights[gap] = rows.weights[rows.n]
 
 
 cdef inline void split_stats(Node* node, Node* other, int32_t kept) noexcept nogil:
@@ -181,18 +165,13 @@ cdef inline int keep_trend(RecordArena* arena, Node* left, Node* right, int tren
     return clip_prediction(arena, right)
 
 
-cdef inline int pass_histogram_on(
-    Workspace* space, Node* larger, Node* smaller, bint subtracts
-) except -1 nogil:
-    if subtracts and smaller.rows.n == 1:  # a lone row has no columns of its own
+cdef inline int pass_histogram_on(Workspace* space, Node* larger, Node* smaller) except -1 nogil:
+    if smaller.rows.n == 1:  # a lone row has no columns of its own
         smaller.columns, smaller.n_columns = larger.columns, larger.n_columns
-    if subtracts:
-        split_histogram(space, larger, smaller)
-        if larger.histogram.partings != NULL:
-            subtract_parts(space, larger, smaller)
-    if not subtracts:
-        drop_histogram(larger)
-    elif not suits_histogram(smaller, smaller.rows.n, smaller.depth) or smaller.rows.n == 1:
+    split_histogram(space, larger, smaller)
+    if larger.histogram.partings != NULL:
+        subtract_parts(space, larger, smaller)
+    if not suits_histogram(smaller, smaller.rows.n, smaller.depth) or smaller.rows.n == 1:
         drop_histogram(smaller)
 
 
@@ -202,24 +181,25 @@ cdef inline int partition_pair(Workspace* space, int32_t* branches, intp n_right
     cdef Record* record = node.record
     cdef intp n = node.rows.n, n_smaller = min(n_right, n - n_right)
     cdef int32_t larger = 2 * n_right > n
-    cdef bint subtracts = node.histogram.bins != NULL and (
-        suits_histogram(node, n - n_smaller, node.depth + 1) and can_subtract(node)
-    )
     cdef bint has_stats = plan.n_classes and has_whole_weights(node) and plan.choice == GAIN and (
         plan.missing == LEARNED and record.tests.shape != MULTIWAY
     )
+    if node.histogram.bins != NULL and not (
+        suits_histogram(node, n - n_smaller, node.depth + 1) and can_subtract(node)
+    ):
+        drop_histogram(node)
     push_slot(space)
     cdef Node** children = push_slot(space) - 1
     cdef Node* other = new_child(node, 1 - larger, n_smaller, False)
     children[0], children[1], space.current = node, other, NULL
     enter_branch(node, node, larger)
     if not has_stats or node.depth < plan.max_depth:
-        move_rows(node, other, branches, larger)
+        move_rows(space, node, other, branches, larger)
     node.rows.n -= n_smaller
     if has_stats:
         split_stats(node, other, larger)
     if node.histogram.bins != NULL:
-        pass_histogram_on(space, node, other, subtracts)
+        pass_histogram_on(space, node, other)
     if node.packed_sums != NULL:
         split_packed_sums(space, node, other)
 
@@ -240,40 +220,23 @@ cdef inline int partition_pair(Workspace* space, int32_t* branches, intp n_right
 
 # Any other split.
 
-cdef inline void copy_rows(
-    const Node* parent, Node* child, intp first, const int32_t* members, intp n, double share
-) noexcept nogil:
-    cdef intp n_outputs = parent.plan.n_outputs
-    cdef Rows rows = parent.rows, copies = child.rows
-    for i in range(n):
-        copies.ids[first + i] = rows.ids[members[i]]
-    for output in range(n_outputs):
-        for i in range(n):
-            copies.targets[(first + i) * n_outputs + output] = rows.targets[members[i] * n_outputs + output]
-    for i in range(n if copies.weights != NULL else 0):
-        copies.weights[first + i] = max(weight_of(parent, members[i]) * share, DBL_MIN)
-    for i in range(n if copies.shares != NULL else 0):
-        copies.shares[first + i] = (rows.shares[members[i]] if rows.shares != NULL else 1) * share
-
-
-cdef int make_child(Workspace* space, Node** slot, Node* parent, const Partition* groups) except -1 nogil:
-    """Make the parent's next child, and close it at once if it is a leaf."""
-    cdef Span span = groups.spans[parent.split.next_branch], missing = groups.missing
-    cdef const int32_t* own = groups.members + span.start
-    cdef const int32_t* shared = groups.members + missing.start
-    cdef Node* child = new_child(
-        parent, parent.split.next_branch, span.n_rows + missing.n_rows, missing.n_rows > 0
-    )
+cdef int make_child(
+    Workspace* space, Node** slot, Node* parent, const int32_t* members, const Span* spans, double known
+) except -1 nogil:
+    """Make the parent's next child from its grouped rows, and close it at once if it is a leaf."""
+    cdef intp branch = parent.split.next_branch
+    cdef Span own = spans[branch], missing = spans[MISSING]
+    cdef Node* child = new_child(parent, branch, own.n_rows + missing.n_rows, missing.n_rows > 0)
     slot[0] = child
     parent.split.next_branch += 1
-    copy_rows(parent, child, 0, own, span.n_rows, 1)
+    copy_rows(parent, child, 0, members + own.start, own.n_rows, 1)
     if missing.n_rows:
-        copy_rows(parent, child, span.n_rows, shared, missing.n_rows, span.weight / groups.known_weight)
+        copy_rows(parent, child, own.n_rows, members + missing.start, missing.n_rows, own.weight / known)
     check_interrupts(space, child.rows.n + parent.width)
     if not initialise(space, child, False):
         close_node(space, slot)
     elif parent.lists.segments != NULL and keeps_lists(child):
-        inherit_lists(space, parent, child, own, span.n_rows, shared)
+        inherit_lists(space, parent, child, members + own.start, own.n_rows, members + missing.start)
 
 
 cdef int partition_any(Workspace* space, const int32_t* branches, intp n_missing) except -1 nogil:
@@ -283,12 +246,12 @@ cdef int partition_any(Workspace* space, const int32_t* branches, intp n_missing
     cdef int32_t* members = <int32_t*>reserve(&space.scratch.members, node.rows.n * sizeof(int32_t))
     cdef Span* spans = <Span*>reserve(&space.scratch.spans, (n_branches + 1) * sizeof(Span)) + 1
     cdef size_t place = space.open_nodes.used
+    cdef double known = 0  # the weight of the rows that have a branch
     group_rows(space, branches, node.rows.n, n_branches, spans, members)
-    cdef Partition groups = Partition(members, spans, spans[MISSING], 0)
     for i in range(node.rows.n if n_missing else 0):
         spans[branches[i]].weight += weight_of(node, i)
     for i in range(n_branches if n_missing else 0):
-        groups.known_weight += spans[i].weight
+        known += spans[i].weight
     drop_histogram(node)
     drop_packed_sums(node)
     if n_branches > FEW_BRANCHES:
@@ -297,7 +260,7 @@ cdef int partition_any(Workspace* space, const int32_t* branches, intp n_missing
     push_slot(space)
     while node.split.next_branch < n_branches and room > 0:
         slot = push_slot(space)
-        make_child(space, slot, node, &groups)
+        make_child(space, slot, node, members, spans, known)
         room -= slot[0].rows.n + node.width if slot[0] != NULL else 0
     if node.split.next_branch < n_branches:
         (<Node**>(space.open_nodes.data + place))[0] = node
@@ -309,11 +272,8 @@ cdef int partition_any(Workspace* space, const int32_t* branches, intp n_missing
 cdef inline int add_children(Workspace* space, const Node* node) except -1 nogil:
     cdef Record* record = node.record
     record.n_tests, record.missing_branch = 1, <int8_t>node.split.missing_side
-    if record.tests.shape == MULTIWAY:
-        record.n_children = record.tests.n_levels
-        record.children = new_records(space.arena, record.n_children)
-    else:  # a constant, for the compiler to do without a call
-        record.n_children, record.children = 2, new_records(space.arena, 2)
+    record.n_children = record.tests.n_levels if record.tests.shape == MULTIWAY else 2
+    record.children = new_records(space.arena, record.n_children)
 
 
 cdef inline int partition(Workspace* space) except -1 nogil:
@@ -322,7 +282,7 @@ cdef inline int partition(Workspace* space) except -1 nogil:
     cdef Record* record = node.record
     cdef intp n = node.rows.n
     cdef int32_t* branches = <int32_t*>reserve(&space.scratch.branches, n * sizeof(int32_t))
-    cdef int32_t n_missing = 0, n_right = 0, missing_branch
+    cdef int32_t n_missing = 0, n_right = 0
     if not node.split.next_branch:
         add_children(space, node)
     route(space, node, record.tests, branches)
@@ -331,7 +291,7 @@ cdef inline int partition(Workspace* space) except -1 nogil:
     record.saw_missing = n_missing > 0
     if node.plan.missing == SURROGATE:
         place_by_surrogates(space, node, branches, n_missing)
-    missing_branch = record.missing_branch
+    cdef int32_t missing_branch = record.missing_branch
     if n_missing and missing_branch != MISSING:
         n_missing = n_right = 0
         for row in range(n):

@@ -1,22 +1,19 @@
 # Surrogates, as rpart has them: the tests on other columns that best mimic a node's own.
 
 cdef struct Sides:  # of the rows that the node's own test could place
-    double weights[2]
+    double left, right  # their weights
     intp n_rows
 
 
 cdef inline Sides weigh_sides(
     const Node* node, const int32_t* branches, const Entry* entries, intp n
 ) noexcept nogil:
-    cdef Sides sides
-    cdef double left = 0, right = 0
-    sides.n_rows = 0
+    cdef Sides sides = Sides(0, 0, 0)
     for i in range(n):
         row = row_of(entries[i]) if entries != NULL else i
-        left += weight_of(node, row) * (branches[row] == 0)
-        right += weight_of(node, row) * (branches[row] == 1)
+        sides.left += weight_of(node, row) * (branches[row] == 0)
+        sides.right += weight_of(node, row) * (branches[row] == 1)
         sides.n_rows += branches[row] != MISSING
-    sides.weights[0], sides.weights[1] = left, right
     return sides
 
 
@@ -24,13 +21,10 @@ cdef inline Sides weigh_known(
     const Node* node, const int32_t* branches, Sides sides, const Ordering* ordering
 ) noexcept nogil:
     """Those rows of `sides` whose value in another column is known too."""
-    if not has_whole_weights(node):
+    if ordering.n_missing and not has_whole_weights(node):
         return weigh_sides(node, branches, ordering.entries, ordering.n_known)
     cdef Sides missing = weigh_sides(node, branches, ordering.entries + ordering.n_known, ordering.n_missing)
-    sides.weights[0] -= missing.weights[0]
-    sides.weights[1] -= missing.weights[1]
-    sides.n_rows -= missing.n_rows
-    return sides
+    return Sides(sides.left - missing.left, sides.right - missing.right, sides.n_rows - missing.n_rows)
 
 
 cdef double mimic_by_cut(
@@ -39,8 +33,8 @@ cdef double mimic_by_cut(
 ) noexcept nogil:
     """The weight that the best cut sends the right way, if that is above `to_beat`; else 0."""
     cdef const Entry* entries = ordering.entries
-    cdef double agreed = sides.weights[1], total = sides.weights[0] + sides.weights[1], best = 0
-    cdef intp n_passed = 0, best_place = -1
+    cdef double agreed = sides.right, total = sides.left + sides.right, best = 0
+    cdef intp n_passed = 0, cut = -1
     cdef bint flipped = False
     for place in range(ordering.n_known - 1):
         row = row_of(entries[place])
@@ -48,14 +42,10 @@ cdef double mimic_by_cut(
         n_passed += branches[row] != MISSING
         either_way = max(agreed, total - agreed)
         if either_way > to_beat and can_cut(entries, place) and 2 <= n_passed <= sides.n_rows - 2:
-            best, best_place, flipped = either_way, place, agreed < total - agreed
+            best, cut, flipped = either_way, place, agreed < total - agreed
             to_beat = best + tolerance
-    if best_place >= 0:
-        test[0] = make_cut(
-            ordering.column,
-            neighbour_value(node, ordering.column, at_row(entries[best_place])),
-            neighbour_value(node, ordering.column, at_row(entries[best_place + 1])),
-        )
+    if cut >= 0:
+        test[0] = cut_beside(node, ordering.column, at_row(entries[cut]), at_row(entries[cut + 1]))
         test.flipped = flipped
     return best
 
@@ -67,24 +57,23 @@ cdef double mimic_by_levels(
     """Each level goes where most of its weight went. Ordered levels part at their best cut."""
     cdef const Entry* entries = ordering.entries
     cdef Level* levels = <Level*>reserve(&space.scratch.mimics, ordering.n_known * sizeof(Level))
-    cdef int32_t usual = sides.weights[1] + tolerance >= sides.weights[0], branch
+    cdef int32_t usual = sides.right + tolerance >= sides.left, branch
     cdef bint is_ordered = node.plan.ordered[ordering.column]
     cdef double agreed = 0
-    cdef intp n = 0, first = 0, end
+    cdef intp n = 0, first = 0
     if is_ordered:
         agreed = mimic_by_cut(node, branches, ordering, sides, to_beat, tolerance, test)
         if not agreed:
             return 0
-    while first < ordering.n_known:
-        end = first + 1
-        while end < ordering.n_known and not can_cut(entries, end - 1):
-            end += 1
+    for end in range(1, ordering.n_known + 1):
+        if end < ordering.n_known and not can_cut(entries, end - 1):
+            continue
         sides = weigh_sides(node, branches, entries + first, end - first)
         if is_ordered:
             branch = branch_for(test, NULL, key_of(entries[first]))
         else:
-            branch = usual ^ (sides.weights[1 - usual] > sides.weights[usual] + tolerance)
-            agreed += sides.weights[branch]
+            branch = sides.left <= sides.right + tolerance if usual else sides.right > sides.left + tolerance
+            agreed += sides.right if branch else sides.left
         levels[n] = Level(key_of(entries[first]), branch)
         n += is_ordered or sides.n_rows > 0
         first = end
@@ -99,8 +88,8 @@ cdef int place_by_surrogates(Workspace* space, Node* node, int32_t* branches, in
     """Find the node's surrogates, and give a branch to each row that its own test could not place."""
     cdef Record* record = node.record
     cdef Sides sides = weigh_sides(node, branches, NULL, node.rows.n)
-    cdef double total = sides.weights[0] + sides.weights[1], tolerance = 1e-12 * total
-    cdef double to_beat = max(sides.weights[0], sides.weights[1]) + tolerance
+    cdef double total = sides.left + sides.right, tolerance = 1e-12 * total
+    cdef double to_beat = max(sides.left, sides.right) + tolerance
     cdef Test tests[MAX_SURROGATES + 2]
     cdef Test found
     cdef Ordering ordering
@@ -115,7 +104,7 @@ cdef int place_by_surrogates(Workspace* space, Node* node, int32_t* branches, in
             continue
         list_zeros(space, node, &ordering)
         known = weigh_known(node, branches, sides, &ordering)
-        if known.weights[0] + known.weights[1] + tolerance / 2 < to_beat:
+        if known.left + known.right + tolerance / 2 < to_beat:
             continue
         if node.plan.n_levels[ordering.column]:
             agreed = mimic_by_levels(space, node, branches, &ordering, known, to_beat, tolerance, &found)
@@ -138,4 +127,4 @@ cdef int place_by_surrogates(Workspace* space, Node* node, int32_t* branches, in
             if branches[row] == MISSING:
                 branches[row] = branch_for(&tests[i], table, value_of(node, tests[i].column, row))
         wipe_levels(table, &tests[i])
-    record.missing_branch = sides.weights[1] + tolerance >= sides.weights[0]
+    record.missing_branch = sides.right + tolerance >= sides.left
