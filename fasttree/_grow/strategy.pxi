@@ -112,7 +112,7 @@ cdef inline bint has_few_codes(const Node* node, intp column, intp n_rows) noexc
     """Whether walking past the column's empty codes is cheaper than closing them up."""
     cdef const Plan* plan = node.plan
     cdef bint is_cheap = plan.criterion.is_quadratic and plan.n_classes <= 2 and plan.n_outputs == 1
-    cdef intp codes_for_two_rows = 2 if plan.random_cuts else 6 if is_cheap else 3
+    cdef intp codes_for_two_rows = 6 if is_cheap else 3
     return 2 * plan.table.codings[column].n_bins <= codes_for_two_rows * n_rows
 
 

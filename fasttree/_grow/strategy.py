@@ -18,7 +18,7 @@ _NEEDS = {
     "counts": {"sorted", "histogram"},
     "bounded": {"sorted", "histogram"},
     "random": {"sorted", "histogram"},
-    "packed": {"sorted", "histogram", "random"},
+    "packed": {"sorted", "histogram"},
     "small": {"sorted", "histogram", "random", "packed"},
 }
 
@@ -33,7 +33,7 @@ def open_paths(policy: Policy) -> set[str]:
         # Bounds rule cuts out, but C4.5 wants each column's best.
         "bounded": by_gain and criterion.bounds_bins and not policy.random_cuts,
         "counts": not by_gain,
-        "packed": packs,
+        "packed": packs and not policy.random_cuts,
         "small": packs and policy.is_finished_in_pairs and policy.missing == "learn",
         "random": policy.random_cuts and not criterion.uses_medians,
     }
@@ -45,11 +45,9 @@ class Coding(NamedTuple):
     """How to code a dense table."""
 
     most_ranks: int  # the values that a column of numbers may have, to be ranked; -1 ranks no category either
-    ranks_last_few: bool  # whether a few columns that have more are ranked too, to spare the sorted lists
     bins_others: bool
     most_bins: int  # of a ranked column in a histogram, which a node must clear whether it fills it or not
     is_packed: bool  # then ranked columns join a histogram only where a large table needs one for its bins
-    widens: bool  # whether all codes have one size, so that any few columns can be summed together
     is_by_row: bool
 
 
@@ -84,11 +82,9 @@ def choose_coding(training: Training, policy: Policy, n_rows: int, is_shared: bo
     )
     return Coding(
         most_ranks,
-        ranks_last_few=0 <= most_ranks < MOST_RANKS and policy.max_depth is None,
         bins_others="bounded" in paths
         and (bool(policy.path) or (not keeps_order and n_rows >= FEWEST_ROWS_TO_BIN)),
         most_bins=most_bins,
         is_packed=is_packed,
-        widens=draws and not policy.random_cuts,
         is_by_row=is_by_row,
     )

@@ -33,7 +33,8 @@ def grow_by(path, training, policy):
 def test_a_lead_far_below_a_quantum_decides_between_columns(winner, random_cuts):
     columns = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (5000, 1))
     targets = columns.sum(axis=1) + 1e-10 * columns[:, winner]
-    nodes = grow_by("packed", table(columns, targets), replace(POLICY, max_depth=1, random_cuts=random_cuts))
+    policy = replace(POLICY, max_depth=1, random_cuts=random_cuts)
+    nodes = grow_by("random" if random_cuts else "packed", table(columns, targets), policy)
     assert nodes.column.tolist() == [winner]
 
 
@@ -52,6 +53,7 @@ def test_nodes_below_an_outlier_are_searched_in_their_own_precision(path, n_rows
     columns, targets = rng.integers(9, size=(n_rows, 5)), rng.normal(size=n_rows)
     columns[0], targets[0] = 9, outlier
     training, policy = table(columns, targets), replace(POLICY, **options)
+    path = "random" if policy.random_cuts and path == "packed" else path
     assert_same_tree(grow_by(path, training, policy), grow_by("plain", training, policy))
 
 

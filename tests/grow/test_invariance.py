@@ -265,12 +265,12 @@ def test_one_seed_gives_one_tree_of_sparse_and_of_dense_columns(name, options, n
 
 @pytest.mark.parametrize("name", [name for name in CART if "small" in paths_for(POLICIES[name])])
 @pytest.mark.parametrize("max_features", [None, 3])
-def test_packing_changes_no_random_cut(name, max_features):
+def test_summing_by_cell_changes_no_random_cut(name, max_features):
     rng = np.random.default_rng(0)
     weights = rng.poisson(size=4000) * 1.0 if max_features else None
     training = odd_table(rng, POLICIES[name], 4000, n_classes=6, missing=0.02, weights=weights)
     policy = replace(POLICIES[name], random_cuts=True, max_features=max_features, random_ties=True)
-    assert_same_tree(grow_by("packed", training, policy), grow_by("plain", training, policy))
+    assert_same_tree(grow_by("random", training, policy), grow_by("plain", training, policy))
 
 
 @pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-one_vs_rest-learn"])
@@ -308,7 +308,7 @@ def test_small_nodes_whose_drawn_columns_are_constant_fall_back_as_sorted_ones_d
     training = Training(columns, np.zeros(9, np.int32), np.zeros(9, bool), targets, ())
     policy = replace(POLICIES["cart-squared_error-subset-learn"], max_features=2, **options)
     stored = replace(training, columns=sparse.csc_array(columns))
-    path = "packed" if policy.random_cuts else "small"
+    path = "random" if policy.random_cuts else "small"
     assert_same_tree(grow_by(path, training, policy), grow_by("sorted", stored, policy))
 
 

@@ -83,24 +83,25 @@ def paths_to_the_plain_tree(training, policy, stored=None):
 def test_an_unforced_fit_takes_the_fast_paths(option, weights, search):
     training, policy = problem(option, weights, search)
     paths = paths_to_the_plain_tree(training, policy)
-    assert paths >= {"packed", "small"}
+    assert paths >= {"random" if policy.random_cuts else "packed", "small"}
     assert ("random" in paths) == policy.random_cuts
 
 
 @pytest.mark.parametrize("option", ["two classes", "poisson", "outputs", "leaves"])
 @pytest.mark.parametrize("weights", ["copies", "skewed"])
 @pytest.mark.parametrize("search", SEARCHES)
-def test_a_wide_sparse_table_is_packed_too(option, weights, search):
+def test_a_wide_sparse_table_is_packed_too_unless_its_cuts_are_random(option, weights, search):
     training, policy = problem(option, weights, search, 400, 150)
     training.columns[np.random.default_rng(1).random((400, 150)) < np.linspace(0.8, 1, 150) ** 0.1] = 0
     stored = replace(training, columns=sparse.csr_array(training.columns))
-    assert "packed" in paths_to_the_plain_tree(training, policy, stored)
+    assert ("sorted" if policy.random_cuts else "packed") in paths_to_the_plain_tree(training, policy, stored)
 
 
 @pytest.mark.parametrize("option", ["five classes", "entropy", "poisson", "outputs"])
 @pytest.mark.parametrize("weights", ["none", "two"])
 @pytest.mark.parametrize("search", ["best", "random"])
-def test_totals_beyond_sixteen_bits_are_packed(option, weights, search):
+def test_totals_beyond_sixteen_bits_keep_their_path(option, weights, search):
     training, policy = problem(option, weights, search, 70_000)
     training.columns[:, 5:] = training.columns[:, 5:].round(1)
-    assert "packed" in paths_to_the_plain_tree(training, replace(policy, max_depth=3))
+    paths = paths_to_the_plain_tree(training, replace(policy, max_depth=3))
+    assert ("random" if policy.random_cuts else "packed") in paths

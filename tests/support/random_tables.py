@@ -37,7 +37,7 @@ def paths_for(policy):
         "histogram": not (traits.uses_medians or policy.random_cuts),
         "bounded": by_gain and traits.bounds_bins and not policy.random_cuts,
         "counts": not by_gain,
-        "packed": packs,
+        "packed": packs and not policy.random_cuts,
         "small": packs and policy.missing == "learn",
         "random": policy.random_cuts and not traits.uses_medians,
     }

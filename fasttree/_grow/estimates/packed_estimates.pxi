@@ -262,13 +262,3 @@ cdef inline void apply_trend(
         weight = field_of(lefts[i], 0, shift) + is_class * own
         left, right = centre + scale * own / weight, centre + scale * (total - own) / (whole - weight)
         gains[i] = gains[i] if follows_trend(node, trend, left, right, error) else -1.0
-
-
-cdef inline int take_estimated_cut(
-    Scan* scan, intp column, const Word* left, intp step, double gain, int missing_side
-) except -1 nogil:
-    """A cut that wins by more than any error needs no score. The caller adds where it lies."""
-    start_binned_column(scan, column, NULL)
-    unpack(scan.node, &scan.packing, left, step, scan.left)  # only exact sums are handed to the children
-    scan.missing_side = missing_side
-    return accept(scan, gain, CUT)

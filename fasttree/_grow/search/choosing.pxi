@@ -11,7 +11,7 @@ cdef int search_unranked_columns(Scan* scan) except -1 nogil:
             drop_histogram(node)
             node.histogram.is_wanted = False
         if prepare_order(scan.space, node):
-            if node.plan.random_cuts or suits_prefilter(node) or not is_packed(scan):
+            if suits_prefilter(node) or not is_packed(scan):
                 return search_lists(scan)
             return search_packed_lists(scan)
     for i in range(node.n_columns):
@@ -25,9 +25,6 @@ cdef inline int search_columns(Scan* scan) except -1 nogil:
     cdef Node* node = scan.node
     cdef const Plan* plan = node.plan
     if plan.table.codings == NULL:
-        if plan.paths & RANDOM and is_packed(scan):
-            prepare_order(scan.space, node)
-            return search_random_lists(scan)
         return search_unranked_columns(scan)
     if node.is_plain:
         drop_histogram(node)

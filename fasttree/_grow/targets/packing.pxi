@@ -159,18 +159,6 @@ cdef inline int pack_rows(Workspace* space, const Node* node, Packing* packing) 
     check_interrupts(space, n * packing.n_words)
 
 
-cdef inline void sum_by_place(
-    const Packing* packing, const uint16_t* places, intp n, Word* sums, intp room
-) noexcept nogil:
-    """Add each row at its place in `sums`, which is (words, room)."""
-    cdef Packing own = packing[0]
-    for row in range(n if own.own_words != NULL else 0):
-        sums[own.own_words[row] * room + places[row]] += own.own_values[row]
-    for word in range(own.n_words if own.own_words == NULL else 0):
-        for row in range(n):
-            sums[word * room + places[row]] += own.values[word * n + row]
-
-
 cdef inline double field_of(Word word, int first_bit, int n_bits) noexcept nogil:
     return as_float(word >> first_bit & (1ULL << n_bits) - 1)
 

@@ -10,8 +10,11 @@ cdef int close_up_sums(Scan* scan, PackedCuts* cuts, Word* sums, uint16_t* codes
     cdef bint has_last = code_of_rank(&cuts.ranks, cuts.ranks.n - 1) == cuts.n
     cuts.lefts, cuts.n, cuts.room = sums, cuts.ranks.n - has_last, room
     memset(sums, 0, room * packing.n_words * sizeof(Word))
-    sum_by_place(&packing, places, n, sums, room)
+    for row in range(n if packing.own_words != NULL else 0):
+        sums[packing.own_words[row] * room + places[row]] += packing.own_values[row]
     for word in range(packing.n_words):
+        for row in range(n if packing.own_words == NULL else 0):
+            sums[word * room + places[row]] += packing.values[word * n + row]
         accumulate(sums + word * room, room)
     return check_interrupts(scan.space, 4 * n * packing.n_words)
 
@@ -54,24 +57,12 @@ cdef inline bint is_surely_allowed(const Scan* scan, intp column) noexcept nogil
     )
 
 
-cdef inline bint may_skip_score(const Scan* scan, intp column, double bar) noexcept nogil:
-    """Whether a cut that is alone above the bar wins, and its true gain is of no further use."""
-    return (
-        is_surely_allowed(scan, column) and not scan.node.plan.max_leaves and bar >= least_gain(scan)
-        and (scan.best.column < 0 or scan.best.gain < bar)
-    )
-
-
-cdef inline int search_exactly(Scan* scan, intp column) except -1 nogil:
-    if is_ranked(&scan.node.plan.table, column):
-        return search_ranked_column(scan, column)
-    return search_sorted_column(scan, column)
-
-
-cdef inline int score_peak(Scan* scan, const PackedCuts* cuts) except -1 nogil:
-    if is_ranked(&scan.node.plan.table, cuts.column) and scores_from_words(scan.node, &scan.packing):
+cdef inline int search_exactly(Scan* scan, const PackedCuts* cuts) except -1 nogil:
+    if not is_ranked(&scan.node.plan.table, cuts.column):
+        return search_sorted_column(scan, cuts.column)
+    if scores_from_words(scan.node, &scan.packing):
         return score_packed_column(scan, cuts)
-    return search_exactly(scan, cuts.column)
+    return search_ranked_column(scan, cuts.column)
 
 
 cdef int search_by_peaks(Scan* scan, PackedCuts* columns, intp n, intp top, bint are_all) except -1 nogil:
@@ -79,26 +70,20 @@ cdef int search_by_peaks(Scan* scan, PackedCuts* columns, intp n, intp top, bint
     cdef double peak = columns[top].peak if top >= 0 else 0
     cdef double error = packing_error(scan.node, &scan.packing, peak) + scan.tolerance / 2
     cdef double bar = peak - 2 * (error + scan.wide_error)
-    cdef intp n_rivals = 0
     scan.space.paths |= PACKED
     if top >= 0 and is_surely_allowed(scan, columns[top].column):
-        if are_all and not scan.packing.is_exact and columns[top].gains != NULL and (
-            may_skip_score(scan, columns[top].column, bar)
-        ):
-            for i in range(n):
-                n_rivals += columns[i].peak >= bar
-            if n_rivals == 1 and take_clear_cut(scan, &columns[top], max(bar, 0.0)):
-                return 0
+        if are_all and take_clear_cut(scan, columns, n, top, bar):
+            return 0
         scan.lower_bound = max(scan.lower_bound, bar)
     if top >= 0 and could_win(scan, columns[top].column, peak + error):
-        score_peak(scan, &columns[top])
+        search_exactly(scan, &columns[top])
     bar = scan.best.gain - scan.best.tolerance - 2 * error if scan.best.column >= 0 else 0
     for i in range(n):
         if columns[i].peak >= bar and i != top and (
             could_win(scan, columns[i].column, columns[i].peak + error)
         ):
             columns[i].gains = NULL
-            score_peak(scan, &columns[i])
+            search_exactly(scan, &columns[i])
 
 
 cdef int search_packed_columns(Scan* scan, int32_t* columns, intp n) except -1 nogil:

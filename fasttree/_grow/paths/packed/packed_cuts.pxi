@@ -106,18 +106,26 @@ cdef int score_packed_column(Scan* scan, const PackedCuts* cuts) except -1 nogil
     return search_binned_levels(scan, &bins)
 
 
-cdef bint take_clear_cut(Scan* scan, const PackedCuts* cuts, double bar) except -1 nogil:
-    """If only one cut reaches the bar. The ranks after it that have no rows repeat its estimate."""
+cdef bint take_clear_cut(Scan* scan, const PackedCuts* columns, intp n, intp top, double bar) except -1 nogil:
+    """A cut that alone reaches the bar needs no score, unless its true gain or sums are of further use."""
+    cdef const PackedCuts* cuts = &columns[top]
     cdef const double* value = scan.node.plan.table.codings[cuts.column].value
-    cdef int64_t first = INT64_MAX, last = 0, rank
+    cdef int64_t first = INT64_MAX, last = 0, n_rivals = 0
+    if scan.packing.is_exact or cuts.gains == NULL or scan.node.plan.max_leaves or bar < least_gain(scan):
+        return False
+    bar = max(bar, 0.0)
+    for i in range(n):
+        n_rivals += columns[i].peak >= bar
     for rank in range((cuts.n + 3) & -4):
         first = min(first, rank if cuts.gains[rank] >= bar else INT64_MAX)
         last = max(last, rank if cuts.gains[rank] >= bar else 0)
-    cdef intp above = rank_above(scan, cuts, first)
-    if last >= above:
+    cdef intp above = rank_above(scan, cuts, first)  # the ranks before it repeat the first's estimate
+    if n_rivals > 1 or last >= above:
         return False
-    take_estimated_cut(scan, cuts.column, cuts.lefts + first, cuts.room, cuts.peak, MISSING)
-    scan.best.bin = code_of_rank(&cuts.ranks, first)
-    scan.best.below = at_value(value[scan.best.bin])
+    start_binned_column(scan, cuts.column, NULL)
+    unpack(scan.node, &scan.packing, cuts.lefts + first, cuts.room, scan.left)
+    scan.bin = code_of_rank(&cuts.ranks, first)
+    accept(scan, cuts.peak, CUT)
+    scan.best.below = at_value(value[scan.bin])
     scan.best.above = at_value(value[code_of_rank(&cuts.ranks, above)])
     return True

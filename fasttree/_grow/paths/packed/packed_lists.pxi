@@ -92,10 +92,7 @@ cdef int search_packed_lists(Scan* scan) except -1 nogil:
     for i in range(n):
         if not order_listed_column(scan.space, node, i, &ordering):
             continue
-        if node.plan.n_levels[ordering.column] or ordering.n_missing and node.plan.missing != LEARNED or (
-            # Then only a column that would win a tie is searched.
-            lists.bar > scan.perfect - 4 * scan.wide_error
-        ):
+        if node.plan.n_levels[ordering.column] or ordering.n_missing and node.plan.missing != LEARNED:
             if could_win(scan, ordering.column, INFINITY):
                 search_ordering(scan, &ordering)
             continue
@@ -104,7 +101,5 @@ cdef int search_packed_lists(Scan* scan) except -1 nogil:
         lists.n_cuts += cuts.n
         if lists.n_cuts >= FEWEST_CUTS_AT_ONCE:
             settle_peaks(scan, &estimator, &lists)
-            if lists.bar > scan.perfect - 4 * scan.wide_error:
-                search_sorted_column(scan, lists.found[lists.top].column)
     settle_peaks(scan, &estimator, &lists)
     return search_by_peaks(scan, lists.found, lists.n_found, lists.top, False) if lists.n_found else 0

@@ -1,4 +1,4 @@
-# A node's search by random cuts: one for each column, of which as a rule only the best is scored.
+# A node's search by random cuts: one for each column, between its extremes.
 
 cdef enum:
     MOST_KEPT_KEYS = 1 << 17  # over all of a node's columns; with more, the winner's are read again
@@ -20,72 +20,40 @@ cdef inline double value_at(int64_t key) noexcept nogil:
     return from_bits(signed_ordinal(key)) + 0.0
 
 
-cdef inline int start_draws(Scan* scan, intp n_columns, Draws* draws) except -1 nogil:
-    cdef RandomScratch* scratch = &scan.space.scratch.random
-    draws.n, draws.n_bits, draws.room = 0, TURN_BITS, room_for(3 * n_columns + 3)
-    draws.cuts = <RandomCut*>reserve(&scratch.cuts, draws.room * sizeof(RandomCut))
-    if is_packed(scan):
-        draws.lefts = <Word*>reserve(&scratch.sums, (scan.packing.n_words + 3) * draws.room * sizeof(Word))
-    scan.space.paths |= RANDOM | PACKED * scan.packs
+# Each of these returns False if the column is constant in the node.
+
+cdef inline bint cut_by_code(Scan* scan, Draws* draws, intp column, uint16_t* codes) except -1 nogil:
+    cdef const Node* node = scan.node
+    cdef const Coding* coding = &node.plan.table.codings[column]
+    cdef uint16_t missing_code = <uint16_t>(coding.n_bins - 1), low = missing_code, high = 0, top = 0
+    gather_codes(&node.plan.table, column, node.rows.ids, node.rows.n, codes)
+    for row in range(node.rows.n):
+        low, top = min(low, codes[row]), max(top, codes[row])
+        high = max(high, <uint16_t>(codes[row] & -<uint16_t>(codes[row] != missing_code)))
+    if low == top:
+        return False
+    cdef double threshold = draw_threshold(node, column, coding.value[low], coding.value[high])
+    cdef RandomCut cut = RandomCut(threshold if low < high else NAN, column, low, codes, NULL, NULL)
+    cdef intp n = high - low
+    while n > 1:
+        cut.code += (n >> 1) * (coding.value[cut.code + (n >> 1)] <= threshold)
+        n -= n >> 1
+    add_draw(scan, draws, cut, <uint16_t>cut.code, high, top != high)
+    return True
 
 
-cdef inline int start_cells(Scan* scan, Draws* draws) except -1 nogil:
-    cdef Rows rows = scan.node.rows
-    cdef uint16_t* cells = <uint16_t*>reserve(&scan.space.scratch.random.cells, rows.n * sizeof(uint16_t))
-    cdef bint counts = counts_rows(scan.node) and rows.n < 1 << 16 and scan.packing.class_bits < 32
-    for row in range(rows.n):
-        cells[row] = <uint16_t><int32_t>rows.targets[row] if counts else <uint16_t>row
-    draws.cells, draws.counts = cells, counts
-
-
-cdef inline double estimate_draws(Scan* scan, Draws* draws, double* gains) except? -2 nogil:
-    """Return the peak."""
-    cdef const int8_t* trends = scan.node.plan.monotonic
-    if draws.n_bits > TURN_BITS:
-        sum_cells(scan, draws)
-    for i in range(draws.n):
-        for word in range(scan.packing.n_words if draws.cuts[i].missing_side == 0 else 0):
-            left = draws.lefts + word * draws.room + i - 1
-            left[1] = left[0] + packing_of(scan).total[word] - left[2]
-            if isnan(draws.cuts[i].threshold):
-                left[0] = left[1] = 0
-    for word in range(scan.packing.n_words):
-        memset(draws.lefts + word * draws.room + draws.n, 0, 3 * sizeof(Word))
-    cdef PackedEstimator estimator = make_packed_estimator(scan, scan.node.stats)
-    cdef double peak = estimate_packed(&estimator, draws.lefts, draws.n, draws.room, gains)
-    for i in range(draws.n if trends != NULL else 0):
-        apply_trend(&estimator, trends[draws.cuts[i].column], draws.lefts + i, 1, gains + i)
-    return peak if trends == NULL else peak_of(gains, draws.n)
-
-
-cdef inline int score_column(Scan* scan, intp column, void* keys) except -1 nogil:
-    return draw_cut(scan, NULL, column, keys) if keys != NULL else search_sorted_column(scan, column)
-
-
-cdef inline int score_draws(Scan* scan, Draws* draws, void* keys) except -1 nogil:
-    """`keys` is room for a dense column's, or NULL for sparse ones."""
-    cdef const RandomCut* cuts = draws.cuts
-    cdef double* gains = <double*>draws.lefts + scan.packing.n_words * draws.room
-    cdef double peak = estimate_draws(scan, draws, gains)
-    if peak < 0:
-        return 0
-    cdef double error = packing_error(scan.node, &scan.packing, peak) + scan.tolerance / 2
-    cdef double bar = peak - 2 * (error + scan.wide_error)
-    cdef intp n_rivals = 0, top = 0
-    for i in range(draws.n):
-        n_rivals, top = n_rivals + (gains[i] >= max(bar, 0.0)), i if gains[i] == peak else top
-    cdef intp last = cuts[top].column
-    if n_rivals == 1 and keys != NULL and may_skip_score(scan, last, bar):
-        take_estimated_cut(scan, last, draws.lefts + top, draws.room, peak, cuts[top].missing_side)
-        scan.best.drawn, scan.best.bin = cuts[top].threshold, cuts[top].code
-        scan.best.below = scan.best.above = at_value(INFINITY)
-        return 0
-    score_column(scan, last, keys)
-    for i in range(draws.n):
-        if gains[i] >= 0 and cuts[i].column != last and cuts[i].column != cuts[top].column:
-            if could_win(scan, cuts[i].column, gains[i] + error):
-                last = cuts[i].column
-                score_column(scan, last, keys)
+cdef inline bint cut_by_value(Scan* scan, Draws* draws, intp column, double* values) except -1 nogil:
+    cdef const Node* node = scan.node
+    cdef double low = INFINITY, high = -INFINITY
+    cdef bint has_missing = False
+    gather(&node.plan.table, column, node.rows.ids, node.rows.n, values)
+    for value in values[:node.rows.n]:
+        low, high, has_missing = min(low, value), max(high, value), has_missing | (value != value)
+    if not (low < high or low == high and has_missing):
+        return False
+    cdef double threshold = draw_threshold(node, column, low, high) if low < high else NAN
+    add_draw(scan, draws, RandomCut(threshold, column, -1, values, NULL, NULL), threshold, high, has_missing)
+    return True
 
 
 cdef inline void find_neighbours(Scan* scan, void* keys, bint has_keys) noexcept nogil:
@@ -115,57 +83,27 @@ cdef inline void find_neighbours(Scan* scan, void* keys, bint has_keys) noexcept
 cdef int search_random_cuts(Scan* scan) except -1 nogil:
     """Search the node's dense columns, and drop the constant numbers."""
     cdef Node* node = scan.node
-    cdef const Plan* plan = node.plan
     cdef intp n = node.n_columns, size = node.rows.n * sizeof(double)
     cdef intp step = size if n * node.rows.n <= MOST_KEPT_KEYS else 0
     cdef char* keys = <char*>reserve(&scan.space.scratch.random.keys, size + n * step)
-    cdef void* winners_keys = keys
     cdef bint varies
     cdef Draws draws
-    scan.space.gathered_for = NULL
-    start_draws(scan, n, &draws)
-    if scan.packs:
-        start_cells(scan, &draws)
-    cdef const Word* sums = packed_sums_of(scan, node.columns, n) if cuts_by_sums(scan) else NULL
+    scan.space.gathered_for, scan.space.paths = NULL, scan.space.paths | RANDOM
+    start_draws(scan, &draws)
     for i in range(n):
         column, varies = node.columns[i], True
-        if plan.n_levels[column]:
-            search_exactly(scan, column)
-        elif sums != NULL and is_packed_in_full(node, &scan.packing, column, node.rows.n):
-            varies = cut_by_sums(scan, &draws, column, sums + place_of_sums(node, column, i))
+        if node.plan.n_levels[column] and is_ranked(&node.plan.table, column):
+            search_ranked_column(scan, column)
+        elif node.plan.n_levels[column]:
+            search_sorted_column(scan, column)
+        elif is_ranked(&node.plan.table, column):
+            varies = cut_by_code(scan, &draws, column, <uint16_t*>(keys + i * step))
         else:
-            varies = draw_cut(scan, &draws if scan.packs else NULL, column, keys + (i + 1) * step)
+            varies = cut_by_value(scan, &draws, column, <double*>(keys + i * step))
         node.columns[i] = column if varies else -1
+        check_interrupts(scan.space, node.rows.n * node.plan.n_outputs)
     node.n_columns = close_up(node.columns, n)
     if draws.n:
-        score_draws(scan, &draws, keys)
-    if scan.best.column < 0 or isnan(scan.best.drawn):
-        return 0
-    for i in range(draws.n):
-        if draws.cuts[i].column == scan.best.column and draws.cuts[i].keys != NULL:
-            winners_keys = draws.cuts[i].keys
-    find_neighbours(scan, winners_keys, winners_keys != keys)
-
-
-cdef inline bint cuts_by_sums(const Scan* scan) noexcept nogil:
-    """Where the node has sums by code, or would pass them on, a cut needs no look at its rows."""
-    return scan.packs and scan.node.plan.missing == LEARNED and scan.packing.n_words == 1 and (
-        scan.node.packed_sums != NULL or keeps_packed_sums(scan.node)
-    )
-
-
-cdef int search_random_lists(Scan* scan) except -1 nogil:
-    """The same for sparse columns, whose sums are packed."""
-    cdef intp n = count_listed_columns(scan.node)
-    cdef Ordering ordering
-    cdef Draws draws
-    start_draws(scan, n, &draws)
-    words_of(scan)
-    for i in range(n):
-        if not order_listed_column(scan.space, scan.node, i, &ordering):
-            continue
-        if ordering.n_missing and scan.node.plan.missing != LEARNED:
-            search_ordering(scan, &ordering)
-        elif ordering.n_missing < scan.node.rows.n:
-            cut_by_list(scan, &draws, &ordering)
-    return score_draws(scan, &draws, NULL) if draws.n else 0
+        score_draws(scan, &draws)
+    if scan.best.column >= 0 and not isnan(scan.best.drawn):
+        find_neighbours(scan, draws.best_keys, step > 0)

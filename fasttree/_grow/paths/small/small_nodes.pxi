@@ -5,10 +5,6 @@
 
 cdef int64_t PRIORITY_BITS = 0x7FFFFFFF00000000LL  # of a tag
 
-cdef enum:
-    REPEATING_ROWS = 6  # with more, few cuts of different columns are the same
-
-
 cdef enum Outcome:  # of listing a column's cuts
     IS_CONSTANT, NEEDS_SEARCH, IS_LISTED
 
@@ -112,24 +108,6 @@ cdef inline void keep_distinct(
     kept.end = end
 
 
-cdef void drop_repeats(const Subtree* tree, CutList* cuts) noexcept nogil:
-    """Few rows can be parted in few ways. Drop most of the cuts that repeat an earlier column's."""
-    cdef RowSet* lefts = tree.lefts
-    cdef int64_t* tags = tree.tags
-    cdef RowSet seen[64]
-    cdef RowSet rows = tree.rows
-    cdef intp end = cuts.first
-    if tree.scan.node.rows.n > REPEATING_ROWS or cuts.end - cuts.first <= 2 << tree.scan.node.rows.n:
-        return
-    for i in range(64):
-        seen[i] = 0
-    for i in range(cuts.first, cuts.end):
-        side = min(lefts[i], lefts[i] ^ rows)
-        lefts[end], tags[end], slot = lefts[i], tags[i], side * 0x9E3779B97F4A7C15ULL >> 58
-        end, seen[slot] = end + (seen[slot] != side), side
-    cuts.end = end
-
-
 cdef inline int inherit_cuts(Subtree* tree, CutList* cuts, bint is_last) except -1 nogil:
     """Turn the parent's list into that of the node in hand. The last child writes over it."""
     cdef intp first = cuts.first, n = cuts.end - first
@@ -143,7 +121,6 @@ cdef inline int inherit_cuts(Subtree* tree, CutList* cuts, bint is_last) except 
             first, n = first + 1, n - 1
         n = 1
     keep_distinct(tree, tree.lefts + first, tree.tags + first, 0, n, False, cuts)
-    drop_repeats(tree, cuts)
 
 
 cdef inline const RowSet* cut_sets_from(const Subtree* tree, intp place) noexcept nogil:

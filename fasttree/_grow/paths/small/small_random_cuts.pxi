@@ -77,8 +77,6 @@ cdef inline int list_random_cuts(Subtree* tree, CutList* cuts) except -1 nogil:
     make_room_for_cuts(tree, 3 * tree.n_numbers)
     for strip in range((tree.n_numbers + STRIP - 1) // STRIP):
         list_strip(tree, strip * STRIP, min(tree.n_numbers - strip * STRIP, STRIP), cuts)
-    if not draws_columns(tree.scan.node.plan) and tree.scan.node.plan.monotonic == NULL:
-        drop_repeats(tree, cuts)
 
 
 cdef inline void make_random_cut(Subtree* tree, const SmallCut* cut, Test* test) noexcept nogil:
