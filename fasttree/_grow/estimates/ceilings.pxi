@@ -26,27 +26,6 @@ cdef inline double gain_per_square(const Node* node, const double* total) noexce
     return 2 if criterion == GINI else 1
 
 
-cdef struct Estimator:  # of the gain of a cut between groups of rows: bins, or levels
-    double total, mean, factor
-    double last  # the heaviest left side that it can judge
-
-
-cdef inline Estimator make_estimator(const Scan* scan) noexcept nogil:
-    cdef const Node* node = scan.node
-    if not (is_scalar(node) and node.plan.criterion.is_quadratic and is_estimable(scan)):
-        return Estimator(0, 0, 0, -INFINITY)
-    cdef double total = scan.total[WEIGHT], factor = gain_per_square(node, scan.total)
-    return Estimator(total, scan.total[SUM] / total, factor, last_estimable(scan))
-
-
-cdef inline double estimate_gain(const Estimator* estimator, const double* left) noexcept nogil:
-    """The gain but for rounding, or else infinity."""
-    cdef double weight = left[WEIGHT], lead = left[SUM] - weight * estimator.mean
-    if not 1e-100 < weight < estimator.last:
-        return INFINITY
-    return estimator.factor * lead * (lead * estimator.total / (weight * (estimator.total - weight)))
-
-
 cdef inline double deviance_ceiling(const Node* node, double mean, double lead, double weight) noexcept nogil:
     """A nearly tight bound on one side's part of an entropy or Poisson gain.
 
