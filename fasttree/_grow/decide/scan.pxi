@@ -78,7 +78,6 @@ cdef struct Scan:
     double* lost  # for `tally`
     double* squares  # of all the node's rows, once `has_squares`
     bint has_squares
-    bint has_labels  # whether `narrow_labels` has made them
     const int8_t* row_sides  # absolute error scores rows, not statistics
 
 
@@ -103,7 +102,7 @@ cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* sc
     scan.space, scan.node, scan.detail, scan.whole = space, node, detail, node.stats
     if node.plan.criterion.needs_positive_means:
         scan.whole = with_positive_counts(node, sets + 9 * width)
-    scan.lists_candidates = scan.has_squares = scan.has_labels = False
+    scan.lists_candidates = scan.has_squares = False
     scan.lower_bound, scan.perfect, scan.packs, scan.terms = -DBL_MAX, node_cost(node), -1, NULL
     scan.tolerance = rounding_error(node)
     scan.wide_error = (1e6 if node.is_plain else 1000) * scan.tolerance

@@ -40,6 +40,12 @@ cdef inline void start_tile(const Node* node, Tile* tile, intp step) noexcept no
         spell_out_rows(node, tile.first_row, tile.first_row + n, tile.terms)
 
 
+cdef inline void add_to_class(double* stats, double label, double weight) noexcept nogil:
+    """What `add_row` does for one output of classes."""
+    stats[ROWS], stats[WEIGHT] = stats[ROWS] + 1, stats[WEIGHT] + weight
+    stats[CLASSES + <intp>label] += weight
+
+
 cdef inline void sum_tile(
     const Node* node, const Tile* tile, const Coding** codings, intp n_columns, intp size
 ) noexcept nogil:
@@ -47,8 +53,10 @@ cdef inline void sum_tile(
     cdef double* bins[TILE_COLUMNS]
     cdef uint32_t* counters[TILE_COLUMNS]
     cdef double terms[4]
+    cdef intp width = node.width
+    cdef bint has_one_label = node.plan.n_classes and node.plan.n_outputs == 1
     for i in range(n_columns):
-        codes[i], bins[i] = codings[i].by_row.first, node.histogram.bins + codings[i].first_bin * node.width
+        codes[i], bins[i] = codings[i].by_row.first, node.histogram.bins + codings[i].first_bin * width
         if tile.is_copied:
             codes[i] = &tile.copies[codes[i] - node.plan.table.codes_by_row]
     if tile.counters != NULL:
@@ -65,10 +73,15 @@ cdef inline void sum_tile(
             for i in range(n_columns):
                 add(bins[i] + 4 * code_at(codes[i] + offset, size), terms, 4)
     else:
-        for row in range(tile.n_rows):
+        for row in range(tile.first_row, tile.first_row + tile.n_rows):
+            offset = tile.offsets[row - tile.first_row]
+            target, weight = node.rows.targets[row], weight_of(node, row)
             for i in range(n_columns):
-                code = code_at(codes[i] + tile.offsets[row], size)
-                add_row(node, bins[i] + node.width * code, tile.first_row + row, NULL)
+                stats = bins[i] + width * code_at(codes[i] + offset, size)
+                if has_one_label:
+                    add_to_class(stats, target, weight)
+                else:
+                    add_row(node, stats, row, NULL)
 
 
 cdef void copy_counts(const Node* node, const Coding* coding, const uint32_t* counters) noexcept nogil:

@@ -46,9 +46,8 @@ cdef inline const double* sum_by_ranks(Scan* scan, const uint16_t* places, intp 
             add(bins + (row & turns) * size + 4 * places[row], own, 4)
     elif node.plan.n_classes and node.plan.n_outputs == 1:
         for row in range(n):
-            stats, weight = bins + (row & turns) * size + width * places[row], weight_of(node, row)
-            stats[ROWS], stats[WEIGHT] = stats[ROWS] + 1, stats[WEIGHT] + weight
-            stats[CLASSES + <intp>node.rows.targets[row]] += weight
+            stats = bins + (row & turns) * size + width * places[row]
+            add_to_class(stats, node.rows.targets[row], weight_of(node, row))
     else:
         for row in range(n):
             add_row(node, bins + (row & turns) * size + width * places[row], row, NULL)

@@ -17,12 +17,13 @@ cdef inline double find_list_peak(Prefilter sums, const Entry* entries, bint has
     for i in range(sums.n_rows // 2):
         head += sums.deviations[row_of(entries[i])]
         tail += sums.deviations[row_of(entries[last - i])]
+        if not has_ties:
+            peak = max(max(head * head, tail * tail) * sums.scales[2 * i + 3], peak)
+            continue
         head_scale += sums.steps[row_of(entries[i])] if sums.steps != NULL else 2
         tail_scale += sums.steps[row_of(entries[last - i])] if sums.steps != NULL else 2
-        peak = max(peak, max(
-            head * head * sums.scales[head_scale + (not has_ties or can_cut(entries, i))],
-            tail * tail * sums.scales[tail_scale + (not has_ties or can_cut(entries, last - i - 1))],
-        ))
+        at_head = head * head * sums.scales[head_scale + can_cut(entries, i)]
+        peak = max(max(at_head, tail * tail * sums.scales[tail_scale + can_cut(entries, last - i - 1)]), peak)
     return peak
 
 

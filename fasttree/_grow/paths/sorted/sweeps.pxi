@@ -9,6 +9,7 @@ cdef enum:
 
 
 cdef inline intp sweep_scalar(Sweep* sweep, Steps steps) noexcept nogil:
+    """One output or two classes. Under entropy and Poisson, its estimates are only ceilings."""
     cdef const Scan* scan = sweep.scan
     cdef const Node* node = scan.node
     cdef double total = scan.total[WEIGHT], mean = scan.total[SUM] / total, centre = node.centre[0]
@@ -155,7 +156,7 @@ cdef inline intp shortlist_cuts(Sweep* sweep, Steps steps, const double* profile
     if criterion.uses_medians:
         return sweep_profile(sweep, profile)
     if steps.bins == NULL and criterion.formula in (GINI, ENTROPY) and not is_scalar(node):
-        return sweep_classes(sweep, criterion.formula == GINI)
+        return sweep_classes(sweep, True) if criterion.formula == GINI else sweep_classes(sweep, False)
     if steps.bins == NULL and criterion.formula == ENTROPY and node.rows.weights == NULL:
         return sweep_two_classes(sweep, steps.entries, steps.n)
     if is_scalar(node) and criterion.is_below_chi_squared:
