@@ -16,7 +16,7 @@ BUILD = "build/checked" if IS_CHECKED else "build"
 
 # No fused multiply-adds: they would round differently from one processor to the next.
 if sys.platform == "win32":
-    FLAGS, AVX2_FLAGS, LANE_FLAGS = ["/O2", "/fp:precise"], ["/arch:AVX2"], []
+    FLAGS, AVX2_FLAGS, LANE_FLAGS, UNROLL_FLAGS = ["/O2", "/fp:precise"], ["/arch:AVX2"], [], []
 else:
     FLAGS = [
         "-O3",
@@ -29,6 +29,8 @@ else:
     AVX2_FLAGS = ["-mavx2", "-mbmi", "-mbmi2"]
     # gcc would unroll the optimal search's loops over 16 lanes, and then fail to vectorise them.
     LANE_FLAGS = ["--param=max-completely-peel-times=4"]
+    # Many of the grower's loops over rows are so short that the loop itself would cost as much as its body.
+    UNROLL_FLAGS = ["-funroll-loops", "--param=max-unroll-times=4", "--param=max-unrolled-insns=40"]
 
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 # Python's own -fwrapv would hide overflows.
@@ -63,6 +65,7 @@ def is_avx2(source: Path) -> bool:
 
 def extension(source: Path) -> Extension:
     flags = FLAGS + AVX2_FLAGS * is_avx2(source) + LANE_FLAGS * ("_optimal" in source.parts)
+    flags += UNROLL_FLAGS * ("_grow" in source.parts and not IS_CHECKED)
     return Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],

@@ -19,7 +19,7 @@ from .._data.schema import Schema
 from .._data.tables import column_names, find_frame
 from .._data.targets import Targets
 from .._data.weights import check_total_weight, check_weights, choice_per_output, class_factors
-from .._grow.level_order import follow_level_order
+from .._grow.dispatch import follow_level_order
 from .._grow.problem import Policy, Training
 from .._model.model import Model
 from .cluster import Cluster, connect, pack

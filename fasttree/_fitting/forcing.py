@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._grow.dispatch import follow_level_order
 from .._grow.grow import grow
-from .._grow.level_order import follow_level_order
 from .._grow.problem import Policy, Training
 from .._model.model import Model
 from .._model.nodes import Nodes, Shape, owners_of

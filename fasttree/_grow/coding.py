@@ -8,7 +8,7 @@ from .._data.encoded import count_rows
 from .._threads import for_each_block
 from .dispatch import CodedTable
 from .problem import Policy, Training
-from .strategy import choose_coding
+from .strategy import choose_layout
 
 _CELLS_A_THREAD = 200_000
 _BLOCK_COLUMNS, _BLOCK_CELLS = 32, 1 << 23  # so that Ctrl-C soon stops every thread
@@ -33,17 +33,17 @@ def code(
         return CodedTable(columns, training.n_levels, training.ordered)
     n_rows, n_columns = count_rows(training.columns), len(training.n_levels)
     n_threads = max(1, min(n_threads, n_rows * n_columns // _CELLS_A_THREAD))
-    coding = choose_coding(training, policy, n_rows, is_shared)
+    layout = choose_layout(training, policy, n_rows, is_shared)
     table = CodedTable(training.columns, training.n_levels, training.ordered)
-    bins_others = may_bin and coding.bins_others
+    bins_others = may_bin and layout.bins_others
     for_each_block(
-        lambda block: table.code_columns(block.start, block.stop, coding.most_ranks, bins_others),
+        lambda block: table.code_columns(block.start, block.stop, layout.most_ranks, bins_others),
         n_columns,
         n_columns if n_threads == 1 else min(_BLOCK_COLUMNS, -(-n_columns // n_threads)),
         n_threads,
     )
     shares_bins = n_rows >= 1 << 16 and table.has_bins()
-    table.lay_out(0 if coding.is_packed and not shares_bins else coding.most_bins, coding.is_by_row)
+    table.lay_out(0 if layout.is_packed and not shares_bins else layout.most_bins, layout.is_by_row)
     for_each_block(
         lambda block: table.code_rows(block.start, block.stop),
         n_rows,

@@ -11,8 +11,7 @@ from .._model.nodes import Nodes
 from .._model.precisions import cover_both_precisions
 from .candidates import CandidateSplits
 from .coding import code
-from .dispatch import Job, Worker, describe_search
-from .level_order import follow_level_order
+from .dispatch import Job, Worker, describe_search, follow_level_order
 from .problem import Policy, Training
 from .sample import Sample, draw_sample
 from .thread_pool import ThreadPool, Trace

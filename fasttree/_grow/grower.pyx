@@ -116,7 +116,6 @@ include "paths/sorted/prefilter.pxi"
 include "paths/sorted/sorted_columns.pxi"
 
 include "paths/histogram/histogram.pxi"
-include "paths/histogram/binned_cuts.pxi"
 include "paths/histogram/ranked_columns.pxi"
 
 include "paths/counts/level_counts.pxi"
@@ -150,6 +149,7 @@ include "paths/small/small_subtrees.pxi"
 
 include "drivers/error_pruning.pxi"
 include "drivers/observed_thresholds.pxi"
+include "drivers/level_order.pxi"
 include "drivers/candidates.pxi"
 include "drivers/samples.pxi"
 include "drivers/job.pxi"

@@ -25,14 +25,10 @@ cdef intp count_subtree_rows(const Plan* plan) noexcept:
 cdef bint is_uneven(const Node* node) noexcept nogil:
     """Whether heavy rows of nearly one target leave the cost to rows that rounding would lose beside them."""
     cdef const Plan* plan = node.plan
-    cdef int degree = plan.criterion.degree
-    if has_whole_weights(node) or plan.choice == RELEASE8 or (
-        plan.n_classes and UNEVEN_RATIO * node.record.impurity > 1
-    ):
+    cdef double degree = plan.criterion.degree, limit = UNEVEN_RATIO * node.record.impurity
+    if has_whole_weights(node) or plan.choice == RELEASE8 or plan.n_classes and limit > 1:
         return False
-    if not has_uneven_weights(node):
-        return False
-    return plan.n_classes or UNEVEN_RATIO * node.record.impurity < pow(widest_offset(node), degree)
+    return has_uneven_weights(node) and (plan.n_classes or limit < pow(widest_offset(node), degree))
 
 
 cdef inline bint has_uneven_weights(const Node* node) noexcept nogil:
@@ -61,17 +57,11 @@ cdef inline bint can_pack(const Node* node) noexcept nogil:
     """Rounded sums are not worth packing for the few columns that a small subtree searches in full."""
     cdef const Plan* plan = node.plan
     cdef bint is_whole = has_whole_weights(node)
-    if not plan.paths & PACKED or node.is_plain or (
-        node.width - CLASSES > MOST_PACKED_CLASSES * plan.n_outputs
-    ):
+    if not plan.paths & PACKED or node.is_plain or node.stats[WEIGHT] >= 1 << WEIGHT_BITS - 1:
         return False
-    if node.stats[WEIGHT] >= 1 << WEIGHT_BITS - 1:
-        return False
-    if is_whole and plan.n_classes:
-        return True
-    return (
+    return node.width - CLASSES <= MOST_PACKED_CLASSES * plan.n_outputs and (is_whole and plan.n_classes or (
         (is_whole or plan.missing == LEARNED) and node.rows.n > plan.subtree_rows and has_digits_to_pack(node)
-    )
+    ))
 
 
 cdef inline bint is_fine_enough(const Node* node, const Packing* packing) noexcept nogil:
@@ -112,8 +102,7 @@ cdef inline bint has_few_codes(const Node* node, intp column, intp n_rows) noexc
     """Whether walking past the column's empty codes is cheaper than closing them up."""
     cdef const Plan* plan = node.plan
     cdef bint is_cheap = plan.criterion.is_quadratic and plan.n_classes <= 2 and plan.n_outputs == 1
-    cdef intp codes_for_two_rows = 6 if is_cheap else 3
-    return 2 * plan.table.codings[column].n_bins <= codes_for_two_rows * n_rows
+    return 2 * plan.table.codings[column].n_bins <= (6 if is_cheap else 3) * n_rows
 
 
 cdef inline bint is_in_histogram(const Node* node, intp column) noexcept nogil:
@@ -127,7 +116,7 @@ cdef inline bint suits_histogram(const Node* node, intp n_rows, intp depth) noex
     if not node.histogram.is_wanted or depth >= plan.max_depth or plan.is_forced:
         return node.histogram.is_wanted and depth < plan.max_depth
     cdef double rows_a_slot = 2 if can_pack(node) else 0.3
-    if table.has_binned_columns:  # sorting pays off over the levels that remain
+    if table.has_binned_columns:  # sorting pays off over the depths that remain
         rows_a_slot = 0.5 * min(plan.max_depth - depth, 1 if draws_columns(plan) else 5)
     return n_rows >= FEWEST_ROWS_TO_SUBTRACT and (
         n_rows * table.n_histogram_columns >= rows_a_slot * table.n_bins * node.width
@@ -135,10 +124,24 @@ cdef inline bint suits_histogram(const Node* node, intp n_rows, intp depth) noex
 
 
 cdef inline bint suits_bins(const Node* node, intp n_bins) noexcept nogil:
+    cdef bint has_rows = n_bins * node.width <= SLOTS_A_ROW * node.rows.n
+    return node.plan.paths & HISTOGRAM and (has_rows or node.plan.is_forced)
+
+
+cdef inline intp count_binned_cells(const Node* node) noexcept nogil:
+    return node.rows.n * min(node.n_columns, node.plan.table.n_unranked)
+
+
+cdef inline bint is_worth_refining(const Node* node, intp n_values) noexcept nogil:
+    """Whether sorting so many values of open bins costs less than sorting all, for the depths that remain."""
     cdef const Plan* plan = node.plan
-    if not plan.paths & HISTOGRAM:
-        return False
-    return n_bins * node.width <= SLOTS_A_ROW * node.rows.n or plan.is_forced
+    cdef double share = 0.15 + 0.85 / min(plan.max_depth - node.depth, 10 if keeps_lists(node) else 1)
+    return plan.is_forced or n_values <= share * count_binned_cells(node)
+
+
+cdef inline bint is_worth_narrowing(const Node* node, intp n_values) noexcept nogil:
+    """Those of the open bins. A bin of the usual size must have 32 rows for each slot of its statistics."""
+    return node.plan.is_forced or n_values >= 4000 and node.rows.n >= 32 * MAX_BINS * node.width
 
 
 cdef inline bint keeps_lists(const Node* node) noexcept nogil:
@@ -154,14 +157,6 @@ cdef inline bint keeps_lists(const Node* node) noexcept nogil:
 cdef inline bint takes_lists(const Node* node) noexcept nogil:
     """From its parent. They spare the top of a small subtree the reading of its values."""
     return keeps_lists(node) or node.rows.n <= node.plan.subtree_rows and not draws_columns(node.plan)
-
-
-cdef inline bint has_packed_columns(const Node* node) noexcept nogil:
-    """Whether any ranked column is left out of the node's histogram."""
-    for i in range(node.n_columns if node.histogram.bins != NULL else 0):
-        if is_ranked(&node.plan.table, node.columns[i]) and not is_in_histogram(node, node.columns[i]):
-            return True
-    return node.histogram.bins == NULL
 
 
 cdef inline bint has_few_entries(const Node* node) noexcept nogil:

@@ -3,24 +3,12 @@
 from typing import NamedTuple
 
 from .._model.criteria import CRITERIA
-from .problem import Policy, Training
+from .problem import PATHS, Policy, Training
 
 MOST_RANKS = 16384  # a hash table of more would leave the cache
 FEWEST_ROWS_TO_BIN = 2560  # with fewer, the root of a deep tree would go without its histogram
 _FEWEST_ROWS_TO_RANK = 128  # with fewer, trying costs more than ranks could save
 _CACHED_CELLS = 1 << 20  # so few need no layout by rows
-
-# What a forced path leaves open beside itself: the paths that it needs, or falls back on.
-_NEEDS = {
-    "plain": set(),
-    "sorted": {"sorted"},
-    "histogram": {"sorted"},
-    "counts": {"sorted", "histogram"},
-    "bounded": {"sorted", "histogram"},
-    "random": {"sorted", "histogram"},
-    "packed": {"sorted", "histogram"},
-    "small": {"sorted", "histogram", "random", "packed"},
-}
 
 
 def open_paths(policy: Policy) -> set[str]:
@@ -38,10 +26,14 @@ def open_paths(policy: Policy) -> set[str]:
         "random": policy.random_cuts and not criterion.uses_medians,
     }
     paths = {path for path in is_valid if is_valid[path]}
-    return paths & {"plain", policy.path, *_NEEDS[policy.path]} if policy.path else paths
+    if policy.path is None:
+        return paths
+    # A forced path keeps those that it falls back on: the first three, and for small subtrees two more.
+    needed = PATHS[: min(PATHS.index(policy.path), 3)] + ("random", "packed") * (policy.path == "small")
+    return paths & {policy.path, *needed}
 
 
-class Coding(NamedTuple):
+class Layout(NamedTuple):
     """How to code a dense table."""
 
     most_ranks: int  # the values that a column of numbers may have, to be ranked; -1 ranks no category either
@@ -51,7 +43,7 @@ class Coding(NamedTuple):
     is_by_row: bool
 
 
-def choose_coding(training: Training, policy: Policy, n_rows: int, is_shared: bool) -> Coding:
+def choose_layout(training: Training, policy: Policy, n_rows: int, is_shared: bool) -> Layout:
     """`is_shared` says that many trees will read it."""
     n_columns = len(training.n_levels)
     paths = open_paths(policy)
@@ -80,11 +72,5 @@ def choose_coding(training: Training, policy: Policy, n_rows: int, is_shared: bo
         or (is_shared and policy.random_cuts and n_rows >= n_columns)  # its small nodes read their rows anew
         or ("counts" in paths and bool(training.n_levels.any()))
     )
-    return Coding(
-        most_ranks,
-        bins_others="bounded" in paths
-        and (bool(policy.path) or (not keeps_order and n_rows >= FEWEST_ROWS_TO_BIN)),
-        most_bins=most_bins,
-        is_packed=is_packed,
-        is_by_row=is_by_row,
-    )
+    is_worth_binning = bool(policy.path) or (not keeps_order and n_rows >= FEWEST_ROWS_TO_BIN)
+    return Layout(most_ranks, "bounded" in paths and is_worth_binning, most_bins, is_packed, is_by_row)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data.columns import column_values
-from .._grow.level_order import follow_level_order
+from .._grow.dispatch import follow_level_order
 from .._grow.problem import Training
 from .._model.nodes import Nodes, Shape, starts_of
 from .columns import Source

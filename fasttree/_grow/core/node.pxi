@@ -67,10 +67,10 @@ cdef inline Node* new_node(
     node.classes = <int32_t*>(node.stats + n_doubles)
     node.rows.ids = node.classes + width
     node.columns = node.rows.ids + room
-    node.lists.segments, node.histogram.bins, node.histogram.partings = NULL, NULL, NULL
-    node.constant_columns, node.is_plain = 0, False
-    node.packed_sums, node.split.left = NULL, node.centre + plan.n_outputs
-    node.histogram.is_wanted, node.split.next_branch = False, 0
+    node.lists.segments, node.packed_sums = NULL, NULL
+    node.histogram.bins, node.histogram.partings = NULL, NULL
+    node.constant_columns, node.is_plain, node.histogram.is_wanted = 0, False, False
+    node.split.left, node.split.next_branch = node.centre + plan.n_outputs, 0
     return node
 
 

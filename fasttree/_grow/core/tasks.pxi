@@ -11,11 +11,6 @@ cdef class Task:
     cdef bytes details
     cdef object owner
 
-    cdef int run(self, Workspace* space, intp first, intp end) except -1:
-        cdef const char* details = self.details
-        with nogil:
-            return self.function(space, details, first, end)
-
 
 cdef int call_for_help(
     Workspace* space, TaskFunction function, const void* details, size_t size, intp n_items

@@ -8,18 +8,15 @@ cdef enum:
 cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Each belongs to the named folder
     Buffer hashed[COLUMN_GROUP]  # table
     Buffer distinct[COLUMN_GROUP]
-    Buffer level_places, distinct_order, whole_ranks  # table
-    Buffer sampled, lookup, code_marks
+    Buffer distinct_order, sampled, lookup, code_marks
     Buffer target_values, target_order, ranks, links, profile, packed_rows  # targets
-    Buffer list_values, moves, column_values, ordering, rank_places, is_listed, table_places  # order
-    Buffer column_marks
-    Buffer statistics, terms, levels, cuts, row_sides, candidates, candidate_order  # decide
-    Buffer shrinkage, subset_costs, regrouped, groups, group_stats, group_counts, group_order  # levels
-    Buffer sides, prefix_estimates
+    Buffer list_values, moves, column_values, ordering, rank_places, is_listed, table_places, column_marks  # order
+    Buffer statistics, levels, cuts, row_sides, candidates, candidate_order  # decide
+    Buffer shrinkage, subset_costs, regrouped, groups, group_stats, group_counts, group_order, sides  # levels
     Buffer shuffled, swaps, fallbacks  # search
     Buffer class_numbers, rounding, level_branches, mimics, branches, places, members, spans  # tree
     Buffer waiting, forks, cases, case_branches, case_places, case_spans, moved_cases, unseen  # drivers
-    Buffer frames, moved_forks, owner_spans, asked_rows, fetched
+    Buffer frames, owner_spans, asked_rows, fetched
     PlainScratch plain
     SortedScratch sorted
     HistogramScratch histogram
@@ -32,7 +29,7 @@ cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Each b
 
 cdef struct Workspace:
     Scratch scratch
-    RecordArena* arena  # the job owns it
+    RecordArena* arena  # its worker's
     Buffer open_nodes  # a stack
     Node* current
     const Record* gathered_for  # the node whose split's codes a search has left in `gathered`, if any
@@ -49,11 +46,6 @@ cdef inline Node** push_slot(Workspace* space) except NULL nogil:
     cdef Node** slot = <Node**>append(&space.open_nodes, sizeof(Node*))
     slot[0] = NULL
     return slot
-
-
-cdef inline Node* pop_node(Workspace* space) noexcept nogil:
-    space.open_nodes.used -= sizeof(Node*)
-    return (<Node**>(space.open_nodes.data + space.open_nodes.used))[0]
 
 
 cdef bint has_open_nodes(const Workspace* space) noexcept nogil:
@@ -73,14 +65,12 @@ cdef class WorkspaceOwner:
         self.space.owner = <PyObject*>self
 
     def __dealloc__(self):
-        cdef Workspace* space = &self.space
-        cdef size_t i
-        while space.open_nodes.used:
-            free_node(pop_node(space))
-        free_node(space.current)
-        free(space.open_nodes.data)
-        for i in range(sizeof(Scratch) // sizeof(Buffer)):
-            free((<Buffer*>&space.scratch)[i].data)
+        while take_open_node(&self.space, 0):
+            free_node(self.space.current)
+            self.space.current = NULL
+        free(self.space.open_nodes.data)
+        for buffer in (<Buffer*>&self.space.scratch)[:sizeof(Scratch) // sizeof(Buffer)]:
+            free(buffer.data)
 
 
 cdef int poll(Workspace* space) except -1 with gil:
@@ -99,5 +89,6 @@ cdef inline int check_interrupts(Workspace* space, intp work) except -1 nogil:
 cdef inline bint take_open_node(Workspace* space, size_t floor) noexcept nogil:
     """Have a current node, from no lower in the stack than the floor. False if there is none."""
     while space.current == NULL and space.open_nodes.used > floor:
-        space.current = pop_node(space)
+        space.open_nodes.used -= sizeof(Node*)
+        space.current = (<Node**>(space.open_nodes.data + space.open_nodes.used))[0]
     return space.current != NULL

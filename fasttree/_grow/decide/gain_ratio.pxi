@@ -42,9 +42,8 @@ cdef void rate_candidate(const Scan* scan, Candidate* candidate) noexcept nogil:
         candidate.split_info -= weight_log_weight(node, total - candidate.known_weight)
     candidate.in_average = candidate.reaches_average = False
     if node.plan.choice == RELEASE8:
-        candidate.allowed = (
-            n_large >= 2 if is_multiway else candidate.gain - candidate.penalty >= scan.tolerance
-        )
+        gain = candidate.gain - candidate.penalty
+        candidate.allowed = n_large >= 2 if is_multiway else gain >= scan.tolerance
 
 
 cdef inline Candidate* new_candidate(Scan* scan) except NULL nogil:
@@ -61,26 +60,10 @@ cdef inline int end_column(Scan* scan) except -1 nogil:
         forget_best(scan)
 
 
-cdef inline void start_listing(Scan* scan) noexcept nogil:
-    scan.lists_candidates, scan.space.scratch.candidates.used = True, 0
-
-
 cdef struct Candidates:
     Candidate* all
     intp n
     const Entry* order  # by column
-
-
-cdef int end_listing(Scan* scan, Candidates* found) except -1 nogil:
-    cdef Scratch* scratch = &scan.space.scratch
-    cdef intp n = scratch.candidates.used // sizeof(Candidate)
-    cdef Entry* order = <Entry*>reserve(&scratch.candidate_order, n * sizeof(Entry))
-    cdef bint is_in_order = True
-    found[0], scan.lists_candidates = Candidates(<Candidate*>scratch.candidates.data, n, order), False
-    for i in range(n):
-        order[i] = make_entry(found.all[i].column, i)
-        is_in_order &= i == 0 or order[i - 1] < order[i]
-    return 0 if is_in_order else sort_64(order, n, NULL)
 
 
 cdef double choose_by_ratio(Scan* scan, Candidates found) noexcept nogil:
@@ -104,9 +87,8 @@ cdef double choose_by_ratio(Scan* scan, Candidates found) noexcept nogil:
         candidate.reaches_average = candidate.allowed & (gain >= average - margin)
         ratio = gain / candidate.split_info if candidate.split_info > 0 else 0
         if candidate.reaches_average & (ratio > best_ratio):
-            best, best_ratio = candidate, ratio + (
-                CASE_TOLERANCE if is_release8 else 4 * scan.tolerance / max(candidate.split_info, DBL_MIN)
-            )
+            error = 4 * scan.tolerance / max(candidate.split_info, DBL_MIN)
+            best, best_ratio = candidate, ratio + (CASE_TOLERANCE if is_release8 else error)
     if best != NULL:
         scan.best = best[0]
     return average

@@ -13,32 +13,19 @@ cdef inline Move make_move(intp row, intp new_row, size_t is_kept) noexcept nogi
     return <Move>(is_kept * sizeof(Entry)) << 32 | <uint32_t>(row ^ new_row)
 
 
-cdef inline size_t filter_entry(
-    Entry entry, const Move* moves, char* kept, char* other, bint has_others
-) noexcept nogil:
-    """It is written to both sides, and only one side advances. Return the step of the kept side."""
-    cdef Move move = moves[row_of(entry)]
-    (<Entry*>kept)[0] = entry ^ <uint32_t>move
-    if has_others:
-        (<Entry*>other)[0] = entry ^ <uint32_t>move
-    return step_of(move)
-
-
 cdef inline intp filter_list(
     const Segment* list, const Move* moves, Entry* first_kept, Entry* first_other, bint has_others
 ) noexcept nogil:
-    """Return how many entries are kept."""
+    """Each entry is written to both sides, and only one side advances. Return how many are kept."""
     cdef const Entry* entries = list.entries
-    cdef const Entry* end = entries + list.length
-    cdef size_t kept = <size_t>first_kept, other = <size_t>first_other
-    while end - entries >= 8:  # unrolled, since the loop would cost as much as its body
-        for i in range(8):
-            step = filter_entry(entries[i], moves, <char*>kept, <char*>(other + 8 * i), has_others)
-            kept, other = kept + step, other - step
-        entries, other = entries + 8, other + 8 * sizeof(Entry)
-    for i in range(<size_t>(end - entries)):
-        step = filter_entry(entries[i], moves, <char*>kept, <char*>(other + 8 * i), has_others)
-        kept, other = kept + step, other - step
+    cdef char* kept = <char*>first_kept
+    cdef char* other = <char*>first_other
+    for i in range(<intp>list.length):
+        move = moves[row_of(entries[i])]
+        (<Entry*>kept)[0] = entry = entries[i] ^ <uint32_t>move
+        if has_others:
+            (<Entry*>other)[i], other = entry, other - step_of(move)
+        kept += step_of(move)
     return <Entry*>kept - first_kept
 
 

@@ -31,16 +31,6 @@ cdef inline int make_room_for_lists(Node* node, intp n_segments, intp n_entries)
     node.lists = SortedLists(segments, <Entry*>(<char*>segments + head), n_segments, n_entries)
 
 
-cdef inline void prefetch_rows(const Node* node, intp first, intp end) noexcept nogil:
-    """Call for the values of their first and last lists, between which the others usually lie."""
-    cdef const Table* table = &node.plan.table
-    cdef ColumnView low = table.views[table.unranked[0]]
-    cdef ColumnView high = table.views[table.unranked[table.n_unranked - 1]]
-    for row in range(first, min(end, node.rows.n)):
-        prefetch(low.data + node.rows.ids[row] * low.stride)
-        prefetch(high.data + node.rows.ids[row] * high.stride)
-
-
 cdef int fill_lists(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
     cdef const Node* node = <const Node*>details
     cdef const Table* table = &node.plan.table

@@ -5,7 +5,6 @@ cdef int search_unranked_columns(Scan* scan) except -1 nogil:
     cdef const Table* table = &node.plan.table
     cdef bint has_bins = table.has_binned_columns and node.histogram.bins != NULL
     cdef bint are_bins_done = has_bins and search_mixed_bins(scan)
-    cdef intp column
     if not are_bins_done:
         if table.has_binned_columns:
             drop_histogram(node)
@@ -14,8 +13,7 @@ cdef int search_unranked_columns(Scan* scan) except -1 nogil:
             if suits_prefilter(node) or not is_packed(scan):
                 return search_lists(scan)
             return search_packed_lists(scan)
-    for i in range(node.n_columns):
-        column = node.columns[i]
+    for column in node.columns[:node.n_columns]:
         if not (is_ranked(table, column) or are_bins_done and table.codings[column].kind == BINNED):
             search_sorted_column(scan, column)
 
@@ -38,7 +36,8 @@ cdef inline int search_columns(Scan* scan) except -1 nogil:
         node.histogram.is_wanted = False
     if node.histogram.is_wanted and node.histogram.bins == NULL:
         make_histogram(scan.space, node)
-    if plan.table.n_sums and has_packed_columns(node) and is_packed(scan):
+    cdef bint is_all_summed = node.histogram.bins != NULL and plan.table.n_histogram_columns == plan.n_columns
+    if plan.table.n_sums and not is_all_summed and is_packed(scan):
         search_packed_columns(scan, node.columns, node.n_columns)
     cdef bint counts = scan.detail == SEARCH and can_count_levels(node)
     if counts:
@@ -73,8 +72,7 @@ cdef int search_until_found(Scan* scan) except -1 nogil:
     node.histogram.is_wanted = False
     for i in range(n):
         first = i if order[i] < order[first] else first
-    if n:
-        order[0], order[first] = order[first], order[0]
+    order[0], order[first] = order[first], order[0]
     for i in range(n):
         if i == 1:
             sort_64(order, n, NULL)
@@ -88,9 +86,17 @@ cdef int search_until_found(Scan* scan) except -1 nogil:
 
 cdef int list_candidates(Scan* scan, Candidates* found) except -1 nogil:
     """Each column's best split."""
-    start_listing(scan)
+    cdef Buffer* candidates = &scan.space.scratch.candidates
+    scan.lists_candidates, candidates.used = True, 0
     search_columns(scan)
-    return end_listing(scan, found)
+    cdef intp n = candidates.used // sizeof(Candidate)
+    cdef Entry* order = <Entry*>reserve(&scan.space.scratch.candidate_order, n * sizeof(Entry))
+    cdef bint is_in_order = True
+    found[0], scan.lists_candidates = Candidates(<Candidate*>candidates.data, n, order), False
+    for i in range(n):
+        order[i] = make_entry(found.all[i].column, i)
+        is_in_order &= i == 0 or order[i - 1] < order[i]
+    return 0 if is_in_order else sort_64(order, n, NULL)
 
 
 cdef inline int choose(Workspace* space, Node* node, Scan* scan) except -1 nogil:

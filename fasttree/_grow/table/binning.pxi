@@ -101,7 +101,8 @@ cdef inline void bin_rows(
     cdef intp missing_code = coding.n_bins - 1
     cdef double values[GATHER_ROWS]
     cdef uint32_t cells[GATHER_ROWS]
-    read_block(view, first, n, values)
+    for i in range(n):
+        values[i] = cell(&view, first + i)
     for i in range(n):  # a loop of its own, which the compiler vectorises
         cells[i] = cell_of(coding.edges, values[i])
     for i in range(n):

@@ -18,19 +18,12 @@ cdef struct Dictionary:  # numbers a column's values from 1; 0 stands for a miss
     int slot_bits  # 0 while all the values have been bytes
 
 
-cdef inline void read_block(ColumnView view, intp first, intp n, double* values) noexcept nogil:
-    for block in range(n >> 2):  # unrolled, since the loop would cost as much as its body
-        for i in range(4):
-            values[4 * block + i] = cell(&view, first + 4 * block + i)
-    for i in range(n & -4, n):
-        values[i] = cell(&view, first + i)
-
-
 cdef bint copy_bytes(ColumnView view, intp first, intp n, double highest, Codes codes) noexcept nogil:
     """False unless each value is a whole number from 0 to `highest`."""
     cdef double values[GATHER_ROWS]
     cdef int32_t fails = 0
-    read_block(view, first, n, values)
+    for i in range(n):
+        values[i] = cell(&view, first + i)
     for i in range(n):
         value = values[i] if values[i] > 0 else 0
         whole = <int32_t>(value if value < highest else highest)

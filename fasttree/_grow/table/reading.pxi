@@ -33,21 +33,9 @@ cdef inline void gather(
             values[i] = cell(&view, ids[i])
 
 
-cdef inline void read_codes(Codes codes, const int32_t* ids, intp n, uint16_t* own) noexcept nogil:
-    for block in range(n >> 2):  # unrolled, since the loop would cost as much as its body
-        for i in range(4):
-            own[4 * block + i] = <uint16_t>code_of(codes, ids[4 * block + i])
-    for i in range(n & -4, n):
-        own[i] = <uint16_t>code_of(codes, ids[i])
-
-
 cdef inline void gather_codes(
     const Table* table, intp column, const int32_t* ids, intp n, uint16_t* own
 ) noexcept nogil:
     cdef Codes codes = codes_for(table, &table.codings[column], n)
-    if codes.step == 1:  # constants, for the compiler to fold
-        read_codes(Codes(codes.first, 1, 1), ids, n, own)
-    elif codes.step == 2 == codes.size:
-        read_codes(Codes(codes.first, 2, 2), ids, n, own)
-    else:
-        read_codes(codes, ids, n, own)
+    for i in range(n):
+        own[i] = <uint16_t>code_of(codes, ids[i])

@@ -15,7 +15,6 @@ cdef enum:
     FEW_TERMS = 64  # their rounding errors are within any tolerance
     WIDEST_FEW = 256
     OUTPUT_STRETCH = 64
-    BATCH = 4  # columns that are summed row by row, so that no add waits for the last one to the same code
 
 
 cpdef inline intp width_of(intp n_classes, intp n_outputs) noexcept nogil:
@@ -224,24 +223,13 @@ cdef void tally(const Node* node, double* stats, const Entry* entries, intp n, d
     add(stats, lost, width)
 
 
-cdef inline void add_rows_to_bins(
-    const Node* node, double* bins, const int32_t* codes, const int32_t* rows, intp n
-) noexcept nogil:
-    """Add each row to the bin that its code names."""
-    for i in range(n):
-        add_row(node, bins + node.width * codes[i], rows[i], NULL)
-
-
-cdef inline void spell_out_rows(const Node* node, intp first, intp end, double* terms) noexcept nogil:
-    """What `add_row` would add for each row, where the target is a scalar."""
-    cdef double spread
-    for row in range(first, end):
-        weight, offset = weight_of(node, row), node.rows.targets[row] - node.centre[0]
-        spread = weight * (1 - offset if node.plan.n_classes else offset * offset)
-        if node.plan.criterion.needs_positive_means:
-            spread = node.rows.targets[row] > 0
-        terms[ROWS], terms[WEIGHT], terms[SPREAD], terms[SUM] = 1, weight, spread, weight * offset
-        terms += 4
+cdef inline void spell_out_row(const Node* node, intp row, double* terms) noexcept nogil:
+    """What `add_row` would add, where the target is a scalar."""
+    cdef double weight = weight_of(node, row), offset = node.rows.targets[row] - node.centre[0]
+    cdef double spread = weight * (1 - offset if node.plan.n_classes else offset * offset)
+    if node.plan.criterion.needs_positive_means:
+        spread = node.rows.targets[row] > 0
+    terms[ROWS], terms[WEIGHT], terms[SPREAD], terms[SUM] = 1, weight, spread, weight * offset
 
 
 cdef inline void add_bins(double* stats, const double* bins, intp n, intp width) noexcept nogil:

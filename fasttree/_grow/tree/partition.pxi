@@ -29,8 +29,7 @@ cdef inline void place_rows(
 
 
 cdef inline int group_rows(
-    Workspace* space, const int32_t* branches, intp n_rows, intp n_branches, Span* spans,
-    int32_t* members,
+    Workspace* space, const int32_t* branches, intp n_rows, intp n_branches, Span* spans, int32_t* members
 ) except -1 nogil:
     """A stable counting sort."""
     cdef int32_t* places = <int32_t*>reserve(&space.scratch.places, n_rows * sizeof(int32_t))
@@ -101,13 +100,9 @@ cdef inline void copy_rows(
 cdef inline void list_side(const int32_t* branches, intp n, int32_t branch, int32_t* members) noexcept nogil:
     """The rows of one of two branches. `members` has room for one more."""
     cdef intp n_members = 0
-    for block in range(n >> 2):  # unrolled, since the loop would cost as much as its body
-        for i in range(4):
-            members[n_members] = <int32_t>(4 * block + i)
-            n_members += <uint32_t>(branches[4 * block + i] ^ branch ^ 1)
-    for row in range(n & -4, n):
+    for row in range(n):
         members[n_members] = <int32_t>row
-        n_members += branches[row] == branch
+        n_members += <uint32_t>(branches[row] ^ branch ^ 1)
 
 
 cdef inline bint may_reorder(const Node* node) noexcept nogil:
@@ -123,9 +118,18 @@ cdef inline int move_rows(
     Workspace* space, Node* node, Node* other, const int32_t* branches, int32_t kept
 ) except -1 nogil:
     """Copy out the other child's rows. Then close up the rest or, quicker, fill the gaps from the end."""
-    cdef Rows rows = node.rows
+    cdef Rows rows = node.rows, others = other.rows
     cdef intp n_outputs = node.plan.n_outputs
     cdef int32_t* members = <int32_t*>reserve(&space.scratch.members, (rows.n + 1) * sizeof(int32_t))
+    cdef intp n_others = 0
+    if n_outputs == 1 and rows.shares == NULL and not may_reorder(node):
+        for row in range(rows.n):  # each goes to both, and one side advances
+            others.ids[n_others] = rows.ids[row - n_others] = rows.ids[row]
+            others.targets[n_others] = rows.targets[row - n_others] = rows.targets[row]
+            if rows.weights != NULL:
+                others.weights[n_others] = rows.weights[row - n_others] = rows.weights[row]
+            n_others += <uint32_t>(branches[row] ^ kept)
+        return 0
     list_side(branches, rows.n, 1 - kept, members)
     copy_rows(node, other, 0, members, other.rows.n, 1)
     if not may_reorder(node):

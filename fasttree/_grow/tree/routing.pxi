@@ -62,37 +62,17 @@ cdef inline void route_block(
         branches[i] = branch_for(&test, level_branches, values[i])
 
 
-cdef struct Routing:
-    const Node* node
-    const Test* test
-    const int32_t* level_branches
-    const uint16_t* codes  # of the rows, if they are at hand
-    int32_t* branches
-
-
-cdef inline int route_rows(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
-    """Where the threshold's bin is known, only the rows in it need their values, and only if it is mixed."""
-    cdef Routing routing = (<const Routing*>details)[0]
-    cdef const Node* node = routing.node
-    cdef const Table* table = &node.plan.table
-    cdef intp column = routing.test.column
-    cdef int32_t cut = <int32_t>node.split.bin, missing_code
-    cdef uint16_t gathered[GATHER_ROWS]
-    for block in range((end - first + GATHER_ROWS - 1) // GATHER_ROWS):
-        start = first + block * GATHER_ROWS
-        n, branches = min(<intp>GATHER_ROWS, end - start), routing.branches + start
-        if routing.test.shape != CUT or cut < 0:
-            route_block(table, routing.test[0], routing.level_branches, node.rows.ids + start, n, branches)
-            continue
-        if routing.codes == NULL:
-            gather_codes(table, column, node.rows.ids + start, n, gathered)
-        codes = <const uint16_t*>gathered if routing.codes == NULL else routing.codes + start
-        coding, missing_code = &table.codings[column], <int32_t>table.codings[column].n_bins - 1
-        for i in range(n):
-            branches[i] = (codes[i] > cut) - 2 * (codes[i] == missing_code)
-        for i in range(n if coding.kind == BINNED and coding.is_mixed[cut] else 0):
-            if codes[i] == cut:
-                branches[i] = value_of(node, column, start + i) > routing.test.threshold
+cdef inline void route_by_codes(
+    const Node* node, const Test* test, const uint16_t* codes, intp first, intp n, int32_t* branches
+) noexcept nogil:
+    """Only the rows in the threshold's bin need their values, and only if it is mixed."""
+    cdef const Coding* coding = &node.plan.table.codings[test.column]
+    cdef int32_t cut = <int32_t>node.split.bin, missing_code = <int32_t>coding.n_bins - 1
+    for i in range(n):
+        branches[i] = (codes[i] > cut) - 2 * (codes[i] == missing_code)
+    for i in range(n if coding.kind == BINNED and coding.is_mixed[cut] else 0):
+        if codes[i] == cut:
+            branches[i] = value_of(node, test.column, first + i) > test.threshold
 
 
 cdef inline int route_by_list(
@@ -118,9 +98,15 @@ cdef inline int route(Workspace* space, Node* node, const Test* test, int32_t* b
     cdef bint has_list = node.lists.segments != NULL and not is_ranked(table, test.column)
     if test.shape == CUT and (has_list or table.views == NULL):
         return route_by_list(space, node, test, branches)
-    cdef const uint16_t* codes = space.gathered if space.gathered_for == node.record else NULL
     cdef int32_t* level_branches = spread_levels(space, node.plan, test)
-    cdef Routing routing = Routing(node, test, level_branches, codes, branches)
-    cdef bint shares = is_shared(space, node, 2 * node.rows.n)
-    run_task(space, shares, route_rows, &routing, sizeof(routing), node.rows.n)
+    cdef uint16_t codes[GATHER_ROWS]
+    for block in range((node.rows.n + GATHER_ROWS - 1) // GATHER_ROWS):
+        first, n = block * GATHER_ROWS, min(<intp>GATHER_ROWS, node.rows.n - block * GATHER_ROWS)
+        if test.shape != CUT or node.split.bin < 0:
+            route_block(table, test[0], level_branches, node.rows.ids + first, n, branches + first)
+        elif space.gathered_for == node.record:
+            route_by_codes(node, test, space.gathered + first, first, n, branches + first)
+        else:
+            gather_codes(table, test.column, node.rows.ids + first, n, codes)
+            route_by_codes(node, test, codes, first, n, branches + first)
     wipe_levels(level_branches, test)

@@ -187,17 +187,12 @@ cdef inline int32_t* collect_block(
     const Node* node, const Refinement* refinement, intp block, int32_t* end
 ) noexcept nogil:
     """Write at `end` the block's rows that lie in open bins, and return the new end."""
-    cdef Codes codes = Codes(refinement.codes.first, refinement.codes.step, 1)
+    cdef Codes codes = refinement.codes
     cdef const int32_t* ids = node.rows.ids
-    cdef intp row = block * REFINE_ROWS
-    cdef intp last = min(row + REFINE_ROWS, node.rows.n) if refinement.n_rows else 0
-    while row + 8 <= last:
-        for _ in range(8):  # for the compiler to unroll
-            end[0] = <int32_t>row
-            end, row = end + refinement.is_wanted[code_of(codes, ids[row])], row + 1
-    for row in range(row, last):
+    cdef intp last = min((block + 1) * REFINE_ROWS, node.rows.n) if refinement.n_rows else 0
+    for row in range(block * REFINE_ROWS, last):
         end[0] = <int32_t>row
-        end += refinement.is_wanted[code_of(codes, ids[row])]
+        end += refinement.is_wanted[codes.first[ids[row] * codes.step]]
     return end
 
 
@@ -207,7 +202,3 @@ cdef inline void gather_rows(
     cdef ColumnView view = node.plan.table.views[column]
     for i in range(n):
         values[i] = cell(&view, node.rows.ids[rows[i]])
-
-
-cdef inline intp count_binned_cells(const Node* node) noexcept nogil:
-    return node.rows.n * min(node.n_columns, node.plan.table.n_unranked)

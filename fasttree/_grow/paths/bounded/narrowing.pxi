@@ -4,25 +4,10 @@
 # Summing a row costs a fraction of sorting it.
 
 cdef enum:
-    FEWEST_VALUES_TO_NARROW = 4000
-    FEWEST_PARTS = 4  # that a bin of the usual size must have the rows for
     MOST_PARTS = 256  # of any bin
     ROWS_A_SLOT = 8  # in a part; with fewer, bounding it costs as much as sorting it
     CACHED_PARTS = 2048  # so many are cheap, and are made even where fewer would do for noise
     COPIED_SLOTS = 1 << 16  # the most that each thread may have a copy of
-
-
-cdef inline double rows_a_part(const Node* node, intp n_values) noexcept nogil:
-    if node.plan.is_forced:
-        return 1
-    return max(min(n_values / <double>CACHED_PARTS, sqrt(<double>node.rows.n) / 4), ROWS_A_SLOT * node.width)
-
-
-cdef inline bint is_worth_narrowing(const Node* node, intp n_values) noexcept nogil:
-    return node.plan.is_forced or (
-        n_values >= FEWEST_VALUES_TO_NARROW
-        and node.rows.n >= MAX_BINS * FEWEST_PARTS * ROWS_A_SLOT * node.width
-    )
 
 
 cdef inline Parting* partings_of(const Node* node, intp column) noexcept nogil:
@@ -39,7 +24,8 @@ cdef int start_parts(Node* node, intp n_parts) except -1 nogil:
 cdef int plan_parts(Workspace* space, Node* node, intp n_values) except -1 nogil:
     """Part the bins of the planned refinements, which hold `n_values` values."""
     cdef Refinements wanted = planned_refinements(space, node)
-    cdef double size = rows_a_part(node, n_values)
+    cdef double size = min(n_values / <double>CACHED_PARTS, sqrt(<double>node.rows.n) / 4)  # in rows
+    size = 1 if node.plan.is_forced else max(size, ROWS_A_SLOT * node.width)
     cdef intp n_parts = 0
     start_parts(node, <intp>(n_values / size) + 1 + wanted.n_columns * MAX_BINS)
     for i in range(wanted.n_columns):
@@ -54,28 +40,33 @@ cdef int plan_parts(Workspace* space, Node* node, intp n_values) except -1 nogil
                 n_parts += n
 
 
-cdef inline int32_t part_within(const Parting* parting, double value) noexcept nogil:
-    """Parts follow the order of the values, even where the bin's edges are infinite or wrong."""
-    cdef double place = (value - parting.low) * parting.scale
-    return <int32_t>(parting.first_part + <intp>min(place if place > 0 else 0, parting.last))
-
-
 cdef int sum_blocks(
     Workspace* space, Refinements wanted, intp first, intp end, double* parts
 ) except -1 nogil:
     """Each block of rows is read across all the columns while it is in cache."""
     cdef const Node* node = wanted.node
     cdef int32_t rows[REFINE_ROWS + 1]
-    cdef int32_t part_of_row[REFINE_ROWS]
     cdef double values[REFINE_ROWS]
+    cdef int32_t part_of_row[REFINE_ROWS]
+    cdef double terms[4 * REFINE_ROWS]
+    cdef double own[4]
+    cdef bint has_terms = is_scalar(node)
     for block in range(first, end):
+        for row in range(block * REFINE_ROWS, min((block + 1) * REFINE_ROWS, node.rows.n) * has_terms):
+            spell_out_row(node, row, terms + 4 * (row % REFINE_ROWS))
         for i in range(wanted.n_columns):
             partings, codes = partings_of(node, wanted.columns[i].column), wanted.columns[i].codes
             n = collect_block(node, &wanted.columns[i], block, rows) - rows
             gather_rows(node, wanted.columns[i].column, rows, n, values)
-            for j in range(n):
-                part_of_row[j] = part_within(&partings[code_of(codes, node.rows.ids[rows[j]])], values[j])
-            add_rows_to_bins(node, parts, part_of_row, rows, n)
+            for j in range(n):  # parts follow the values, even where the bin's edges are infinite or wrong
+                parting = &partings[code_of(codes, node.rows.ids[rows[j]])]
+                place = (values[j] - parting.low) * parting.scale
+                part_of_row[j] = parting.first_part + <int32_t>min(place if place > 0 else 0, parting.last)
+            for j in range(n if has_terms else 0):
+                copy(own, terms + 4 * (rows[j] % REFINE_ROWS), 4)
+                add(parts + 4 * <intp>part_of_row[j], own, 4)
+            for j in range(0 if has_terms else n):
+                add_row(node, parts + node.width * part_of_row[j], rows[j], NULL)
         check_interrupts(space, 4 * REFINE_ROWS * wanted.n_columns)
 
 

@@ -65,8 +65,7 @@ cdef int refine(Scan* scan, intp n_values) except -1 nogil:
 cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
     """Improve on the best of the other columns. False means that sorting the whole node is cheaper."""
     cdef Node* node = scan.node
-    cdef const Plan* plan = node.plan
-    cdef size_t size = plan.table.n_bins * sizeof(double)
+    cdef size_t size = node.plan.table.n_bins * sizeof(double)
     cdef double* upper_bounds = <double*>reserve(&scan.space.scratch.bounded.upper_bounds, size)
     bound_columns(scan, upper_bounds, scan.best.gain if scan.best.column >= 0 else REFUSED)
     cdef intp n_values = plan_refinements(scan.space, node, upper_bounds, scan.lower_bound)
@@ -75,8 +74,7 @@ cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
         n_values = plan_refinements(scan.space, node, upper_bounds, scan.lower_bound)
     else:
         drop_parts(node)
-    cdef double affordable = 0.15 + 0.85 / min(plan.max_depth - node.depth, 10 if keeps_lists(node) else 1)
-    if not plan.is_forced and n_values > affordable * count_binned_cells(node):
+    if not is_worth_refining(node, n_values):
         return False
     scan.space.paths |= BOUNDED
     refine(scan, n_values)

@@ -14,7 +14,6 @@ cdef struct Tile:  # a run of rows, whose codes fit a fast cache while a few col
     intp first_row, n_rows
     uint32_t* counters  # (classes, bins), where unweighted classes are counted in integers; or NULL
     bint is_copied  # whether its codes are read from `copies`, and not from the table
-    intp offsets[TILE_ROWS]  # of each row's codes
     uint32_t first_counters[TILE_ROWS]  # of each row's class
     uint8_t copies[TILE_ROWS * CACHE_LINE]
 
@@ -28,16 +27,14 @@ cdef inline void start_tile(const Node* node, Tile* tile, intp step) noexcept no
     cdef bint is_copied = 0 < table.row_size <= CACHE_LINE and node.rows.n < table.n_rows
     cdef intp n = tile.n_rows, n_bins = table.n_bins
     tile.is_copied = is_copied
-    for row in range(n):
-        tile.offsets[row] = (row if is_copied else ids[row]) * step
     for piece in range((step + 15) // 16 if is_copied else 0):  # a fixed size needs no call
         start = min(16 * piece, max(step - 16, 0))
         for row in range(n):
             memcpy(&tile.copies[row * step + start], codes + ids[row] * step + start, 16)
     for row in range(n if tile.counters != NULL else 0):
         tile.first_counters[row] = <uint32_t>(<int32_t>targets[row] * n_bins)
-    if tile.counters == NULL and is_scalar(node):
-        spell_out_rows(node, tile.first_row, tile.first_row + n, tile.terms)
+    for row in range(n if tile.counters == NULL and is_scalar(node) else 0):
+        spell_out_row(node, tile.first_row + row, &tile.terms[4 * row])
 
 
 cdef inline void add_to_class(double* stats, double label, double weight) noexcept nogil:
@@ -47,34 +44,35 @@ cdef inline void add_to_class(double* stats, double label, double weight) noexce
 
 
 cdef inline void sum_tile(
-    const Node* node, const Tile* tile, const Coding** codings, intp n_columns, intp size
+    const Node* node, const Tile* tile, const Coding** codings, intp n_columns, intp size, bint is_copied
 ) noexcept nogil:
     cdef const uint8_t* codes[TILE_COLUMNS]
     cdef double* bins[TILE_COLUMNS]
     cdef uint32_t* counters[TILE_COLUMNS]
     cdef double terms[4]
-    cdef intp width = node.width
+    cdef const int32_t* ids = node.rows.ids + tile.first_row
+    cdef intp n = tile.n_rows, width = node.width, step = codings[0].by_row.step
     cdef bint has_one_label = node.plan.n_classes and node.plan.n_outputs == 1
     for i in range(n_columns):
         codes[i], bins[i] = codings[i].by_row.first, node.histogram.bins + codings[i].first_bin * width
-        if tile.is_copied:
+        if is_copied:
             codes[i] = &tile.copies[codes[i] - node.plan.table.codes_by_row]
     if tile.counters != NULL:
         for i in range(n_columns):
             counters[i] = tile.counters + codings[i].first_bin
-        for row in range(tile.n_rows):
-            offset, first_counter = tile.offsets[row], tile.first_counters[row]
+        for row in range(n):
+            offset, first_counter = (row if is_copied else ids[row]) * step, tile.first_counters[row]
             for i in range(n_columns):
                 counters[i][first_counter + code_at(codes[i] + offset, size)] += 1
     elif is_scalar(node):
-        for row in range(tile.n_rows):
-            offset = tile.offsets[row]
+        for row in range(n):
+            offset = (row if is_copied else ids[row]) * step
             copy(terms, &tile.terms[4 * row], 4)
             for i in range(n_columns):
                 add(bins[i] + 4 * code_at(codes[i] + offset, size), terms, 4)
     else:
         for row in range(tile.first_row, tile.first_row + tile.n_rows):
-            offset = tile.offsets[row - tile.first_row]
+            offset = (row - tile.first_row if is_copied else node.rows.ids[row]) * step
             target, weight = node.rows.targets[row], weight_of(node, row)
             for i in range(n_columns):
                 stats = bins[i] + width * code_at(codes[i] + offset, size)
@@ -112,10 +110,12 @@ cdef int sum_columns(Workspace* space, const Node* node, const Coding** codings,
         start_tile(node, tile, codings[0].by_row.step)
         for group in range((n + TILE_COLUMNS - 1) // TILE_COLUMNS):
             first = group * TILE_COLUMNS
-            if first + TILE_COLUMNS <= n and size == 1:  # constants, for the compiler to fold
-                sum_tile(node, tile, codings + first, TILE_COLUMNS, 1)
+            if first + TILE_COLUMNS > n or size == 2:
+                sum_tile(node, tile, codings + first, min(n - first, TILE_COLUMNS), size, tile.is_copied)
+            elif tile.is_copied:  # constants, for the compiler to fold
+                sum_tile(node, tile, codings + first, TILE_COLUMNS, 1, True)
             else:
-                sum_tile(node, tile, codings + first, min(n - first, TILE_COLUMNS), size)
+                sum_tile(node, tile, codings + first, TILE_COLUMNS, 1, False)
             check_interrupts(space, TILE_COLUMNS * tile.n_rows * node.plan.n_outputs)
     for i in range(n if tile.counters != NULL else 0):
         copy_counts(node, codings[i], tile.counters)
@@ -141,7 +141,7 @@ cdef int make_histogram(Workspace* space, Node* node) except -1 nogil:
     histogram.bins = <double*>aligned(histogram.block)
     histogram.weight, histogram.cost = node.record.weight, node_cost(node)
     cdef bint shares = is_shared(space, node, node.n_columns * node.rows.n)
-    return run_task(space, shares, fill_histogram, node, sizeof(Node), node.n_columns)
+    run_task(space, shares, fill_histogram, node, sizeof(Node), node.n_columns)
 
 
 cdef inline bint can_subtract(const Node* node) noexcept nogil:

@@ -29,30 +29,45 @@ cdef bint search_bins(Scan* scan, intp column, const double* stats, NodeRanks ra
     return True
 
 
-cdef inline const double* sum_by_ranks(Scan* scan, const uint16_t* places, intp n_ranks) except NULL nogil:
+cdef const double* terms_of(Scan* scan) except NULL nogil:
+    """Each row's own statistics."""
+    cdef const Node* node = scan.node
+    cdef size_t size = node.rows.n * node.width * sizeof(double)
+    if scan.terms == NULL:
+        scan.terms = <double*>aligned(reserve(&scan.space.scratch.histogram.terms, size + CACHE_LINE))
+        for row in range(node.rows.n if is_scalar(node) else 0):
+            spell_out_row(node, row, scan.terms + 4 * row)
+        for row in range(0 if is_scalar(node) else node.rows.n):
+            add_row(node, <double*>memset(scan.terms + row * node.width, 0, 8 * node.width), row, NULL)
+    return scan.terms
+
+
+cdef double* sum_by_place(Scan* scan, const uint16_t* places, intp n_places) except NULL nogil:
     """Where the bins are few, rows take turns among four copies, so that no addition waits for the last."""
     cdef const Node* node = scan.node
-    cdef Scratch* scratch = &scan.space.scratch
-    cdef intp n = node.rows.n, width = node.width, size = n_ranks * width, turns = 3 if size <= n else 0
+    cdef Rows rows = node.rows
+    cdef intp width = node.width, size = n_places * width, turns = 3 if size <= rows.n else 0
     cdef size_t room = (turns + 1) * size * sizeof(double) + CACHE_LINE
-    cdef double* bins = <double*>aligned(zeroed(&scratch.histogram.node_bins, room))
+    cdef double* bins = <double*>aligned(zeroed(&scan.space.scratch.histogram.node_bins, room))
     cdef double own[4]
     if is_scalar(node):
-        if scan.terms == NULL:
-            scan.terms = <double*>aligned(reserve(&scratch.terms, n * sizeof(own) + CACHE_LINE))
-            spell_out_rows(node, 0, n, scan.terms)
-        for row in range(n):
-            copy(own, scan.terms + 4 * row, 4)
+        terms = terms_of(scan)
+        for row in range(rows.n):
+            copy(own, terms + 4 * row, 4)
             add(bins + (row & turns) * size + 4 * places[row], own, 4)
     elif node.plan.n_classes and node.plan.n_outputs == 1:
-        for row in range(n):
+        for row in range(rows.n):
             stats = bins + (row & turns) * size + width * places[row]
-            add_to_class(stats, node.rows.targets[row], weight_of(node, row))
+            add_to_class(stats, rows.targets[row], rows.weights[row] if rows.weights != NULL else 1.0)
+    elif node.plan.random_cuts and not node.plan.n_classes:  # it sums each row many times
+        terms = terms_of(scan)
+        for row in range(rows.n):
+            add(bins + (row & turns) * size + width * places[row], terms + width * row, width)
     else:
-        for row in range(n):
+        for row in range(rows.n):
             add_row(node, bins + (row & turns) * size + width * places[row], row, NULL)
     add_bins(bins, bins + size, turns, size)
-    check_interrupts(scan.space, 4 * n * node.plan.n_outputs)
+    check_interrupts(scan.space, 4 * rows.n * node.plan.n_outputs)
     return bins
 
 
@@ -66,7 +81,7 @@ cdef bint search_ranked_column(Scan* scan, intp column) except -1 nogil:
     cdef uint16_t* places = <uint16_t*>reserve(&scan.space.scratch.histogram.node_places, 4 * node.rows.n)
     rank_in_node(scan.space, node, column, places, places + node.rows.n, &ranks)
     if ranks.n > 1 and suits_bins(node, ranks.n):
-        search_bins(scan, column, sum_by_ranks(scan, places, ranks.n), ranks)
+        search_bins(scan, column, sum_by_place(scan, places, ranks.n), ranks)
     elif ranks.n > 1:
         order_by_ranks(scan.space, node, column, places, &ranks, &ordering)
         search_ordering(scan, &ordering)

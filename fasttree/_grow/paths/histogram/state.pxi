@@ -3,7 +3,7 @@
 cdef struct Parting:  # how one bin is narrowed
     double low, scale
     double last  # the number of its parts, less one
-    intp first_part
+    int32_t first_part
 
 
 cdef struct Histogram:
@@ -17,4 +17,4 @@ cdef struct Histogram:
 
 
 cdef struct HistogramScratch:
-    Buffer counters, tile, codings, node_places, node_bins
+    Buffer counters, tile, codings, node_places, node_bins, terms

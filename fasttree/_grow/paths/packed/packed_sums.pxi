@@ -2,6 +2,10 @@
 #
 # They subtract exactly, so a node keeps them for its children.
 
+cdef enum:
+    BATCH = 4  # columns that are summed row by row, so that no add waits for the last one to the same code
+
+
 cdef inline bint is_packed_in_full(
     const Node* node, const Packing* packing, intp column, intp n_rows
 ) noexcept nogil:
@@ -21,12 +25,9 @@ cdef inline size_t size_of_sums(const Node* node, intp n_words) noexcept nogil:
 
 
 cdef inline void accumulate(Word* sums, intp n) noexcept nogil:
-    """`n` is a multiple of 4."""
     cdef Word total = 0
-    for block in range(n >> 2):
-        for i in range(4):
-            total += sums[4 * block + i]
-            sums[4 * block + i] = total
+    for i in range(n):
+        sums[i] = total = total + sums[i]
 
 
 cdef struct PackedBatch:  # columns whose codes have one size and step

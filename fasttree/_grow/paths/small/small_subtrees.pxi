@@ -303,7 +303,6 @@ cdef int grow_small_subtree(Workspace* space) except -1 nogil:
         choices.n_columns = node.n_columns
         memcpy(choices.columns, node.columns, node.n_columns * sizeof(int32_t))
     if node.lists.segments != NULL:  # only the values beside each chosen cut are then read
-        prefetch_rows(node, 0, n)
         for i in range(node.lists.n_segments):
             order = &node.lists.segments[i]
             list_cut_sets(tree, order.column, order, cut_sets_of(tree, order.column))

@@ -1,17 +1,9 @@
-"""Making the tests on an ordered category follow its order, even for levels that a node never saw."""
+# Making the tests on an ordered category follow its order, even for levels that a node never saw.
 
 from dataclasses import replace
 
-import numpy as np
-
-from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
-
-from .._model.nodes import Shape
-
-cdef int subset = Shape.SUBSET
-
 cdef enum:  # the places in a test's span
-    LOW, CUT, HIGH
+    LOW, MIDDLE, HIGH
 
 
 def follow_level_order(nodes, n_levels, ordered):
@@ -26,7 +18,7 @@ def follow_level_order(nodes, n_levels, ordered):
     # The levels of each column that can reach the node in hand.
     cdef int32_t[::1] low = np.zeros(len(n_levels), np.int32), high = np.array(n_levels, np.int32)
     cdef int64_t[::1] start = np.zeros(len(column) + 1, np.int64)
-    cdef Py_ssize_t node, left, test, at, first, end
+    cdef intp left, test
     cdef bint has_changed = False
     with nogil:
         for node in range(parent.shape[0]):
@@ -39,19 +31,19 @@ def follow_level_order(nodes, n_levels, ordered):
                         low[column[test]], high[column[test]] = spans[test, LOW], spans[test, HIGH]
                 test = test_start[parent[node]]
                 if spans[test, HIGH] and parent[node] == node - 1:
-                    high[column[test]] = spans[test, CUT]
+                    high[column[test]] = spans[test, MIDDLE]
                 elif spans[test, HIGH]:
-                    low[column[test]] = spans[test, CUT]
+                    low[column[test]] = spans[test, MIDDLE]
             for test in range(test_start[node], test_start[node + 1]):
                 first, end = old_start[test], old_start[test + 1]
                 start[test + 1] = start[test] + end - first
-                if shape[test] != subset or not is_ordered[column[test]]:
+                if shape[test] != SUBSET or not is_ordered[column[test]]:
                     continue
                 spans[test, LOW] = low[column[test]]
-                spans[test, CUT] = spans[test, HIGH] = high[column[test]]
+                spans[test, MIDDLE] = spans[test, HIGH] = high[column[test]]
                 for at in range(first + 1, end):
                     if old_branch[at] != old_branch[at - 1]:
-                        spans[test, CUT] = (old_code[at - 1] + old_code[at]) // 2 + 1
+                        spans[test, MIDDLE] = (old_code[at - 1] + old_code[at]) // 2 + 1
                 start[test + 1] = start[test] + spans[test, HIGH] - spans[test, LOW]
                 # A subtree that grew alone, as on Dask, may list as many levels, but others.
                 has_changed |= start[test + 1] != end or old_code[first] != spans[test, LOW]
@@ -66,7 +58,7 @@ def follow_level_order(nodes, n_levels, ordered):
             for at in range(start[test], start[test + 1]):
                 if spans[test, HIGH]:
                     code[at] = <int32_t>(spans[test, LOW] + at - start[test])
-                    branch[at] = old_branch[old_start[test]] ^ (code[at] >= spans[test, CUT])
+                    branch[at] = old_branch[old_start[test]] ^ (code[at] >= spans[test, MIDDLE])
                 else:
                     code[at] = old_code[old_start[test] + at - start[test]]
                     branch[at] = old_branch[old_start[test] + at - start[test]]
