@@ -1,18 +1,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._model.node_values import NodeValues
-from .._model.nodes import Nodes
+from .._predict.predictor import Predictor
 
-def add_errors(
-    nodes: Nodes,
-    values: NodeValues,
-    leaves: NDArray[np.intp],
-    is_out: NDArray[np.uint8],
-    truth: NDArray[np.float64],
-    sizes: NDArray[np.int64],
-    unit: float,
-    sums: NDArray[np.float64],
-    squares: NDArray[np.float64],
-    error: NDArray[np.float64],
-) -> None: ...
+class TreeErrors:
+    def __init__(
+        self,
+        predictors: list[Predictor],
+        in_bag: NDArray[np.uint8],
+        targets: NDArray[np.float64],
+        sizes: NDArray[np.int64],
+        unit: float,
+    ) -> None: ...
+    def of_rows(
+        self, rows: NDArray[np.intp], leaves: NDArray[np.intp]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]: ...

@@ -9,7 +9,7 @@ from .._predict.forest_predictor import ForestPredictor
 from .._predict.predictor import by_rows, take_rows
 from .._threads import for_each_block
 from .out_of_bag import target_unit
-from .tree_errors import add_errors
+from .tree_errors import TreeErrors
 
 MOST_ROWS = 1 << 16  # more would hardly change the choice
 _BLOCK_ROWS, _BLOCK_NUMBERS = 2048, 1 << 20
@@ -32,31 +32,19 @@ def sum_errors(
     rows, weights = _some_rows(
         trial.weigh(training.targets) * (1 if training.weights is None else training.weights), most_rows
     )
-    columns, unit = by_rows(training.columns), target_unit(trial)
-    predictors = ForestPredictor(trial, n_threads, leaves_only=False).members
+    columns, forest = by_rows(training.columns), ForestPredictor(trial, n_threads, leaves_only=False)
+    errors = TreeErrors(forest.members, in_bag, training.targets, sizes, target_unit(trial))
     block_rows = max(1, min(_BLOCK_ROWS, _BLOCK_NUMBERS // (len(sizes) * trial.width)))
     totals = np.zeros((-(-len(rows) // block_rows), 3, len(sizes)))  # by block, so threads change no sum
 
     def add_block(block: slice) -> None:
         some = rows[block]
-        part, truth = take_rows(columns, some), _truth(training, some) / unit
-        is_out = np.ascontiguousarray(~in_bag[:, some >> 3] >> (7 - (some & 7)).astype(np.uint8) & 1)
-        sums, squares = np.zeros((len(some), len(sizes), trial.width)), np.zeros((len(some), len(sizes)))
-        scratch = np.empty(trial.width)
-        for tree, marks in zip(predictors, is_out, strict=True):
-            add_errors(
-                tree.nodes,
-                tree.node_values,
-                tree.apply(part),
-                marks,
-                truth,
-                sizes,
-                unit,
-                sums,
-                squares,
-                scratch,
-            )
-        n_out = is_out.sum(axis=0, dtype=np.float64)
+        first, end = int(some[0]), int(some[-1]) + 1
+        if end - first == len(some):  # without gaps, they are read where they lie
+            leaves = forest.leaves(columns, first, end)
+        else:
+            leaves = forest.leaves(take_rows(columns, some), 0, len(some))
+        n_out, sums, squares = errors.of_rows(some, leaves)
         weight, n_out = weights[block] * (n_out > 1), np.maximum(n_out, 2)
         total = totals[block.start // block_rows]
         total[0] = weight.sum()
@@ -78,13 +66,3 @@ def _some_rows(weights: NDArray[np.float64], most_rows: int) -> tuple[NDArray[np
     points = (np.arange(most_rows) + np.random.default_rng(0).random(most_rows)) * (ends[-1] / most_rows)
     places, counts = np.unique(np.searchsorted(ends[:-1], points), return_counts=True)
     return rows[places], counts * (ends[-1] / most_rows)
-
-
-def _truth(training: Training, rows: NDArray[np.intp]) -> NDArray[np.float64]:
-    """The targets, or a probability of 1 for each output's class."""
-    targets = training.targets[rows]
-    if not training.n_classes:
-        return targets
-    truth = np.zeros((len(rows), sum(training.n_classes)))
-    np.put_along_axis(truth, targets.astype(np.intp) + np.cumsum([0, *training.n_classes[:-1]]), 1, axis=1)
-    return truth

@@ -36,8 +36,8 @@ def refuse_dask(values: Any) -> None:
 
 
 def find_frame(table: Any) -> "Frame | None":
-    """Wrap a data frame. Arrays and lists never pay for importing narwhals."""
-    if isinstance(table, np.ndarray | list | tuple):
+    """Wrap a data frame. Arrays, lists and sparse matrices never pay for importing or asking narwhals."""
+    if isinstance(table, np.ndarray | list | tuple) or is_sparse(table):
         return None
     refuse_dask(table)
     from .frames import as_frame

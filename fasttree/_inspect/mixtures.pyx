@@ -9,16 +9,11 @@ import numpy as np
 
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from cpython.object cimport PyObject
-from cpython.sequence cimport PySequence_Fast_ITEMS
 from libc.stdint cimport INT32_MAX, int32_t, int64_t
-
-from .._predict.batch_traversal cimport traverse
-from .._predict.row_groups cimport RowGroups, row_groups
-from .._predict.steps cimport Arrival, Steps, outcome_of
 
 cdef enum:
     FEW_A_LEAF = 6  # entries, on average; copying so few is quicker than searching among them
+    ROWS_A_TURN = 256  # whose leaves are looked up together, so that their cache misses overlap
 
 
 cdef struct Run:  # consecutive entries of one leaf
@@ -41,27 +36,23 @@ cdef struct Leaf:
     int64_t first, end
 
 
-def quantile_ranks(tuple steps, kept, const int64_t[::1] first_node, columns, first, end, levels):
-    """For rows `first:end`, the least rank up to which the leaves' shares add up to each level, ascending."""
-    cdef Steps layout = steps[0]
-    cdef RowGroups rows = row_groups(columns, layout.columns, layout.slot_of_column, first, end)
-    cdef PyObject** layouts = PySequence_Fast_ITEMS(steps)
-    cdef Py_ssize_t tree, i, n, node, offset, row = 0, n_trees = len(steps)
-    cdef Py_ssize_t group_size = min(rows.group_size, rows.n_rows)
+def quantile_ranks(const Py_ssize_t[:, ::1] nodes, kept, const int64_t[::1] first_node, goals):
+    """For each row, the least rank up to which its leaves' shares add up to each of the ascending goals.
+
+    `nodes` are the leaves, as (trees, rows).
+    """
+    cdef Py_ssize_t tree, i, n, node, row = 0, n_trees = nodes.shape[0], n_rows = nodes.shape[1]
     cdef const int64_t[::1] start = kept.start
-    cdef Selector selector = Selector(kept, n_trees, levels)
-    cdef Arrival[::1] arrivals = np.empty(group_size, np.uint64)
-    cdef int64_t[:, :, ::1] leaves = np.empty((group_size, n_trees, 2), np.int64)
-    result = np.empty((rows.n_rows, len(levels)), np.int32)
+    cdef Selector selector = Selector(kept, n_trees, goals)
+    cdef int64_t[:, :, ::1] leaves = np.empty((min(n_rows, <Py_ssize_t>ROWS_A_TURN), n_trees, 2), np.int64)
+    result = np.empty((n_rows, len(goals)), np.int32)
     cdef int32_t[:, ::1] ranks = result
     with nogil:
-        while row < rows.n_rows:
-            n = min(group_size, rows.n_rows - row)
-            offset = rows.open(row, n)
+        while row < n_rows:
+            n = min(leaves.shape[0], n_rows - row)
             for tree in range(n_trees):
-                traverse(<Steps>layouts[tree], rows, offset, n, tree > 0, &arrivals[0])
                 for i in range(n):
-                    node = first_node[tree] + outcome_of(arrivals[i])
+                    node = first_node[tree] + nodes[tree, row + i]
                     leaves[i, tree, 0], leaves[i, tree, 1] = start[node], start[node + 1]
             for i in range(n):
                 selector.select(<const Leaf*>&leaves[i, 0, 0], &ranks[row + i, 0])
@@ -74,15 +65,15 @@ cdef class Selector:
     """Room for one row at a time."""
 
     cdef const int32_t[::1] rank
-    cdef const double[::1] running, levels
+    cdef const double[::1] running, goals
     cdef Py_ssize_t n_trees
     cdef int32_t highest
     cdef Run* runs
     cdef Atom* atoms
     cdef int32_t* found
 
-    def __init__(self, kept, Py_ssize_t n_trees, levels):
-        self.rank, self.running, self.levels = kept.rank, kept.running_weight, levels
+    def __init__(self, kept, Py_ssize_t n_trees, goals):
+        self.rank, self.running, self.goals = kept.rank, kept.running_weight, goals
         self.n_trees, self.highest = n_trees, len(kept.target) - 1
         cdef Py_ssize_t n_halvings = len(kept.target).bit_length()
         self.runs = <Run*>PyMem_Malloc((n_halvings + 2) * n_trees * sizeof(Run))
@@ -99,7 +90,7 @@ cdef class Selector:
         for tree in range(self.n_trees):
             self.runs[tree] = Run(leaves[tree].first, leaves[tree].end, 0, self.running[leaves[tree].end - 1])
         self.found = found
-        self.among_runs(self.runs, self.n_trees, Search(0, self.highest, 0, self.levels.shape[0], 0))
+        self.among_runs(self.runs, self.n_trees, Search(0, self.highest, 0, self.goals.shape[0], 0))
 
     cdef void among_runs(self, Run* runs, Py_ssize_t n_runs, Search search) noexcept nogil:
         """The upper halves stay in `runs`, and the lower ones are written after the room for those."""
@@ -181,7 +172,7 @@ cdef class Selector:
         """Split off the search up to `middle`. However the sums round, an empty half gets no quantile."""
         cdef Search lower = Search(search.low, middle, search.first, search.first, search.below)
         search.low, search.below = middle + 1, search.below + share
-        while n_lower and lower.end < search.end and (self.levels[lower.end] <= search.below or not n_upper):
+        while n_lower and lower.end < search.end and (self.goals[lower.end] <= search.below or not n_upper):
             lower.end += 1
         search.first = lower.end
         return lower

@@ -28,21 +28,20 @@ LEAVES_A_THREAD = 1 << 14  # fewer do not pay for starting one
 class Quantiles:
     """A request for some quantiles of each row, each moved by its `shift`. Dask sends it to its workers."""
 
-    levels: Floats  # of any order; of no dimension, for one number a row
+    fractions: Floats  # of any order; of no dimension, for one number a row
     shift: Floats | float = 0.0
 
     def __call__(self, model: Model, columns: Columns, n_jobs: int | None = 1) -> Floats:
         forest, columns, n_rows = _prepared(model), by_rows(columns), count_rows(columns)
-        levels, n_trees = self.levels.reshape(-1), len(forest.steps)
-        order = levels.argsort()
-        # Shares that reach a level on paper may fall short of it in their last bits.
-        sums = (levels[order] - TIE) * n_trees
-        result = np.empty((n_rows, len(levels)))
+        fractions, n_trees = self.fractions.reshape(-1), len(model.trees)
+        order = fractions.argsort()
+        # Shares that reach a fraction on paper may fall short of it in their last bits.
+        goals = (fractions[order] - TIE) * n_trees
+        result = np.empty((n_rows, len(fractions)))
 
         def fill(rows: slice) -> None:
-            ranks = quantile_ranks(
-                forest.steps, forest.kept, forest.first_node, columns, rows.start, rows.stop, sums
-            )
+            leaves = forest.predictor.leaves(columns, rows.start, rows.stop)
+            ranks = quantile_ranks(leaves, forest.kept, forest.first_node, goals)
             result[rows, order] = forest.kept.target[ranks]
 
         n_threads = n_rows * n_trees // LEAVES_A_THREAD
@@ -50,18 +49,18 @@ class Quantiles:
         block_rows = max(1, min(BLOCK_LEAVES // n_trees, -(-n_rows // n_threads)))
         for_each_block(fill, n_rows, block_rows, n_threads)
         result += self.shift
-        return result.reshape(n_rows, *self.levels.shape)
+        return result.reshape(n_rows, *self.fractions.shape)
 
 
 def quantiles_at(model: Model, q: Any) -> Quantiles:
     _prepared(model)
     try:
-        levels = np.array(q, np.float64)
+        fractions = np.array(q, np.float64)
     except (TypeError, ValueError):
-        levels = np.array(np.nan)
-    if levels.ndim > 1 or not levels.size or not 0 <= levels.min() <= levels.max() <= 1:
+        fractions = np.array(np.nan)
+    if fractions.ndim > 1 or not fractions.size or not 0 <= fractions.min() <= fractions.max() <= 1:
         raise ValueError(f"q must be a number from 0 to 1, or a list of them such as [0.1, 0.9], not {q!r}.")
-    return Quantiles(levels)
+    return Quantiles(fractions)
 
 
 def interval_of(model: Model, coverage: Any) -> Quantiles:
@@ -90,7 +89,7 @@ class _Prepared:
 
     def __init__(self, model: Model, kept: KeptTargets) -> None:
         self.kept = kept
-        self.steps = tuple(member.steps for member in predictions_of(model).members)
+        self.predictor = predictions_of(model).predictor
         self.first_node = starts_of(np.array(list(map(len, model.trees))))
         self.missed = np.cumsum(kept.margin_weight)  # by an interval that holds only greater margins
 

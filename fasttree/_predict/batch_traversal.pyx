@@ -12,6 +12,7 @@ from libc.string cimport memcpy
 
 from .._data.prefetch cimport prefetch, prefetch_all
 from .row_groups cimport MAX_GROUP
+from .set_traversal cimport traverse_sets
 from .steps cimport CACHED_BYTES, Step, advance, arrival_at, is_end, unlikely
 
 cdef enum:
@@ -56,6 +57,9 @@ cdef void traverse(
     Steps layout, RowGroups rows, Py_ssize_t offset, Py_ssize_t n_rows, bint are_cached, Arrival* arrivals
 ) noexcept nogil:
     """Write where each of the rows that were opened at `offset` arrives."""
+    if rows.marks:
+        traverse_sets(layout, rows, n_rows, arrivals)
+        return
     cdef Group group
     cdef Py_ssize_t i, n, first = 0, stride = rows.stride
     cdef Py_ssize_t needed = layout.usual_depth * LINE // 2  # bytes of a row that are worth streaming

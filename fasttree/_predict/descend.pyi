@@ -6,6 +6,9 @@ from .._model.node_values import NodeValues
 from .steps import Steps
 
 def first_stops(steps: Steps, columns: Columns, first: int, end: int) -> tuple[NDArray[np.intp], bool]: ...
+def find_leaves(
+    steps: tuple[Steps, ...], columns: Columns, first: int, end: int, leaves: NDArray[np.intp]
+) -> None: ...
 def mean_of_trees(
     steps: tuple[Steps, ...],
     node_values: tuple[NodeValues, ...],

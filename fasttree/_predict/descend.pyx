@@ -22,7 +22,7 @@ cdef enum:
 
 def first_stops(Steps steps, columns, Py_ssize_t first, Py_ssize_t end):
     """The node where each of rows `first:end` stops, or `~node` where it divides; and whether any divides."""
-    cdef RowGroups rows = row_groups(columns, steps.columns, steps.slot_of_column, first, end)
+    cdef RowGroups rows = row_groups(columns, steps, first, end)
     cdef cnp.npy_intp n_rows = end - first
     cdef cnp.ndarray result = cnp.PyArray_EMPTY(1, &n_rows, cnp.NPY_INT64, 0)
     cdef int64_t* stops = <int64_t*>cnp.PyArray_DATA(result)
@@ -38,6 +38,25 @@ def first_stops(Steps steps, columns, Py_ssize_t first, Py_ssize_t end):
     return result, signs < 0
 
 
+def find_leaves(tuple steps, columns, Py_ssize_t first, Py_ssize_t end, Py_ssize_t[:, :] leaves):
+    """Write the leaf of each of rows `first:end` in each tree, as (trees, rows). No tree may divide a row."""
+    cdef Steps layout = steps[0]
+    cdef RowGroups rows = row_groups(columns, layout, first, end)
+    cdef PyObject** all_steps = PySequence_Fast_ITEMS(steps)
+    cdef Py_ssize_t tree, i, n, offset, row = 0
+    cdef Py_ssize_t group_size = min(rows.group_size, rows_a_turn(layout, rows))
+    cdef Arrival[::1] arrivals = np.empty(group_size, np.uint64)
+    with nogil:
+        while row < rows.n_rows:
+            n = min(group_size, rows.n_rows - row)
+            offset = rows.open(row, n)
+            for tree in range(leaves.shape[0]):
+                traverse(<Steps>all_steps[tree], rows, offset, n, tree > 0, &arrivals[0])
+                for i in range(n):
+                    leaves[tree, row + i] = outcome_of(arrivals[i])
+            row += n
+
+
 def mean_of_trees(
     tuple steps, tuple node_values, columns, Py_ssize_t first, Py_ssize_t end,
     const uint8_t[:, ::1] in_bag=None,
@@ -49,7 +68,7 @@ def mean_of_trees(
     """
     cdef Steps layout = steps[0]
     cdef NodeValues values = node_values[0]
-    cdef RowGroups rows = row_groups(columns, layout.columns, layout.slot_of_column, first, end)
+    cdef RowGroups rows = row_groups(columns, layout, first, end)
     cdef PyObject** all_steps = PySequence_Fast_ITEMS(steps)
     cdef PyObject** all_values = PySequence_Fast_ITEMS(node_values)
     cdef Py_ssize_t tree, i, k, n, offset, row = 0, n_trees = len(steps), n_voters
@@ -126,7 +145,7 @@ cdef void add_values(
 
 def blend_rows(Steps steps, NodeValues node_values, columns, Py_ssize_t n_rows):
     """Each row's blend of node values, however it divides."""
-    cdef RowGroups rows = row_groups(columns, steps.columns, steps.slot_of_column, 0, n_rows)
+    cdef RowGroups rows = row_groups(columns, steps, 0, n_rows, one_by_one=True)
     cdef Walk walk = Walk(steps)
     cdef Py_ssize_t row
     result = np.zeros((n_rows, node_values.width))
@@ -140,7 +159,7 @@ def blend_rows(Steps steps, NodeValues node_values, columns, Py_ssize_t n_rows):
 
 def all_stops(Steps steps, columns, Py_ssize_t n_rows):
     """How many nodes each row stops at; and those nodes, in preorder, with the row's reach at each."""
-    cdef RowGroups rows = row_groups(columns, steps.columns, steps.slot_of_column, 0, n_rows)
+    cdef RowGroups rows = row_groups(columns, steps, 0, n_rows, one_by_one=True)
     cdef Walk walk = Walk(steps)
     cdef Py_ssize_t row, i, position = 0
     counts = np.empty(n_rows, np.int64)

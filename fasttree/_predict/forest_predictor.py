@@ -46,6 +46,12 @@ class ForestPredictor:
     ) -> NDArray[np.float64]:
         return descend.mean_of_trees(self._steps, self._node_values, columns, first, end, in_bag)
 
+    def leaves(self, columns: Columns, first: int, end: int) -> NDArray[np.intp]:
+        """Of rows `first:end`, as (trees, rows)."""
+        leaves = np.empty((len(self.members), end - first), np.intp)
+        descend.find_leaves(self._steps, columns, first, end, leaves)
+        return leaves
+
     def results(
         self,
         columns: Columns,
@@ -69,14 +75,13 @@ class ForestPredictor:
 
     def apply(self, columns: Columns, n_jobs: int | None = 1) -> NDArray[np.intp]:
         """The leaf of each row in each tree."""
-        columns = by_rows(columns)
-        leaves = np.empty((len(self.members), count_rows(columns)), np.intp)
+        columns, n_rows = by_rows(columns), count_rows(columns)
+        leaves = np.empty((len(self.members), n_rows), np.intp)
 
-        def fill_tree(one: slice) -> None:
-            leaves[one] = self.members[one.start].apply(columns)
+        def fill_block(block: slice) -> None:
+            descend.find_leaves(self._steps, columns, block.start, block.stop, leaves[:, block])
 
-        is_large = leaves.shape[1] * self._steps_a_row > STEPS_A_THREAD
-        for_each_block(fill_tree, len(leaves), 1, n_jobs if is_large else 1)
+        for_each_block(fill_block, n_rows, self._block_rows(n_rows, n_jobs), n_jobs)
         return leaves.T
 
     def paths(self, columns: Columns) -> Any:

@@ -118,7 +118,8 @@ class Predictor:
         n_rows = count_rows(columns)
         divided: list[NDArray[np.intp]] = []
 
-        def of_block(first: int, end: int, out: NDArray[Any] | None) -> NDArray[Any]:
+        # Unquoted, the annotations would be evaluated at each call, which takes longer than a small batch.
+        def of_block(first: int, end: int, out: "NDArray[Any] | None") -> "NDArray[Any]":
             nodes, any_divides = descend.first_stops(self.steps, columns, first, end)
             if any_divides:
                 rows = np.flatnonzero(nodes < 0)

@@ -1,9 +1,15 @@
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport uint64_t
 
-from .._data.dense cimport ColumnView, DenseColumns
+from .._data.dense cimport DenseColumns
+from .steps cimport Steps
 
 cdef enum:
     MAX_GROUP = 240
+    WORDS = (MAX_GROUP + 63) // 64
+
+
+cdef struct RowSet:  # a bit for each row of a group
+    uint64_t words[WORDS]
 
 
 cdef class RowGroups:
@@ -12,8 +18,11 @@ cdef class RowGroups:
     cdef Py_ssize_t stride
     cdef bint is_double, is_in_place
     cdef DenseColumns table
+    cdef RowSet* marks  # if not NULL: by slot, the rows that have an entry. Only their cells may be read
+    cdef bint has_sole_value  # then no cell may be read, and every entry is `sole_value`
+    cdef double sole_value
 
     cdef Py_ssize_t open(self, Py_ssize_t first, Py_ssize_t n) noexcept nogil
 
 
-cdef RowGroups row_groups(columns, list read, slot_of_column, Py_ssize_t first, Py_ssize_t end)
+cdef RowGroups row_groups(columns, Steps layout, Py_ssize_t first, Py_ssize_t end, bint one_by_one=*)

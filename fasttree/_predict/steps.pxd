@@ -21,15 +21,16 @@ cdef enum:
 
 
 cdef class Steps:
-    cdef readonly object columns, slot_of_column
+    cdef readonly object columns, slot_of_column, is_read
     cdef readonly Py_ssize_t n_nodes, depth, usual_depth
     cdef readonly bint all_arrive_together
+    cdef public bint follows_zeros  # whether rows nearly always go the way that a zero would; tests set it
     cdef Step* steps
     cdef int32_t* missing_leap  # from `next` to where a missing value goes
     cdef const int64_t[::1] child_start  # these two only if a row can divide
     cdef const double[::1] child_share
 
-    cdef int reserve(self, Py_ssize_t n_steps) except -1
+    cdef int reserve(self, Py_ssize_t n_steps) except -1 nogil
 
 
 cdef inline int32_t advance(

@@ -12,7 +12,7 @@ since a copy of a step acts as the step itself does.
 import numpy as np
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
 from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, int8_t, uint8_t, uint32_t
 from libc.string cimport memcpy, memset
@@ -21,6 +21,7 @@ from .._model.nodes import FRACTIONAL, Shape
 
 cdef int fractional = FRACTIONAL, cut = Shape.CUT, multiway = Shape.MULTIWAY
 cdef Arrival QUIET_NAN = 0x7FF8ULL << 48
+cdef double MOVES_A_TURN = 10  # with more, sparse rows go faster as sets than each on its own
 
 
 cdef struct Move:  # a step that has no place yet
@@ -38,44 +39,47 @@ cdef class Steps:
             is_read = np.append(np.bincount(tested if len(tested) else [0]) > 0, False)  # ends read one too
             self.columns = np.flatnonzero(is_read).tolist()
             slots = np.where(is_read, np.cumsum(is_read) - 1, len(self.columns))
-            self.slot_of_column = slots.astype(np.int32)
+            self.slot_of_column, self.is_read = slots.astype(np.int32), is_read.view(np.uint8)
         else:
             self.columns, self.slot_of_column = sibling.columns, sibling.slot_of_column
+            self.is_read = sibling.is_read
         self.n_nodes = len(nodes)
 
         # Beside the nodes: two ends and two copies for a test, and two copies for each run of codes.
-        capacity = len(nodes) + 5 * len(nodes.column) + 4 * len(nodes.level_code)
+        cdef int64_t capacity = len(nodes) + 5 * len(nodes.column) + 4 * len(nodes.level_code)
         if capacity > INT32_MAX:
             raise ValueError("This tree is too large to predict with; limit its depth or its leaves.")
-        self.reserve(capacity)
         cdef Compiler compiler = Compiler(self, nodes)
         with nogil:
+            self.reserve(capacity)
+            compiler.reserve()
             compiler.place_nodes()
             compiler.compile_other_nodes()
-        self.reserve(compiler.n_steps)
+            self.reserve(compiler.n_steps)
+            self.follows_zeros = compiler.follows_zeros() if sibling is None else sibling.follows_zeros
+            # Few rows arrive before this depth, so there is no use in looking for them earlier.
+            self.usual_depth = compiler.depth_of_first_quarter()
         if compiler.divides_rows:
             self.child_start, self.child_share = nodes.child_start, nodes.branch_share[nodes.child]
 
-        # Few rows arrive before this depth, so there is no use in looking for them earlier. If the last
-        # arrive soon after, there is no use in looking at all.
-        self.usual_depth = compiler.depth_of_first_quarter()
+        # If the last rows arrive soon after the first, there is no use in looking for any.
         is_step_a_node = len(nodes.level_code) == 0 and 2 * len(nodes.column) < len(nodes)
         self.all_arrive_together = is_step_a_node and self.depth <= self.usual_depth + 2
         if self.all_arrive_together:
             self.usual_depth = self.depth
 
-    cdef int reserve(self, Py_ssize_t n_steps) except -1:
+    cdef int reserve(self, Py_ssize_t n_steps) except -1 nogil:
         self.steps = <Step*>resized(self.steps, n_steps * sizeof(Step))
         self.missing_leap = <int32_t*>resized(self.missing_leap, n_steps * sizeof(int32_t))
         return 0
 
     def __dealloc__(self):
-        PyMem_Free(self.steps)
-        PyMem_Free(self.missing_leap)
+        PyMem_RawFree(self.steps)
+        PyMem_RawFree(self.missing_leap)
 
 
-cdef void* resized(void* block, size_t n_bytes) except NULL:
-    block = PyMem_Realloc(block, n_bytes)
+cdef void* resized(void* block, size_t n_bytes) except NULL nogil:
+    block = PyMem_RawRealloc(block, n_bytes)
     if block == NULL:
         raise MemoryError
     return block
@@ -112,23 +116,25 @@ cdef class Compiler:
         self.level_start = nodes.level_start
         self.level_code, self.level_branch = nodes.level_code, nodes.level_branch
 
-        cdef Py_ssize_t n_runs = 1, test
+    cdef int reserve(self) except -1 nogil:
+        cdef Py_ssize_t n_nodes = self.out.n_nodes, n_runs = 1, test
         for test in range(self.column.shape[0] if self.level_code.shape[0] else 0):
             n_runs = max(n_runs, 2 * self.n_levels(test) + 1)
-        self.places = <Place*>resized(NULL, out.n_nodes * sizeof(Place))
-        self.others = <int32_t*>resized(NULL, out.n_nodes * sizeof(int32_t))
-        self.arriving = <double*>resized(NULL, out.n_nodes * sizeof(double))
+        self.places = <Place*>resized(NULL, n_nodes * sizeof(Place))
+        self.others = <int32_t*>resized(NULL, n_nodes * sizeof(int32_t))
+        self.arriving = <double*>resized(NULL, n_nodes * sizeof(double))
         self.target = <int32_t*>resized(NULL, n_runs * sizeof(int32_t))
         self.bound = <double*>resized(NULL, n_runs * sizeof(double))
         self.moves = <Move*>resized(NULL, n_runs * sizeof(Move))
+        return 0
 
     def __dealloc__(self):
-        PyMem_Free(self.places)
-        PyMem_Free(self.others)
-        PyMem_Free(self.arriving)
-        PyMem_Free(self.target)
-        PyMem_Free(self.bound)
-        PyMem_Free(self.moves)
+        PyMem_RawFree(self.places)
+        PyMem_RawFree(self.others)
+        PyMem_RawFree(self.arriving)
+        PyMem_RawFree(self.target)
+        PyMem_RawFree(self.bound)
+        PyMem_RawFree(self.moves)
 
     cdef void place_nodes(self) noexcept nogil:
         """Give each node its step, and write it as if the node were a leaf or a plain cut.
@@ -181,6 +187,17 @@ cdef class Compiler:
             depth += 1
             arrived += self.arriving[depth]
         return max(1, depth)
+
+    cdef bint follows_zeros(self) noexcept nogil:
+        """Whether few of the training rows' moves were to a child other than the one that a zero goes to."""
+        cdef Py_ssize_t node
+        cdef double moves = 0, turns = 0
+        cdef Step fork
+        for node in range(1, self.out.n_nodes):
+            fork = self.out.steps[self.places[self.parent[node]].own]
+            moves += self.rows[node]
+            turns += self.rows[node] * (self.places[node].own != fork.next + (0 > fork.threshold))
+        return turns * MOVES_A_TURN < moves
 
     cdef inline Py_ssize_t n_levels(self, Py_ssize_t test) noexcept nogil:
         return self.level_start[test + 1] - self.level_start[test]
