@@ -81,7 +81,8 @@ cdef class Steps:
 cdef void* resized(void* block, size_t n_bytes) except NULL nogil:
     block = PyMem_RawRealloc(block, n_bytes)
     if block == NULL:
-        raise MemoryError
+        with gil:
+            raise MemoryError
     return block
 
 
