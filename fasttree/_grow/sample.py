@@ -80,7 +80,6 @@ class Sample(NamedTuple):
     shares: Floats | None = None
     has_weights: bool = True  # or else each row that is left in weighs 1
     whole_total: int = 0  # the weight of the sample, if every row's is a small whole number
-    counts_draws: bool = False  # then the weights are summed as plainly as copies would be
 
 
 def _rescale(values: Floats, exponent: int) -> Floats:
@@ -125,7 +124,7 @@ def sample_of_draws(training: Training, policy: Policy, n_draws: int) -> Sample 
     sample = draw_sample(replace(training, weights=None), policy)
     if sample.units != Units() or n_draws > _MOST_COPIES * len(sample.targets):
         return None
-    return sample._replace(total_weight=n_draws, has_weights=True, whole_total=n_draws, counts_draws=True)
+    return sample._replace(total_weight=n_draws, has_weights=True, whole_total=n_draws)
 
 
 def for_weights(drawn: Sample, policy: Policy, weights: Floats) -> tuple[Sample, Floats]:
@@ -133,5 +132,5 @@ def for_weights(drawn: Sample, policy: Policy, weights: Floats) -> tuple[Sample,
     if weights.sum() <= drawn.whole_total and (np.rint(weights) == weights).all():
         return drawn, weights
     units = Units(weight_unit(policy, 0.0, float(weights.max()))[0])
-    sample = drawn._replace(units=units, whole_total=0, counts_draws=False)
+    sample = drawn._replace(units=units, whole_total=0)
     return sample, units.own_weights(weights) * (weights > 0)

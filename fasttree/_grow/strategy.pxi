@@ -128,20 +128,27 @@ cdef inline bint suits_bins(const Node* node, intp n_bins) noexcept nogil:
     return node.plan.paths & HISTOGRAM and (has_rows or node.plan.is_forced)
 
 
-cdef inline intp count_binned_cells(const Node* node) noexcept nogil:
-    return node.rows.n * min(node.n_columns, node.plan.table.n_unranked)
+cdef inline bint is_worth_refining(const Node* node) noexcept nogil:
+    """Whether sorting the values of open bins costs less than sorting all, for the depths that remain."""
+    cdef intp n_cells = node.rows.n * min(node.n_columns, node.plan.table.n_unranked)
+    cdef double share = 0.15 + 0.85 / min(node.plan.max_depth - node.depth, 10 if keeps_lists(node) else 1)
+    return node.plan.is_forced or node.refinements.n_values <= share * n_cells
 
 
-cdef inline bint is_worth_refining(const Node* node, intp n_values) noexcept nogil:
-    """Whether sorting so many values of open bins costs less than sorting all, for the depths that remain."""
-    cdef const Plan* plan = node.plan
-    cdef double share = 0.15 + 0.85 / min(plan.max_depth - node.depth, 10 if keeps_lists(node) else 1)
-    return plan.is_forced or n_values <= share * count_binned_cells(node)
+cdef inline bint is_worth_narrowing(const Node* node) noexcept nogil:
+    """A bin of the usual size must have 32 rows for each slot of its statistics."""
+    return node.plan.is_forced or node.refinements.n_values >= 4000 and node.rows.n >= 32 * MAX_BINS * node.width
 
 
-cdef inline bint is_worth_narrowing(const Node* node, intp n_values) noexcept nogil:
-    """Those of the open bins. A bin of the usual size must have 32 rows for each slot of its statistics."""
-    return node.plan.is_forced or n_values >= 4000 and node.rows.n >= 32 * MAX_BINS * node.width
+cdef inline bint narrows_for_child(const Node* node) noexcept nogil:
+    """Where most bins are open, they will be in the larger child too. Then all are narrowed, for it to keep."""
+    cdef intp n_cells = node.rows.n * min(node.n_columns, node.plan.table.n_unranked)
+    return 4 * node.refinements.n_values > n_cells and not draws_columns(node.plan)
+
+
+cdef inline bint is_refined_by_row(const Node* node) noexcept nogil:
+    """Whether the columns with open bins touch far fewer cache lines in that layout of the codes."""
+    return node.refinements.n * min(node.rows.n, node.plan.table.n_rows // CACHE_LINE) > 2 * node.rows.n
 
 
 cdef inline bint keeps_lists(const Node* node) noexcept nogil:

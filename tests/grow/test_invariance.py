@@ -62,7 +62,7 @@ def test_paths_row_order_and_threads_change_nothing(name, path):
         assert trace.n_threads == 2
         paths, n_shared = paths | trace.paths, n_shared + bool(trace.n_shared)
     assert path in paths
-    assert n_shared > 12
+    assert n_shared > 12 or path == "small"  # a small root is one subtree, which one thread grows
 
 
 def test_the_plain_path_takes_no_other():
@@ -344,6 +344,23 @@ def test_a_lone_outlier_ties_whichever_side_it_is_on():
             np.column_stack([lone, -lone]), np.zeros(2, np.int32), np.zeros(2, bool), targets, ()
         )
         assert grow_by("packed", training, POLICIES["cart-squared_error-subset-learn"]).column.tolist() == [0]
+
+
+@pytest.mark.parametrize("path", [None, "sorted", "histogram", "bounded", "packed", "random"])
+@pytest.mark.parametrize("n_rows", [5000, 60_000])
+@pytest.mark.parametrize("weight", [None, 0.3])
+def test_a_lone_outlier_ties_where_rounding_errors_pile_up(path, n_rows, weight):
+    """Sorted targets of few values all round the same way."""
+    policy = replace(POLICIES["cart-squared_error-subset-learn"], max_depth=1, random_cuts=path == "random")
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        targets = np.sort(rng.integers(400, 600, size=n_rows)) / 7
+        targets[-1] = 5000
+        lone = (targets == 5000) * (-1.0) ** seed
+        weights = weight and np.where(targets < 70, weight, 1.0)
+        columns = np.column_stack([lone, -lone])
+        training = Training(columns, np.zeros(2, np.int32), np.zeros(2, bool), targets[:, None], (), weights)
+        assert grow_by(path, training, policy).column.tolist() == [0]
 
 
 @pytest.mark.parametrize("name", ["cart-gini-subset-learn", "cart-squared_error-subset-learn"])

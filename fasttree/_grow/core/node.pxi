@@ -30,6 +30,7 @@ cdef struct Node:
     Rows rows
     SortedLists lists
     Histogram histogram
+    Refinements refinements
     Word* packed_sums  # or NULL
     Packing packing  # of those: that of the node that summed them, with its arrays in their block
     ChosenSplit split
@@ -67,16 +68,15 @@ cdef inline Node* new_node(
     node.classes = <int32_t*>(node.stats + n_doubles)
     node.rows.ids = node.classes + width
     node.columns = node.rows.ids + room
-    node.lists.segments, node.packed_sums = NULL, NULL
-    node.histogram.bins, node.histogram.partings = NULL, NULL
+    node.lists.segments, node.histogram.bins, node.histogram.narrowed = NULL, NULL, NULL
     node.constant_columns, node.is_plain, node.histogram.is_wanted = 0, False, False
-    node.split.left, node.split.next_branch = node.centre + plan.n_outputs, 0
+    node.packed_sums, node.split.left, node.split.next_branch = NULL, node.centre + plan.n_outputs, 0
     return node
 
 
 cdef inline void drop_parts(Node* node) noexcept nogil:
-    free(node.histogram.partings)
-    node.histogram.partings = NULL
+    free(node.histogram.narrowed)
+    node.histogram.narrowed = NULL
 
 
 cdef inline void drop_histogram(Node* node) noexcept nogil:

@@ -52,7 +52,6 @@ cdef struct Plan:
     double total_weight
     bint has_weights  # or else each is 1
     bint has_whole_weights  # and small ones, whose sums are exact and can index a table
-    bint sums_plainly  # whether those need no compensation for rounding
     const double* n_log_n  # of each whole weight, under entropy
 
     Criterion criterion

@@ -95,13 +95,13 @@ cdef double* with_positive_counts(const Node* node, double* stats) noexcept nogi
 
 cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* scan) except -1 nogil:
     cdef intp width = node.width
-    cdef double* sets = <double*>reserve(&space.scratch.statistics, 13 * width * sizeof(double))
+    cdef double* sets = <double*>reserve(&space.scratch.statistics, 14 * width * sizeof(double))
     scan.missing, scan.total, scan.left, scan.right = sets, sets + width, sets + 2 * width, sets + 3 * width
-    scan.start, scan.other_left, scan.lost = sets + 4 * width, sets + 5 * width, sets + 6 * width
-    scan.squares, scan.packed_total, scan.spare = sets + 7 * width, sets + 8 * width, sets + 10 * width
+    scan.start, scan.other_left, scan.squares = sets + 4 * width, sets + 5 * width, sets + 6 * width
+    scan.packed_total, scan.lost, scan.spare = sets + 7 * width, sets + 9 * width, sets + 11 * width
     scan.space, scan.node, scan.detail, scan.whole = space, node, detail, node.stats
     if node.plan.criterion.needs_positive_means:
-        scan.whole = with_positive_counts(node, sets + 9 * width)
+        scan.whole = with_positive_counts(node, sets + 8 * width)
     scan.lists_candidates = scan.has_squares = False
     scan.lower_bound, scan.perfect, scan.packs, scan.terms = -DBL_MAX, node_cost(node), -1, NULL
     scan.tolerance = rounding_error(node)

@@ -60,7 +60,6 @@ cdef class Job(ArrayKeeper):
         self.n_rows = self.sample.n if sample.weights is None else np.count_nonzero(sample.weights)
         plan.n_classes, plan.total_weight = sum(sample.n_classes), sample.total_weight
         plan.has_weights, plan.has_whole_weights = sample.has_weights, sample.whole_total > 0
-        plan.sums_plainly = plan.n_classes > 0 or sample.counts_draws
         if len(sample.n_classes) > 1:
             outputs = np.repeat(np.arange(plan.n_outputs), sample.n_classes)
             plan.output_of_class = <int32_t*>self.keep(outputs, cnp.NPY_INT32)

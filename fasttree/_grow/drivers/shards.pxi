@@ -130,7 +130,7 @@ cdef class ShardAccumulator(Worker):
             self.node.rows.weights = <double*>&weights[0]
 
     def sum_all(self, double[::1] stats):
-        cdef double[::1] lost = np.empty(stats.shape[0])
+        cdef double[::1] lost = np.empty(2 * stats.shape[0])
         with nogil:
             tally(&self.node, &stats[0], NULL, self.node.rows.n, &lost[0])
 

@@ -31,20 +31,18 @@ cdef class SplitFinder(Worker):
             coding.value, coding.is_mixed = places, is_mixed + coding.first_bin
             coding.kind = BINNED if mixes and memchr(coding.is_mixed, True, coding.n_bins) != NULL else RANKED
 
-    def weigh(
-        self, const int64_t[::1] bin_start, const double[:, ::1] histogram, const uint8_t[::1] is_mixed
-    ):
+    def weigh(self, const int64_t[::1] bin_start, sums, const uint8_t[::1] is_mixed):
         """Find the best split between bins, and the bins that could hold or adjoin a better one.
 
         Returns the bin after the best split if that is a cut between values, or else -1, and a mask of bins.
         """
         cdef Node* node = self.space.current
         cdef Record* record = node.record
-        cdef intp n_bins = histogram.shape[0]
-        cdef double[::1] places = np.arange(float(n_bins)), upper_bounds = np.full(n_bins, REFUSED)
+        cdef double[:, ::1] histogram = sums.copy()  # the search settles its rounding
+        cdef double[::1] places = np.arange(float(len(sums))), upper_bounds = np.full(len(sums), REFUSED)
         cdef Scan scan
         lay_out_bins(self.job, bin_start)
-        node.histogram.bins, node.histogram.is_wanted = <double*>&histogram[0, 0], True
+        node.histogram.bins, node.histogram.is_wanted = &histogram[0, 0], True
         try:
             with nogil:
                 self.use_bins(&places[0], &is_mixed[0], False)

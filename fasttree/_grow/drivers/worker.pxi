@@ -39,9 +39,8 @@ cdef class Worker(WorkspaceOwner):
         return self.space.finished_rows / self.job.n_rows
 
     def help_with(self, Task task, intp first, intp end):
-        cdef const char* details = task.details
         with nogil:
-            task.function(&self.space, details, first, end)
+            task.function(&self.space, &task.node, first, end)
 
     cdef int open_root(self, Rows rows) except -1 nogil:
         """Start a tree, in place of any other. The root is left current, unless it is a leaf."""

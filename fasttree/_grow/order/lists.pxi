@@ -31,8 +31,7 @@ cdef inline int make_room_for_lists(Node* node, intp n_segments, intp n_entries)
     node.lists = SortedLists(segments, <Entry*>(<char*>segments + head), n_segments, n_entries)
 
 
-cdef int fill_lists(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
-    cdef const Node* node = <const Node*>details
+cdef int fill_lists(Workspace* space, const Node* node, intp first, intp end) except -1 nogil:
     cdef const Table* table = &node.plan.table
     cdef intp n = node.rows.n, block = 0
     cdef double* spare = <double*>reserve(&space.scratch.list_values, n * sizeof(double))

@@ -98,7 +98,7 @@ cdef inline bint prepare_order(Workspace* space, Node* node) except -1 nogil:
         make_sparse_lists(space, node)
     else:
         make_room_for_lists(node, table.n_unranked, n)
-        run_task(space, is_shared(space, node, 16 * n), fill_lists, node, sizeof(Node), table.n_unranked)
+        run_task(space, fill_lists, node, table.n_unranked, 16 * n)
     return True
 
 

@@ -36,6 +36,9 @@ cdef inline int search_columns(Scan* scan) except -1 nogil:
         node.histogram.is_wanted = False
     if node.histogram.is_wanted and node.histogram.bins == NULL:
         make_histogram(scan.space, node)
+    for column in node.columns[:node.n_columns if node.histogram.bins != NULL else 0]:
+        if is_in_histogram(node, column):
+            settle_bins(scan, bins_of(node, column), plan.table.codings[column].n_bins)
     cdef bint is_all_summed = node.histogram.bins != NULL and plan.table.n_histogram_columns == plan.n_columns
     if plan.table.n_sums and not is_all_summed and is_packed(scan):
         search_packed_columns(scan, node.columns, node.n_columns)

@@ -5,32 +5,24 @@ cdef inline intp room_for(intp n_codes) noexcept nogil:
     return (n_codes + 4) & -4
 
 
-cdef inline bint is_read_by_row(const Table* table, intp n_rows, intp n_columns) noexcept nogil:
-    """Whether so many rows of so many columns touch far fewer cache lines in that layout."""
-    return n_columns * min(n_rows, table.n_rows // CACHE_LINE) > 2 * n_rows
-
-
 cdef inline Codes codes_for(const Table* table, const Coding* coding, intp n_rows) noexcept nogil:
     """A node reads several ranked columns, but mostly one binned one."""
     return coding.by_column if 32 * n_rows > table.n_rows or coding.kind == BINNED else coding.by_row
 
 
-cdef inline void gather(
-    const Table* table, intp column, const int32_t* ids, intp n, double* values
-) noexcept nogil:
+cdef inline void gather(const Table* table, intp column, const int32_t* ids, intp n, double* out) noexcept nogil:
     """Read some rows of a column, in loops tight enough for many cache misses to overlap."""
-    cdef ColumnView view
     if table.views == NULL:
         for i in range(n):
-            values[i] = read_sparse(&table.sparse, column, ids[i])
+            out[i] = read_sparse(&table.sparse, column, ids[i])
     elif is_ranked(table, column):
         value, codes = table.codings[column].value, codes_for(table, &table.codings[column], n)
         for i in range(n):
-            values[i] = value[code_of(codes, ids[i])]
+            out[i] = value[code_of(codes, ids[i])]
     else:
         view = table.views[column]
         for i in range(n):
-            values[i] = cell(&view, ids[i])
+            out[i] = cell(&view, ids[i])
 
 
 cdef inline void gather_codes(

@@ -13,7 +13,6 @@ cdef enum:
 
 cdef enum:
     FEW_TERMS = 64  # their rounding errors are within any tolerance
-    WIDEST_FEW = 256
     OUTPUT_STRETCH = 64
 
 
@@ -203,23 +202,22 @@ cdef inline void tally_plainly(
     stats[ROWS], stats[WEIGHT] = stats[ROWS] + (end - first), stats[WEIGHT] + weights
 
 
+cdef inline bint has_exact_sums(const Node* node) noexcept nogil:
+    return node.plan.n_classes and has_whole_weights(node)
+
+
 cdef void tally(const Node* node, double* stats, const Entry* entries, intp n, double* lost) noexcept nogil:
-    """Add the rows of `n` entries, or the node's first `n` rows if `entries` is NULL. `lost` is scratch."""
-    cdef double few[WIDEST_FEW]
-    cdef intp width = node.width
-    if node.rows.weights == NULL or n <= FEW_TERMS or node.plan.sums_plainly and has_whole_weights(node):
+    """Add the rows of `n` entries, or the node's first `n` rows. `lost` is scratch, two sets wide."""
+    cdef intp width = node.width, size = max(<intp>FEW_TERMS, width // 4)
+    if n <= size or has_exact_sums(node):
         tally_plainly(node, stats, entries, 0, n)
         return
     clear(lost, width)
-    if width > WIDEST_FEW:
-        for i in range(n):
-            add_row(node, stats, row_of(entries[i]) if entries != NULL else i, lost)
-    else:  # only the sums of a few rows are compensated
-        for block in range((n + FEW_TERMS - 1) // FEW_TERMS):
-            clear(few, width)
-            tally_plainly(node, few, entries, block * FEW_TERMS, min((block + 1) * FEW_TERMS, n))
-            for slot in range(width):
-                add_term(stats, lost, slot, few[slot])
+    for block in range((n + size - 1) // size):  # only the sums of a few rows are compensated
+        clear(lost + width, width)
+        tally_plainly(node, lost + width, entries, block * size, min((block + 1) * size, n))
+        for slot in range(width):
+            add_term(stats, lost, slot, lost[width + slot])
     add(stats, lost, width)
 
 

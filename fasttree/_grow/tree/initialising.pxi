@@ -63,7 +63,7 @@ cdef inline int retally(Workspace* space, Node* node) except -1 nogil:
     if node.rows.n <= FEW_TERMS:  # most nodes, so it is worth inlining
         tally_plainly(node, node.stats, NULL, 0, node.rows.n)
     else:
-        tally(node, node.stats, NULL, node.rows.n, <double*>reserve(&space.scratch.rounding, 8 * node.width))
+        tally(node, node.stats, NULL, node.rows.n, <double*>reserve(&space.scratch.rounding, 16 * node.width))
 
 
 cdef inline bint initialise_classes(Workspace* space, Node* node, bint has_stats) except -1 nogil:
@@ -188,7 +188,7 @@ cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except
     record.rows = node.rows.n if node.rows.shares == NULL else 0
     for row in range(node.rows.n if node.rows.shares != NULL else 0):
         record.rows += node.rows.shares[row]
-    if node.histogram.bins != NULL and not (plan.n_classes and has_whole_weights(node)) and (
+    if node.histogram.bins != NULL and not has_exact_sums(node) and (
         node.histogram.weight > CANCELLATION_LIMIT * record.weight
         or node.histogram.cost > CANCELLATION_LIMIT * node_cost(node)
     ):

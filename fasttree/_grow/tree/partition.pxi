@@ -173,8 +173,8 @@ cdef inline int pass_histogram_on(Workspace* space, Node* larger, Node* smaller)
     if smaller.rows.n == 1:  # a lone row has no columns of its own
         smaller.columns, smaller.n_columns = larger.columns, larger.n_columns
     split_histogram(space, larger, smaller)
-    if larger.histogram.partings != NULL:
-        subtract_parts(space, larger, smaller)
+    if larger.histogram.narrowed != NULL:
+        count_into_parts(space, smaller[0], larger.histogram.narrowed, -1)
     if not suits_histogram(smaller, smaller.rows.n, smaller.depth) or smaller.rows.n == 1:
         drop_histogram(smaller)
 

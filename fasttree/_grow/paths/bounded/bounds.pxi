@@ -132,73 +132,40 @@ cdef double bound_columns(Scan* scan, double* upper_bounds, double known_gain) e
     return scan.lower_bound
 
 
-cdef struct Refinement:  # a column that has bins to sort
-    intp column
-    Codes codes
-    intp n_rows
-    int32_t* end  # of its rows, as they are collected
-    uint8_t is_wanted[MAX_BINS]
-
-
-cdef intp plan_refinements(
-    Workspace* space, const Node* node, const double* upper_bounds, double lower_bound
-) except -1 nogil:
-    """List the columns with open bins, and count the values in those. Without bounds, all are open."""
-    cdef Buffer* refinements = &space.scratch.bounded.refinements
-    cdef Refinement* refinement
-    cdef intp total = 0
-    refinements.used = 0
+cdef int plan_refinements(Scan* scan, const double* upper_bounds, double lower_bound) except -1 nogil:
+    """List the columns with open bins, and count the values in those."""
+    cdef Node* node = scan.node
+    cdef Refinements* wanted = &node.refinements
+    wanted.n = wanted.n_values = 0
     for column in node.columns[:node.n_columns]:
-        coding, refinement = &node.plan.table.codings[column], NULL
+        size = (wanted.n + 1) * sizeof(Refinement)
+        wanted.all = <Refinement*>reserve(&scan.space.scratch.bounded.refinements, size)
+        coding, own, has_open_bins = &node.plan.table.codings[column], &wanted.all[wanted.n], False
+        own.column, own.n_rows = column, 0
+        memset(own.is_wanted, False, MAX_BINS)
         for code in range(coding.n_bins - 1 if coding.kind == BINNED else 0):
-            if upper_bounds != NULL and upper_bounds[coding.first_bin + code] < lower_bound:
-                continue
-            if refinement == NULL:
-                refinement = <Refinement*>append(refinements, sizeof(Refinement))
-                memset(refinement, 0, sizeof(Refinement))
-                refinement.column, refinement.codes = column, coding.by_column
-            if coding.is_mixed[code]:
-                refinement.is_wanted[code] = True
-                refinement.n_rows += <intp>bins_of(node, column)[code * node.width + ROWS]
-        total += refinement.n_rows if refinement != NULL else 0
-    cdef intp n = refinements.used // sizeof(Refinement)
-    for i in range(n if is_read_by_row(&node.plan.table, node.rows.n, n) else 0):
-        refinement = <Refinement*>refinements.data + i
-        refinement.codes = node.plan.table.codings[refinement.column].by_row
-    return total
+            if upper_bounds[coding.first_bin + code] >= lower_bound:
+                has_open_bins, own.is_wanted[code] = True, coding.is_mixed[code]
+                own.n_rows += <intp>bins_of(node, column)[code * node.width + ROWS] * coding.is_mixed[code]
+        wanted.n, wanted.n_values = wanted.n + has_open_bins, wanted.n_values + own.n_rows
 
 
-cdef struct Refinements:
-    const Node* node
-    Refinement* columns
-    intp n_columns
+cdef inline Codes codes_to_refine(const Node* node, intp column) noexcept nogil:
+    cdef const Coding* coding = &node.plan.table.codings[column]
+    return coding.by_row if is_refined_by_row(node) else coding.by_column
 
 
-cdef inline Refinements planned_refinements(const Workspace* space, const Node* node) noexcept nogil:
-    cdef const Buffer* planned = &space.scratch.bounded.refinements
-    return Refinements(node, <Refinement*>planned.data, planned.used // sizeof(Refinement))
-
-
-cdef inline intp count_blocks(const Node* node) noexcept nogil:
-    return (node.rows.n + REFINE_ROWS - 1) // REFINE_ROWS
-
-
-cdef inline int32_t* collect_block(
-    const Node* node, const Refinement* refinement, intp block, int32_t* end
-) noexcept nogil:
-    """Write at `end` the block's rows that lie in open bins, and return the new end."""
-    cdef Codes codes = refinement.codes
+cdef inline int32_t* collect(const Node* node, const Refinement* own, intp first, int32_t* end) noexcept nogil:
+    """Write at `end` those of a block of rows that lie in wanted bins, and return the new end."""
+    cdef Codes codes = codes_to_refine(node, own.column)
     cdef const int32_t* ids = node.rows.ids
-    cdef intp last = min((block + 1) * REFINE_ROWS, node.rows.n) if refinement.n_rows else 0
-    for row in range(block * REFINE_ROWS, last):
+    for row in range(first, min(first + REFINE_ROWS, node.rows.n) if own.n_rows else 0):
         end[0] = <int32_t>row
-        end += refinement.is_wanted[codes.first[ids[row] * codes.step]]
+        end += own.is_wanted[codes.first[ids[row] * codes.step]]
     return end
 
 
-cdef inline void gather_rows(
-    const Node* node, intp column, const int32_t* rows, intp n, double* values
-) noexcept nogil:
+cdef inline void read_rows(const Node* node, intp column, int32_t* rows, intp n, double* values) noexcept nogil:
     cdef ColumnView view = node.plan.table.views[column]
     for i in range(n):
         values[i] = cell(&view, node.rows.ids[rows[i]])

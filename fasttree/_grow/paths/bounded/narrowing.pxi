@@ -7,136 +7,84 @@ cdef enum:
     MOST_PARTS = 256  # of any bin
     ROWS_A_SLOT = 8  # in a part; with fewer, bounding it costs as much as sorting it
     CACHED_PARTS = 2048  # so many are cheap, and are made even where fewer would do for noise
-    COPIED_SLOTS = 1 << 16  # the most that each thread may have a copy of
 
 
-cdef inline Parting* partings_of(const Node* node, intp column) noexcept nogil:
-    return node.histogram.partings + node.plan.table.codings[column].first_bin
-
-
-cdef int start_parts(Node* node, intp n_parts) except -1 nogil:
-    cdef size_t head = node.plan.table.n_bins * sizeof(Parting), size = n_parts * node.width * sizeof(double)
-    node.histogram.partings = <Parting*>allocate(head + size + CACHE_LINE)
-    node.histogram.parts = <double*>memset(aligned(<char*>node.histogram.partings + head), 0, size)
-    node.histogram.n_parts = n_parts
-
-
-cdef int plan_parts(Workspace* space, Node* node, intp n_values) except -1 nogil:
-    """Part the bins of the planned refinements, which hold `n_values` values."""
-    cdef Refinements wanted = planned_refinements(space, node)
-    cdef double size = min(n_values / <double>CACHED_PARTS, sqrt(<double>node.rows.n) / 4)  # in rows
-    size = 1 if node.plan.is_forced else max(size, ROWS_A_SLOT * node.width)
-    cdef intp n_parts = 0
-    start_parts(node, <intp>(n_values / size) + 1 + wanted.n_columns * MAX_BINS)
-    for i in range(wanted.n_columns):
-        column = wanted.columns[i].column
-        coding = &node.plan.table.codings[column]
+cdef int plan_parts(Node* node) except -1 nogil:
+    cdef Refinements* wanted = &node.refinements
+    cdef double size = min(wanted.n_values / <double>CACHED_PARTS, sqrt(<double>node.rows.n) / 4)  # in rows
+    size, wanted.n_parts = 1 if node.plan.is_forced else max(size, ROWS_A_SLOT * node.width), 0
+    for i in range(wanted.n):
+        own, coding = &wanted.all[i], &node.plan.table.codings[wanted.all[i].column]
         for code in range(coding.n_bins - 1):
-            if wanted.columns[i].is_wanted[code]:
-                n = min(<intp>(bins_of(node, column)[code * node.width + ROWS] / size) + 1, MOST_PARTS)
+            if own.is_wanted[code]:
+                n = min(<intp>(bins_of(node, own.column)[code * node.width + ROWS] / size) + 1, MOST_PARTS)
                 low = lower_edge(coding, code)
                 scale = n / (lower_edge(coding, code + 1) - low)
-                partings_of(node, column)[code] = Parting(low, scale if scale > 0 else 0, n - 1, n_parts)
-                n_parts += n
+                own.partings[code] = Parting(low, scale if scale > 0 else 0, n - 1, wanted.n_parts)
+                wanted.n_parts += n
+    cdef size_t head = wanted.n * sizeof(Refinement), n_bytes = 8 * wanted.n_parts * node.width
+    node.histogram.narrowed = kept = <Refinements*>allocate(sizeof(Refinements) + head + n_bytes)
+    kept[0] = wanted[0]
+    kept.all = <Refinement*>memcpy(kept + 1, wanted.all, head)
+    kept.parts = <double*>memset(kept.all + kept.n, 0, n_bytes)
 
 
-cdef int sum_blocks(
-    Workspace* space, Refinements wanted, intp first, intp end, double* parts
-) except -1 nogil:
-    """Each block of rows is read across all the columns while it is in cache."""
-    cdef const Node* node = wanted.node
-    cdef int32_t rows[REFINE_ROWS + 1]
+cdef int sum_parts(Workspace* space, const Node* node, intp first, intp end) except -1 nogil:
+    """Threads take blocks of rows, since one column often holds nearly all the parts."""
+    cdef intp n_slots = node.refinements.n_parts * node.width
+    cdef double* parts = <double*>aligned(zeroed(&space.scratch.bounded.own_parts, 8 * n_slots + CACHE_LINE))
+    cdef int32_t[REFINE_ROWS + 1] rows, part_of_row
     cdef double values[REFINE_ROWS]
-    cdef int32_t part_of_row[REFINE_ROWS]
     cdef double terms[4 * REFINE_ROWS]
     cdef double own[4]
     cdef bint has_terms = is_scalar(node)
-    for block in range(first, end):
+    for block in range(first, end):  # each is read across all the columns while it is in cache
         for row in range(block * REFINE_ROWS, min((block + 1) * REFINE_ROWS, node.rows.n) * has_terms):
             spell_out_row(node, row, terms + 4 * (row % REFINE_ROWS))
-        for i in range(wanted.n_columns):
-            partings, codes = partings_of(node, wanted.columns[i].column), wanted.columns[i].codes
-            n = collect_block(node, &wanted.columns[i], block, rows) - rows
-            gather_rows(node, wanted.columns[i].column, rows, n, values)
+        for i in range(node.refinements.n):
+            wanted = &node.refinements.all[i]
+            n, codes = collect(node, wanted, block * REFINE_ROWS, rows) - rows, codes_to_refine(node, wanted.column)
+            read_rows(node, wanted.column, rows, n, values)
             for j in range(n):  # parts follow the values, even where the bin's edges are infinite or wrong
-                parting = &partings[code_of(codes, node.rows.ids[rows[j]])]
+                parting = &wanted.partings[codes.first[node.rows.ids[rows[j]] * codes.step]]
                 place = (values[j] - parting.low) * parting.scale
-                part_of_row[j] = parting.first_part + <int32_t>min(place if place > 0 else 0, parting.last)
+                part_of_row[j] = parting.first_part + <int32_t>min(place if place > 0 else 0, parting.last_part)
             for j in range(n if has_terms else 0):
                 copy(own, terms + 4 * (rows[j] % REFINE_ROWS), 4)
                 add(parts + 4 * <intp>part_of_row[j], own, 4)
             for j in range(0 if has_terms else n):
                 add_row(node, parts + node.width * part_of_row[j], rows[j], NULL)
-        check_interrupts(space, 4 * REFINE_ROWS * wanted.n_columns)
-
-
-cdef int sum_by_columns(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
-    cdef Refinements wanted = (<const Refinements*>details)[0]
-    wanted.columns, wanted.n_columns = wanted.columns + first, end - first
-    return sum_blocks(space, wanted, 0, count_blocks(wanted.node), wanted.node.histogram.parts)
-
-
-cdef int sum_by_rows(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
-    cdef Refinements wanted = (<const Refinements*>details)[0]
-    cdef intp n_slots = wanted.node.histogram.n_parts * wanted.node.width
-    cdef double* own = <double*>aligned(zeroed(&space.scratch.bounded.own_parts, 8 * n_slots + CACHE_LINE))
-    sum_blocks(space, wanted, first, end, own)
+        check_interrupts(space, 4 * REFINE_ROWS * node.refinements.n)
     with gil:  # as a lock
-        add(wanted.node.histogram.parts, own, n_slots)
+        combine(node.refinements.parts, node.refinements.parts, node.refinements.sign, parts, n_slots)
 
 
-cdef inline int sum_parts(Workspace* space, const Node* node) except -1 nogil:
-    """Often one column holds nearly all the parts, so threads take rows where a copy for each is cheap."""
-    cdef Refinements wanted = planned_refinements(space, node)
-    cdef bint shares = is_shared(space, node, wanted.n_columns * node.rows.n)
-    if shares and node.histogram.n_parts * node.width <= COPIED_SLOTS:
-        return run_task(space, shares, sum_by_rows, &wanted, sizeof(wanted), count_blocks(node))
-    return run_task(space, shares, sum_by_columns, &wanted, sizeof(wanted), wanted.n_columns)
+cdef int count_into_parts(Workspace* space, Node node, Refinements* narrowed, double sign) except -1 nogil:
+    """Add a node's rows to its own parts, or take them from its parent's."""
+    narrowed.sign = sign
+    node.refinements = narrowed[0]
+    run_task(space, sum_parts, &node, node.rows.n // REFINE_ROWS + 1, narrowed.n * node.rows.n)
 
 
-cdef int subtract_parts(Workspace* space, Node* larger, Node* smaller) except -1 nogil:
-    """Take the smaller child from the parent's parts, which the larger child holds."""
-    start_parts(smaller, larger.histogram.n_parts)
-    memcpy(smaller.histogram.partings, larger.histogram.partings, larger.plan.table.n_bins * sizeof(Parting))
-    plan_refinements(space, smaller, NULL, 0)
-    sum_parts(space, smaller)
-    cdef double* parts = larger.histogram.parts
-    combine(parts, parts, -1, smaller.histogram.parts, larger.histogram.n_parts * larger.width)
-    drop_parts(smaller)
-
-
-cdef int bound_parts(Scan* scan, const Refinement* refinement, double* upper_bounds) except -1 nogil:
-    """Give each of a column's open bins the highest bound of its parts."""
-    cdef const Node* node = scan.node
-    cdef const Coding* coding = &node.plan.table.codings[refinement.column]
-    cdef double part_bounds[MOST_PARTS]
-    start_mixed_column(scan, refinement.column)
-    for code in range(coding.n_bins - 1):
-        i = coding.first_bin + code
-        if refinement.is_wanted[code]:
-            parting = &node.histogram.partings[i]
-            n, upper_bounds[i] = <intp>parting.last + 1, REFUSED
-            bound_bins(scan, node.histogram.parts + parting.first_part * node.width, n, NULL, part_bounds)
-            for part in range(n):
-                upper_bounds[i] = max(upper_bounds[i], part_bounds[part])
-        add(scan.start, node.histogram.bins + i * node.width, node.width)
-
-
-cdef int narrow(Scan* scan, double* upper_bounds, intp n_values) except -1 nogil:
-    """Bound the bins of the planned refinements afresh.
-
-    Where most bins are open, they will be in the larger child too. Then all are narrowed, for it to inherit.
-    """
+cdef int narrow(Scan* scan, double* upper_bounds) except -1 nogil:
+    """Give each open bin the highest bound of its parts."""
     cdef Node* node = scan.node
-    cdef bint is_for_child = 4 * n_values > count_binned_cells(node) and not draws_columns(node.plan)
+    cdef double bounds[MOST_PARTS]
     scan.space.paths |= BOUNDED
-    if node.histogram.partings == NULL:
-        if is_for_child:
-            n_values = plan_refinements(scan.space, node, NULL, 0)
-        plan_parts(scan.space, node, n_values)
-        sum_parts(scan.space, node)
-    cdef Refinements wanted = planned_refinements(scan.space, node)
-    for i in range(wanted.n_columns):
-        bound_parts(scan, &wanted.columns[i], upper_bounds)
-    if not is_for_child:
-        drop_parts(node)
+    if node.histogram.narrowed == NULL:
+        if narrows_for_child(node):
+            plan_refinements(scan, upper_bounds, REFUSED)
+        plan_parts(node)
+        count_into_parts(scan.space, node[0], node.histogram.narrowed, 1)
+    cdef Refinements narrowed = node.histogram.narrowed[0]
+    for i in range(narrowed.n):
+        own, coding = &narrowed.all[i], &node.plan.table.codings[narrowed.all[i].column]
+        start_mixed_column(scan, own.column)
+        for code in range(coding.n_bins - 1):
+            if own.is_wanted[code] and upper_bounds[coding.first_bin + code] >= scan.lower_bound:
+                first, n = own.partings[code].first_part, <intp>own.partings[code].last_part + 1
+                bound_bins(scan, narrowed.parts + first * node.width, n, NULL, bounds)
+                for part in range(1, n):
+                    bounds[0] = max(bounds[0], bounds[part])
+                upper_bounds[coding.first_bin + code] = bounds[0]
+            add(scan.start, bins_of(node, own.column) + code * node.width, node.width)

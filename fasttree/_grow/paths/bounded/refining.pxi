@@ -28,33 +28,26 @@ cdef int try_mixed_cuts(Scan* scan, const void* sorted_rows) except -1 nogil:
     return try_known_against_missing(scan)
 
 
-cdef int collect_rows(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
-    cdef const Node* node = (<const Refinements*>details).node
-    cdef Refinement* refinements = (<const Refinements*>details).columns
-    for block in range(count_blocks(node)):
+cdef int collect_rows(Workspace* space, const Node* node, intp first, intp end) except -1 nogil:
+    cdef Refinement* wanted = node.refinements.all
+    for block in range(node.rows.n // REFINE_ROWS + 1):
         for i in range(first, end):
-            refinements[i].end = collect_block(node, &refinements[i], block, refinements[i].end)
+            wanted[i].end = collect(node, &wanted[i], block * REFINE_ROWS, wanted[i].end)
         check_interrupts(space, REFINE_ROWS * (end - first))
 
 
-cdef int refine(Scan* scan, intp n_values) except -1 nogil:
-    """Search the columns that `plan_refinements` listed."""
+cdef int refine(Scan* scan, Refinements wanted) except -1 nogil:
     cdef const Node* node = scan.node
-    cdef BoundedScratch* scratch = &scan.space.scratch.bounded
-    cdef Refinements wanted = planned_refinements(scan.space, node)
-    cdef int32_t* rows = <int32_t*>reserve(&scratch.open_rows, 4 * (n_values + wanted.n_columns))
-    for i in range(wanted.n_columns):
-        wanted.columns[i].end = rows
-        rows += wanted.columns[i].n_rows + 1
-    cdef bint shares = is_shared(scan.space, node, wanted.n_columns * node.rows.n)
-    run_task(scan.space, shares, collect_rows, &wanted, sizeof(wanted), wanted.n_columns)
-    for i in range(wanted.n_columns):
-        column, n = wanted.columns[i].column, wanted.columns[i].n_rows
-        rows = wanted.columns[i].end - n
-        values = <double*>reserve(&scratch.open_values, n * sizeof(double))
-        entries = <Entry*>reserve(&scratch.open_order, (n + 1) * sizeof(Entry))
-        gather_rows(node, column, rows, n, values)
-        sort_column(scan.space, node.plan, column, entries, n, values)
+    cdef int32_t* rows = <int32_t*>reserve(&scan.space.scratch.bounded.open_rows, 4 * (wanted.n_values + wanted.n))
+    for i in range(wanted.n):
+        wanted.all[i].end, rows = rows, rows + wanted.all[i].n_rows + 1
+    run_task(scan.space, collect_rows, node, wanted.n, wanted.n * node.rows.n)
+    for i in range(wanted.n):
+        column, n = wanted.all[i].column, wanted.all[i].n_rows
+        values = <double*>reserve(&scan.space.scratch.bounded.open_values, 8 * (2 * n + 1))
+        rows, entries = wanted.all[i].end - n, <Entry*>(values + n)
+        read_rows(node, column, rows, n, values)
+        sort_values(scan.space, entries, n, values)
         for j in range(n):
             entries[j] = make_entry(key_of(entries[j]), rows[row_of(entries[j])])
         start_mixed_column(scan, column)
@@ -64,18 +57,18 @@ cdef int refine(Scan* scan, intp n_values) except -1 nogil:
 
 cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
     """Improve on the best of the other columns. False means that sorting the whole node is cheaper."""
-    cdef Node* node = scan.node
-    cdef size_t size = node.plan.table.n_bins * sizeof(double)
+    cdef size_t size = scan.node.plan.table.n_bins * sizeof(double)
     cdef double* upper_bounds = <double*>reserve(&scan.space.scratch.bounded.upper_bounds, size)
     bound_columns(scan, upper_bounds, scan.best.gain if scan.best.column >= 0 else REFUSED)
-    cdef intp n_values = plan_refinements(scan.space, node, upper_bounds, scan.lower_bound)
-    if is_worth_narrowing(node, n_values):
-        narrow(scan, upper_bounds, n_values)
-        n_values = plan_refinements(scan.space, node, upper_bounds, scan.lower_bound)
-    else:
-        drop_parts(node)
-    if not is_worth_refining(node, n_values):
+    plan_refinements(scan, upper_bounds, scan.lower_bound)
+    cdef bint keeps_parts = is_worth_narrowing(scan.node) and narrows_for_child(scan.node)
+    if is_worth_narrowing(scan.node):
+        narrow(scan, upper_bounds)
+        plan_refinements(scan, upper_bounds, scan.lower_bound)
+    if not keeps_parts:
+        drop_parts(scan.node)
+    if not is_worth_refining(scan.node):
         return False
     scan.space.paths |= BOUNDED
-    refine(scan, n_values)
+    refine(scan, scan.node.refinements)
     return True

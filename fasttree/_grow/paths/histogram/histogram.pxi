@@ -3,6 +3,7 @@
 cdef enum:
     TILE_COLUMNS = 4
     TILE_ROWS = 4096
+    FEWEST_ROWS_TO_DRIFT = 256  # a plain sum of fewer is well within the tolerance
 
 
 cdef inline double* bins_of(const Node* node, intp column) noexcept nogil:
@@ -121,9 +122,8 @@ cdef int sum_columns(Workspace* space, const Node* node, const Coding** codings,
         copy_counts(node, codings[i], tile.counters)
 
 
-cdef int fill_histogram(Workspace* space, const void* details, intp first, intp end) except -1 nogil:
+cdef int fill_histogram(Workspace* space, const Node* node, intp first, intp end) except -1 nogil:
     """Sum the bins of some of the node's `columns`."""
-    cdef const Node* node = <const Node*>details
     cdef const Coding** alike = <const Coding**>reserve(&space.scratch.histogram.codings, end * sizeof(void*))
     cdef intp n
     for size in range(1, 3):
@@ -140,8 +140,19 @@ cdef int make_histogram(Workspace* space, Node* node) except -1 nogil:
     histogram.block = allocate(node.plan.table.n_bins * node.width * sizeof(double) + CACHE_LINE)
     histogram.bins = <double*>aligned(histogram.block)
     histogram.weight, histogram.cost = node.record.weight, node_cost(node)
-    cdef bint shares = is_shared(space, node, node.n_columns * node.rows.n)
-    run_task(space, shares, fill_histogram, node, sizeof(Node), node.n_columns)
+    run_task(space, fill_histogram, node, node.n_columns, node.n_columns * node.rows.n)
+
+
+cdef inline void settle_bins(Scan* scan, double* bins, intp n) noexcept nogil:
+    """Give the heaviest bin what rounding took from all. A light right side, as a difference, would get it."""
+    cdef intp width = scan.node.width, heaviest = 0
+    if scan.node.rows.n >= FEWEST_ROWS_TO_DRIFT and not has_exact_sums(scan.node):
+        for i in range(n):
+            heaviest = i if bins[i * width + WEIGHT] > bins[heaviest * width + WEIGHT] else heaviest
+        clear(scan.lost, width)
+        add_bins(scan.lost, bins, n, width)
+        combine(scan.lost, scan.whole, -1, scan.lost, width)
+        add(bins + heaviest * width, scan.lost, width)
 
 
 cdef inline bint can_subtract(const Node* node) noexcept nogil:

@@ -67,6 +67,7 @@ cdef double* sum_by_place(Scan* scan, const uint16_t* places, intp n_places) exc
         for row in range(rows.n):
             add_row(node, bins + (row & turns) * size + width * places[row], row, NULL)
     add_bins(bins, bins + size, turns, size)
+    settle_bins(scan, bins, n_places)
     check_interrupts(scan.space, 4 * rows.n * node.plan.n_outputs)
     return bins
 
