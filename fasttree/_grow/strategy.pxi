@@ -55,13 +55,12 @@ cdef inline bint has_digits_to_pack(const Node* node) noexcept nogil:
 
 cdef inline bint can_pack(const Node* node) noexcept nogil:
     """Rounded sums are not worth packing for the few columns that a small subtree searches in full."""
-    cdef const Plan* plan = node.plan
-    cdef bint is_whole = has_whole_weights(node)
+    plan, is_whole = node.plan, has_whole_weights(node)
     if not plan.paths & PACKED or node.is_plain or node.stats[WEIGHT] >= 1 << WEIGHT_BITS - 1:
         return False
-    return node.width - CLASSES <= MOST_PACKED_CLASSES * plan.n_outputs and (is_whole and plan.n_classes or (
-        (is_whole or plan.missing == LEARNED) and node.rows.n > plan.subtree_rows and has_digits_to_pack(node)
-    ))
+    cdef bint is_worth_rounding = node.rows.n > plan.subtree_rows and (is_whole or plan.missing == LEARNED)
+    cdef bint is_narrow = node.width - CLASSES <= MOST_PACKED_CLASSES * plan.n_outputs
+    return is_narrow and (has_exact_sums(node) or is_worth_rounding and has_digits_to_pack(node))
 
 
 cdef inline bint is_fine_enough(const Node* node, const Packing* packing) noexcept nogil:
@@ -76,11 +75,9 @@ cdef inline bint is_worth_inheriting(const Node* node) noexcept nogil:
 
 
 cdef inline bint keeps_packed_sums(const Node* node) noexcept nogil:
-    cdef const Plan* plan = node.plan
-    return (
-        not draws_columns(plan) and node.rows.n > SET_ROWS and node.depth + 1 < plan.max_depth
-        and not (node.histogram.bins != NULL and plan.table.has_ranked_bins)
-    )
+    if draws_columns(node.plan) or node.histogram.bins != NULL and node.plan.table.has_ranked_bins:
+        return False
+    return node.rows.n > SET_ROWS and node.depth + 1 < node.plan.max_depth
 
 
 cdef inline bint scores_from_words(const Node* node, const Packing* packing) noexcept nogil:
@@ -93,9 +90,8 @@ cdef inline bint can_pack_column(const Node* node, const Packing* packing, intp 
     cdef const Plan* plan = node.plan
     if plan.table.codings[column].kind != RANKED or is_in_histogram(node, column):
         return False
-    return not plan.n_levels[column] or scores_from_words(node, packing) and not (
-        node.rows.weights != NULL and plan.shrunk != NULL and plan.shrunk[column]
-    )
+    cdef bint counts_copies = node.rows.weights != NULL and is_shrunk(plan, column)
+    return not plan.n_levels[column] or scores_from_words(node, packing) and not counts_copies
 
 
 cdef inline bint has_few_codes(const Node* node, intp column, intp n_rows) noexcept nogil:
@@ -111,16 +107,14 @@ cdef inline bint is_in_histogram(const Node* node, intp column) noexcept nogil:
 
 cdef inline bint suits_histogram(const Node* node, intp n_rows, intp depth) noexcept nogil:
     """Whether a node like this one, of that size, has enough rows a bin."""
-    cdef const Plan* plan = node.plan
-    cdef const Table* table = &plan.table
+    plan, table = node.plan, &node.plan.table
     if not node.histogram.is_wanted or depth >= plan.max_depth or plan.is_forced:
         return node.histogram.is_wanted and depth < plan.max_depth
     cdef double rows_a_slot = 2 if can_pack(node) else 0.3
     if table.has_binned_columns:  # sorting pays off over the depths that remain
         rows_a_slot = 0.5 * min(plan.max_depth - depth, 1 if draws_columns(plan) else 5)
-    return n_rows >= FEWEST_ROWS_TO_SUBTRACT and (
-        n_rows * table.n_histogram_columns >= rows_a_slot * table.n_bins * node.width
-    )
+    cdef double n_cells = n_rows * table.n_histogram_columns
+    return n_rows >= FEWEST_ROWS_TO_SUBTRACT and n_cells >= rows_a_slot * table.n_bins * node.width
 
 
 cdef inline bint suits_bins(const Node* node, intp n_bins) noexcept nogil:
@@ -136,12 +130,12 @@ cdef inline bint is_worth_refining(const Node* node) noexcept nogil:
 
 
 cdef inline bint is_worth_narrowing(const Node* node) noexcept nogil:
-    """A bin of the usual size must have 32 rows for each slot of its statistics."""
-    return node.plan.is_forced or node.refinements.n_values >= 4000 and node.rows.n >= 32 * MAX_BINS * node.width
+    cdef bint has_full_bins = node.rows.n >= 32 * MAX_BINS * node.width  # 32 rows for each slot of a bin
+    return node.plan.is_forced or node.refinements.n_values >= 4000 and has_full_bins
 
 
 cdef inline bint narrows_for_child(const Node* node) noexcept nogil:
-    """Where most bins are open, they will be in the larger child too. Then all are narrowed, for it to keep."""
+    """Where most bins are open, they will be in the larger child too. Then it keeps the parts of all."""
     cdef intp n_cells = node.rows.n * min(node.n_columns, node.plan.table.n_unranked)
     return 4 * node.refinements.n_values > n_cells and not draws_columns(node.plan)
 
@@ -182,18 +176,14 @@ cdef inline bint suits_prefilter(const Node* node) noexcept nogil:
 
 
 cdef inline bint can_count_levels(const Node* node) noexcept nogil:
-    cdef const Plan* plan = node.plan
-    return (
-        plan.paths & COUNTS and plan.n_log_n != NULL and plan.table.codes_by_row != NULL
-        and counts_rows(node) and node.rows.n <= MOST_COUNTED_ROWS and node.histogram.bins == NULL
-    )
+    if not node.plan.paths & COUNTS or node.plan.n_log_n == NULL or node.plan.table.codes_by_row == NULL:
+        return False
+    return counts_rows(node) and node.rows.n <= MOST_COUNTED_ROWS and node.histogram.bins == NULL
 
 
 cdef inline bint is_counted(const Node* node, intp column) noexcept nogil:
-    cdef intp n_levels = node.plan.n_levels[column]
-    return 0 < n_levels <= MOST_COUNTED_LEVELS and (
-        n_levels * (node.width - CLASSES) <= FEW_COUNTS + 2 * min(node.rows.n, <intp>BYTE_ROWS)
-    )
+    cdef intp n_levels = node.plan.n_levels[column], most = FEW_COUNTS + 2 * min(node.rows.n, <intp>BYTE_ROWS)
+    return 0 < n_levels <= MOST_COUNTED_LEVELS and n_levels * (node.width - CLASSES) <= most
 
 
 cdef inline bint counts_all_columns(const Node* node) noexcept nogil:

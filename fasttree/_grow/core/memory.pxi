@@ -14,14 +14,12 @@ cdef extern from *:
 
 cdef struct Buffer:  # scratch space that grows on demand
     char* data
-    size_t capacity
-    size_t used
+    size_t capacity, used
 
 
 cdef struct Arena:  # blocks that never move, and are freed together
     void* block  # its first word points to the block before
-    size_t capacity
-    size_t used
+    size_t capacity, used
 
 
 cdef enum:

@@ -48,6 +48,10 @@ cdef inline bint has_whole_weights(const Node* node) noexcept nogil:
     return node.rows.weights == NULL or node.plan.has_whole_weights and node.rows.shares == NULL
 
 
+cdef inline bint has_exact_sums(const Node* node) noexcept nogil:
+    return node.plan.n_classes and has_whole_weights(node)
+
+
 cdef inline double value_of(const Node* node, intp column, intp row) noexcept nogil:
     return read(&node.plan.table, column, node.rows.ids[row])
 

@@ -24,14 +24,7 @@ cdef enum Choice:
 
 
 cdef enum Path:  # the ways to search a column, as bits in the order of `PATHS`
-    PLAIN = 1
-    SORTED = 2
-    HISTOGRAM = 4
-    BOUNDED = 8
-    PACKED = 16
-    SMALL = 32
-    RANDOM = 64
-    COUNTS = 128
+    PLAIN = 1, SORTED = 2, HISTOGRAM = 4, BOUNDED = 8, PACKED = 16, SMALL = 32, RANDOM = 64, COUNTS = 128
 
 
 cdef double CASE_TOLERANCE = 1e-6  # Release 8 takes weights and gains this close as equal
@@ -39,10 +32,9 @@ cdef double CASE_TOLERANCE = 1e-6  # Release 8 takes weights and gains this clos
 
 cdef struct Plan:
     Table table
-    intp n_columns
+    intp n_columns, most_levels
     const int32_t* n_levels
     const uint8_t* ordered
-    intp most_levels
     const int32_t* column_order  # in which tied columns win
     const int32_t* priority  # each column's place in that order
 
@@ -62,17 +54,11 @@ cdef struct Plan:
     const uint8_t* shrunk  # or NULL
     const double* copy_weights  # or NULL
     bint copies_differ  # whether there is one for each class
-    intp max_depth
-    double min_rows_split
-    double min_rows_leaf
-    double min_weight_leaf
-    double min_gain
-    double min_decrease
+    intp max_depth, max_features
     intp max_leaves  # 0 for no limit
-    intp max_features
+    double min_rows_split, min_rows_leaf, min_weight_leaf, min_gain, min_decrease
     bint random_cuts
-    double min_cases
-    double declared_classes
+    double min_cases, declared_classes
     double many_levels  # Release 8 leaves a column of this many levels out of the average gain
 
     int paths  # those that are open
@@ -93,6 +79,10 @@ cdef inline bint searches_most(const Plan* plan) noexcept nogil:
 cdef inline bint is_cut_in_order(const Plan* plan, intp column) noexcept nogil:
     """Whether each split of a column is a cut along its values or codes."""
     return plan.n_levels[column] <= 2 or plan.ordered[column] and plan.categories != BY_LEVEL
+
+
+cdef inline bint is_shrunk(const Plan* plan, intp column) noexcept nogil:
+    return plan.shrunk != NULL and plan.shrunk[column]
 
 
 cdef inline int trend_of(const Plan* plan, intp column) noexcept nogil:

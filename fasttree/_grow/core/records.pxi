@@ -10,8 +10,7 @@ cdef enum:
 
 
 cdef struct Level:
-    int32_t code
-    int32_t branch
+    int32_t code, branch
 
 
 cdef struct Count:
@@ -20,15 +19,10 @@ cdef struct Count:
 
 
 cdef struct Test:
-    double threshold
-    double below
-    double above
-    double agreement
+    double threshold, below, above, agreement
     Level* levels
-    int32_t n_levels
-    int32_t column
-    int8_t shape
-    int8_t flipped
+    int32_t n_levels, column
+    int8_t shape, flipped
 
 
 cdef union Note:  # no tree needs both
@@ -37,18 +31,13 @@ cdef union Note:  # no tree needs both
 
 
 cdef struct Record:
-    double weight
-    double rows
-    double impurity
+    double weight, rows, impurity
     Note note
     void* summary  # a Count for each class present, or a value for each output
     Test* tests
     Record* children
-    int32_t n_counts
-    int32_t n_children
-    int8_t n_tests
-    int8_t missing_branch
-    int8_t saw_missing
+    int32_t n_counts, n_children
+    int8_t n_tests, missing_branch, saw_missing
 
 
 cdef enum:  # what an array of a finished tree has an entry for
@@ -71,12 +60,6 @@ cdef inline Record* new_records(RecordArena* arena, intp n) except NULL nogil:
 cdef inline Count* new_counts(RecordArena* arena, intp n) except NULL nogil:
     arena.made[PER_COUNT] += n
     return <Count*>carve(&arena.blocks, n * sizeof(Count))
-
-
-cdef inline void return_counts(RecordArena* arena, intp n) noexcept nogil:
-    """Give back the last of those that were just made."""
-    arena.made[PER_COUNT] -= n
-    arena.blocks.used -= n * sizeof(Count)
 
 
 cdef inline double* new_values(RecordArena* arena, intp n) except NULL nogil:

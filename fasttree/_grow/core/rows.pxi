@@ -2,9 +2,7 @@
 
 # A row's place in a sorted list: a key, which orders the values, above the row's number in its node.
 ctypedef uint64_t Entry
-
 ctypedef uint64_t RowSet  # a bit for each of a few rows
-
 ctypedef uint64_t Word  # of packed sums
 
 cdef uint32_t MISSING_KEY = 0xFFFFFFFFU
@@ -20,8 +18,7 @@ cdef struct Rows:
 
 cdef struct Segment:  # one column's sorted list
     const Entry* entries
-    int32_t column
-    int32_t length
+    int32_t column, length
     bint has_ties
 
 

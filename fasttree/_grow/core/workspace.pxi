@@ -6,25 +6,26 @@ cdef enum:
 
 
 cdef struct Scratch:  # nothing but buffers, so that one loop frees them. Each belongs to the named folder
-    Buffer hashed[COLUMN_GROUP]  # table
-    Buffer distinct[COLUMN_GROUP]
+    Buffer[COLUMN_GROUP] hashed, distinct  # table
     Buffer distinct_order, sampled, lookup, code_marks
     Buffer target_values, target_order, ranks, links, profile, packed_rows  # targets
-    Buffer list_values, moves, column_values, ordering, rank_places, is_listed, table_places, column_marks  # order
-    Buffer statistics, levels, cuts, row_sides, candidates, candidate_order  # decide
+    Buffer list_values, moves, column_values, ordering, rank_places, is_listed, table_places, marks  # order
+    Buffer statistics, levels, cuts, row_sides, candidates  # decide
     Buffer shrinkage, subset_costs, regrouped, groups, group_stats, group_counts, group_order, sides  # levels
-    Buffer shuffled, swaps, fallbacks  # search
+    Buffer precise_sums  # plain
+    Buffer shortlist, redrawn, prefilter  # sorted
+    Buffer counters, tile, codings, node_places, node_bins, terms  # histogram
+    Buffer level_counts  # counts
+    Buffer runs, refinements, own_parts, upper_bounds, open_rows, open_values  # bounded
+    Buffer peaks, totals, sums, list_sums, with_missing, packed_places, codes, gains, own_gains  # packed
+    Buffer unpacked
+    Buffer keys, patterns, pattern_sides  # random
+    Buffer subtree, targets, of_class, set_totals, set_sums, cut_sets, columns, lefts, tags, strips  # small
+    Buffer choices
+    Buffer shuffled, swaps, fallbacks, candidate_order  # search
     Buffer class_numbers, rounding, level_branches, mimics, branches, places, members, spans  # tree
     Buffer waiting, forks, cases, case_branches, case_places, case_spans, moved_cases, unseen  # drivers
     Buffer frames, owner_spans, asked_rows, fetched
-    PlainScratch plain
-    SortedScratch sorted
-    HistogramScratch histogram
-    CountsScratch counts
-    BoundedScratch bounded
-    PackedScratch packed
-    RandomScratch random
-    SmallScratch small
 
 
 cdef struct Workspace:

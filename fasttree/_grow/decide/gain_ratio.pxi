@@ -5,10 +5,8 @@ cdef double AVERAGE_MARGIN = 1e-3  # by which a gain may miss the average in Rel
 
 cdef inline void ask_for_cases(Scan* scan) noexcept nogil:
     """Release 8 wants so much weight on each side of a cut."""
-    cdef const Plan* plan = scan.node.plan
-    cdef double tenth = 0.1 * scan.total[WEIGHT] / plan.declared_classes
-    scan.min_weight = plan.min_cases if tenth < plan.min_cases + CASE_TOLERANCE else min(tenth, 25.0)
-    scan.min_weight -= CASE_TOLERANCE
+    cdef double tenth = 0.1 * scan.total[WEIGHT] / scan.plan.declared_classes, least = scan.plan.min_cases
+    scan.min_weight = (least if tenth < least + CASE_TOLERANCE else min(tenth, 25.0)) - CASE_TOLERANCE
 
 
 cdef int try_cuts_with_penalty(Scan* scan, Pass try_cuts, const void* column, intp n_cuts) except -1 nogil:
@@ -29,8 +27,7 @@ cdef int try_cuts_with_penalty(Scan* scan, Pass try_cuts, const void* column, in
 
 cdef void rate_candidate(const Scan* scan, Candidate* candidate) noexcept nogil:
     """Find the split information, in bits times weight, and whether Release 8 allows the split."""
-    cdef const Node* node = scan.node
-    cdef double total = node.stats[WEIGHT], branch_terms = 0
+    node, total, branch_terms = scan.node, scan.node.stats[WEIGHT], 0.0
     cdef intp n_large = 0
     cdef bint is_multiway = candidate.shape == MULTIWAY
     for i in range(candidate.n_levels if is_multiway else 2):
@@ -47,7 +44,7 @@ cdef void rate_candidate(const Scan* scan, Candidate* candidate) noexcept nogil:
 
 
 cdef inline Candidate* new_candidate(Scan* scan) except NULL nogil:
-    return <Candidate*>append(&scan.space.scratch.candidates, sizeof(Candidate))
+    return <Candidate*>append(&scan.scratch.candidates, sizeof(Candidate))
 
 
 cdef inline int end_column(Scan* scan) except -1 nogil:
@@ -68,15 +65,14 @@ cdef struct Candidates:
 
 cdef double choose_by_ratio(Scan* scan, Candidates found) noexcept nogil:
     """Take the highest gain ratio among the columns of at least average gain. Return that average, or NaN."""
-    cdef const Plan* plan = scan.node.plan
-    cdef bint is_release8 = plan.choice == RELEASE8
+    cdef bint is_release8 = scan.plan.choice == RELEASE8, is_averaged
     cdef double total = 0, n_averaged = 0, best_ratio = CASE_TOLERANCE if is_release8 else -DBL_MAX
     cdef const Candidate* best = NULL
     for i in range(found.n):
         candidate = &found.all[row_of(found.order[i])]
-        candidate.in_average = candidate.allowed & (plan.n_levels[candidate.column] < plan.many_levels)
-        total += candidate.in_average * (candidate.gain - candidate.penalty)
-        n_averaged += candidate.in_average
+        is_averaged = candidate.allowed & (scan.plan.n_levels[candidate.column] < scan.plan.many_levels)
+        total += is_averaged * (candidate.gain - candidate.penalty)
+        candidate.in_average, n_averaged = is_averaged, n_averaged + is_averaged
     if not n_averaged:
         return NAN
     cdef double margin = AVERAGE_MARGIN * scan.node.stats[WEIGHT] if is_release8 else scan.tolerance

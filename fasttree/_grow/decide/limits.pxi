@@ -2,8 +2,7 @@
 
 cdef inline bint is_within_limits(const Node* node) noexcept nogil:
     """Whether the limits on depth and size let a node be split."""
-    cdef const Plan* plan = node.plan
-    cdef const Record* record = node.record
+    plan, record = node.plan, node.record
     return not (
         node.depth >= plan.max_depth
         or record.rows < plan.min_rows_split
@@ -14,7 +13,7 @@ cdef inline bint is_within_limits(const Node* node) noexcept nogil:
 
 
 cdef inline bint is_large_enough(const Scan* scan, double rows, double weight) noexcept nogil:
-    return rows >= scan.node.plan.min_rows_leaf and (scan.min_weight <= 0 or weight >= scan.min_weight)
+    return rows >= scan.plan.min_rows_leaf and (scan.min_weight <= 0 or weight >= scan.min_weight)
 
 
 cdef inline bint fits_limits(const Scan* scan, double rows, double weight) noexcept nogil:
@@ -27,15 +26,11 @@ cdef inline double error_of_means(const Node* node) noexcept nogil:
     return 1e-13 * sqrt(node.record.impurity) if node.plan.criterion.degree == 2 else 0
 
 
-cdef inline bint follows_trend(
-    const Node* node, int trend, double left, double right, double error
-) noexcept nogil:
+cdef inline bint follows(const Node* node, int trend, double left, double right, double error) noexcept nogil:
     """Whether two sides' values, each off by up to the error, may obey a monotonic constraint."""
     cdef double margin = 1e-14 * (fabs(left) + fabs(right)) + 2 * error
-    return (
-        ((right - left) * trend >= -margin)
-        & (min(left, right) >= node.lowest - margin) & (max(left, right) <= node.highest + margin)
-    )
+    cdef double low = node.lowest - margin, high = node.highest + margin
+    return ((right - left) * trend >= -margin) & (min(left, right) >= low) & (max(left, right) <= high)
 
 
 cdef bint has_positive_targets(const Node* node, const double* stats) noexcept nogil:
@@ -48,19 +43,11 @@ cdef bint has_positive_targets(const Node* node, const double* stats) noexcept n
 
 cdef inline double least_gain(const Scan* scan) noexcept nogil:
     """That makes a split worth taking."""
-    cdef const Plan* plan = scan.node.plan
+    cdef const Plan* plan = scan.plan
     cdef double least = max(plan.min_gain * scan.node.stats[WEIGHT], plan.min_decrease * plan.total_weight)
     return least * plan.n_outputs - scan.tolerance if least > 0 and plan.choice == GAIN else -INFINITY
 
 
-cdef inline bint takes_any_cut(const Plan* plan) noexcept nogil:
-    """Of those that leave enough rows on each side."""
-    return not (
-        plan.min_weight_leaf > 0 or plan.min_gain > 0 or plan.min_decrease > 0 or plan.monotonic != NULL
-        or plan.criterion.needs_positive_means
-    )
-
-
 cdef inline double least_whole_side(const Scan* scan) noexcept nogil:
     """In whole weights."""
-    return max(ceil(scan.min_weight), scan.node.plan.min_rows_leaf)
+    return max(ceil(scan.min_weight), scan.plan.min_rows_leaf)

@@ -6,14 +6,13 @@ ctypedef int (*Pass)(Scan*, const void*) except -1 nogil
 
 cdef inline void start_left(Scan* scan) noexcept nogil:
     """Put in `scan.start` the left side before any known value has joined it."""
-    clear(scan.start, scan.node.width)
+    clear(scan.start, scan.width)
     if scan.missing_side == 0:
-        copy(scan.start, scan.missing, scan.node.width)
+        copy(scan.start, scan.missing, scan.width)
 
 
 cdef inline int try_missing_sides(Scan* scan, Pass try_cuts, const void* column) except -1 nogil:
     cdef double best_gain = scan.best_gain
-    cdef Candidate missing_right
     try_cuts(scan, column)
     if scan.missing_side == MISSING:
         return 0
@@ -23,12 +22,12 @@ cdef inline int try_missing_sides(Scan* scan, Pass try_cuts, const void* column)
     cdef bint has_won = missing_right.column == scan.column and scan.detail != EVERY_CUT
     if has_won:
         scan.best_gain = max(best_gain, missing_right.gain - scan.wide_error)
-    copy(scan.other_left, scan.node.split.left, scan.node.width)
+    copy(scan.other_left, scan.node.split.left, scan.width)
     scan.missing_side = 0
     try_cuts(scan, column)
     if has_won and not wins(&scan.best, &missing_right, scan.best.rows_below < missing_right.rows_below):
         scan.best, scan.best_gain = missing_right, missing_right.gain + missing_right.tolerance
-        copy(scan.node.split.left, scan.other_left, scan.node.width)
+        copy(scan.node.split.left, scan.other_left, scan.width)
 
 
 cdef inline int try_cut_at_infinity(Scan* scan) except -1 nogil:
@@ -41,7 +40,7 @@ cdef inline int try_cut_at_infinity(Scan* scan) except -1 nogil:
 
 cdef inline int try_known_against_missing(Scan* scan) except -1 nogil:
     if scan.missing_side == 1:
-        combine(scan.left, scan.total, -1, scan.missing, scan.node.width)
+        combine(scan.left, scan.total, -1, scan.missing, scan.width)
         try_cut_at_infinity(scan)
 
 

@@ -19,19 +19,15 @@ cdef struct Candidate:
     Neighbour below, above
     double drawn  # the random threshold, or NaN
     intp first_level, n_levels  # in the workspace's `levels`
-    double weights[2]
-    double costs[2]  # only in a list of candidates
-    double known_weight
-    double penalty
+    double[2] weights, costs  # the costs only in a list of candidates
+    double known_weight, penalty, split_info
     double shrinkage  # what was taken off the gain, for a column of many levels
-    double split_info
     bint allowed, in_average, reaches_average
 
 
 cdef struct ScoredLevel:
     Level level
-    double weight
-    double cost
+    double weight, cost
 
 
 cdef enum Detail:
@@ -40,7 +36,10 @@ cdef enum Detail:
 
 cdef struct Scan:
     Workspace* space
+    Scratch* scratch  # the workspace's
     Node* node
+    const Plan* plan  # the node's, as is the width
+    intp width
     Detail detail
     double tolerance  # a later split must gain this much more to win
     double wide_error  # more than the rounding error of any estimate
@@ -57,12 +56,9 @@ cdef struct Scan:
     Candidate best
 
     # The column in hand.
-    intp column
-    double penalty
-    int trend
-    int missing_side
-    intp bin
-    double drawn
+    intp column, bin
+    double penalty, drawn
+    int trend, missing_side
     double first_gain  # of the first cut that beat the best gain
     double* whole  # all the node's rows
     double* missing
@@ -100,6 +96,7 @@ cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* sc
     scan.start, scan.other_left, scan.squares = sets + 4 * width, sets + 5 * width, sets + 6 * width
     scan.packed_total, scan.lost, scan.spare = sets + 7 * width, sets + 9 * width, sets + 11 * width
     scan.space, scan.node, scan.detail, scan.whole = space, node, detail, node.stats
+    scan.scratch, scan.plan, scan.width = &space.scratch, node.plan, width
     if node.plan.criterion.needs_positive_means:
         scan.whole = with_positive_counts(node, sets + 8 * width)
     scan.lists_candidates = scan.has_squares = False
@@ -108,9 +105,8 @@ cdef inline int start_scan(Workspace* space, Node* node, Detail detail, Scan* sc
     scan.wide_error = (1e6 if node.is_plain else 1000) * scan.tolerance
     if node.plan.choice == RELEASE8:
         scan.tolerance = CASE_TOLERANCE * node.stats[WEIGHT]
-    scan.min_weight = node.plan.min_weight_leaf
+    scan.min_weight, space.scratch.levels.used = node.plan.min_weight_leaf, 0
     forget_best(scan)
-    space.scratch.levels.used = 0
     if node.plan.criterion.uses_medians:
         rank_targets(space, node)
     else:
@@ -122,35 +118,33 @@ cdef inline void forget_best(Scan* scan) noexcept nogil:
 
 
 cdef inline ScoredLevel* kept_levels(const Scan* scan, const Candidate* candidate) noexcept nogil:
-    return <ScoredLevel*>scan.space.scratch.levels.data + candidate.first_level
+    return <ScoredLevel*>scan.scratch.levels.data + candidate.first_level
 
 
 cdef inline ScoredLevel* add_levels(Scan* scan, intp n) except NULL nogil:
     """Room for the best candidate's levels."""
-    cdef Buffer* levels = &scan.space.scratch.levels
+    cdef Buffer* levels = &scan.scratch.levels
     scan.best.first_level, scan.best.n_levels = levels.used // sizeof(ScoredLevel), n
     return <ScoredLevel*>append(levels, n * sizeof(ScoredLevel))
 
 
 cdef inline void start_column(Scan* scan, intp column) noexcept nogil:
     """Take up a column, whose missing values are in `scan.missing`."""
-    cdef const Node* node = scan.node
-    cdef bint learns = node.plan.missing == LEARNED
+    cdef bint learns = scan.plan.missing == LEARNED
     scan.column, scan.bin, scan.drawn, scan.score_error = column, -1, NAN, 0
-    scan.best_gain, scan.penalty = gain_to_beat(scan, column), 0
-    scan.trend = trend_of(node.plan, column)
+    scan.best_gain, scan.penalty, scan.trend = gain_to_beat(scan, column), 0, trend_of(scan.plan, column)
     scan.missing_side = 1 if learns and scan.missing[ROWS] else MISSING
-    combine(scan.total, scan.whole, 0 if learns else -1, scan.missing, node.width)
-    if not node.plan.criterion.uses_medians:
-        scan.base = proxy(node, scan.total) if scan.missing[ROWS] and not learns else scan.node_proxy
+    combine(scan.total, scan.whole, 0 if learns else -1, scan.missing, scan.width)
+    if not scan.plan.criterion.uses_medians:
+        scan.base = proxy(scan.node, scan.total) if scan.missing[ROWS] and not learns else scan.node_proxy
 
 
 cdef inline void start_binned_column(Scan* scan, intp column, const double* missing) noexcept nogil:
     """The same, given the statistics of any missing values."""
     if missing != NULL and missing[ROWS]:  # subtraction may leave a rounding error in an empty bin
-        copy(scan.missing, missing, scan.node.width)
+        copy(scan.missing, missing, scan.width)
     else:
-        clear(scan.missing, scan.node.width)
+        clear(scan.missing, scan.width)
     start_column(scan, column)
 
 
@@ -168,8 +162,7 @@ cdef inline double neighbour_value(const Node* node, intp column, Neighbour neig
 
 cdef int mark_known_rows(Scan* scan, const Ordering* ordering) except -1 nogil:
     """Ready absolute error for a column: put the rows that count on side 0, and find their cost."""
-    cdef const Node* node = scan.node
-    cdef int8_t* sides = <int8_t*>zeroed(&scan.space.scratch.row_sides, node.rows.n)
+    node, sides = scan.node, <int8_t*>zeroed(&scan.scratch.row_sides, scan.node.rows.n)
     cdef double median
     scan.row_sides, scan.base = sides, -node_cost(node)
     if ordering.n_missing and node.plan.missing != LEARNED:

@@ -4,9 +4,9 @@ cdef double score_absolute(Scan* scan, double* costs) except? -1 nogil:
     cdef double medians[2]
     costs[0] = costs[1] = medians[0] = medians[1] = 0
     for side in range(2):
-        for output in range(scan.node.plan.n_outputs):
+        for output in range(scan.plan.n_outputs):
             costs[side] += absolute_cost(scan.space, scan.node, output, scan.row_sides, side, &medians[side])
-    if scan.trend and not follows_trend(scan.node, scan.trend, medians[0], medians[1], 0):
+    if scan.trend and not follows(scan.node, scan.trend, medians[0], medians[1], 0):
         return REFUSED
     return -costs[0] - costs[1] - scan.base
 
@@ -21,7 +21,7 @@ cdef inline double score(Scan* scan) except? -1 nogil:
         return REFUSED
     if node.plan.criterion.uses_medians:
         return score_absolute(scan, costs)
-    if scan.trend and not follows_trend(
+    if scan.trend and not follows(
         node, scan.trend, mean_of(node, scan.left, 0), mean_of(node, scan.right, 0), error_of_means(node)
     ):
         return REFUSED
@@ -37,9 +37,8 @@ cdef inline double score(Scan* scan) except? -1 nogil:
         # The right side is found by subtraction, so the lighter it is, the fewer digits it has.
         scan.score_error += fabs(right_proxy) * min(1e-15 * node.stats[WEIGHT] / scan.right[WEIGHT], 1.0)
     cdef double gain = proxy(node, scan.left) + right_proxy - scan.base
-    if scan.score_error and scan.best.column >= 0 and (
-        node.plan.priority[scan.column] < node.plan.priority[scan.best.column]
-    ):
+    priority = scan.plan.priority
+    if scan.score_error and scan.best.column >= 0 and priority[scan.column] < priority[scan.best.column]:
         return gain + scan.score_error  # it would win a tie
     return gain - scan.score_error
 
@@ -53,15 +52,15 @@ cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
     best.weights[0], best.weights[1] = scan.left[WEIGHT], scan.right[WEIGHT]
     best.known_weight = scan.node.stats[WEIGHT] - scan.missing[WEIGHT]
     best.n_levels, best.penalty, best.shrinkage, best.allowed = 0, scan.penalty, 0, True
-    copy(scan.node.split.left, scan.left, scan.node.width)
+    copy(scan.node.split.left, scan.left, scan.width)
     best.tolerance = scan.tolerance + 2 * scan.score_error
     if scan.detail != EVERY_CUT:
         scan.best_gain = gain + best.tolerance
     if scan.detail == SEARCH or shape == MULTIWAY:
         return 0
-    if scan.node.plan.criterion.uses_medians:
+    if scan.plan.criterion.uses_medians:
         score_absolute(scan, best.costs)
-    elif scan.node.plan.criterion.needs_positive_means:  # the deviances are added when it is described
+    elif scan.plan.criterion.needs_positive_means:  # the deviances are added when it is described
         best.costs[0], best.costs[1] = -proxy(scan.node, scan.left), -proxy(scan.node, scan.right)
     else:
         best.costs[0], best.costs[1] = cost(scan.node, scan.left), cost(scan.node, scan.right)
@@ -69,7 +68,7 @@ cdef inline int accept(Scan* scan, double gain, Shape shape) except -1 nogil:
 
 cdef inline int list_if_asked(Scan* scan) except -1 nogil:
     if scan.detail == EVERY_CUT:
-        (<Candidate*>append(&scan.space.scratch.cuts, sizeof(Candidate)))[0] = scan.best
+        (<Candidate*>append(&scan.scratch.cuts, sizeof(Candidate)))[0] = scan.best
 
 
 cdef inline int try_cut(Scan* scan, Neighbour below, Neighbour above) except -1 nogil:

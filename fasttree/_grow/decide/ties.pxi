@@ -2,13 +2,10 @@
 
 cdef inline double gain_to_beat(const Scan* scan, intp column) noexcept nogil:
     """Columns may be searched in any order: one that comes before the best so far needs only to tie."""
-    cdef const Candidate* best = &scan.best
-    cdef const int32_t* priority = scan.node.plan.priority
-    if best.column < 0:
+    if scan.best.column < 0:
         return scan.lower_bound
-    return max(
-        scan.lower_bound, best.gain + best.tolerance * (1 - 2 * (priority[column] < priority[best.column]))
-    )
+    cdef bint is_before = scan.plan.priority[column] < scan.plan.priority[scan.best.column]
+    return max(scan.lower_bound, scan.best.gain + scan.best.tolerance * (1 - 2 * is_before))
 
 
 cdef inline bint could_win(const Scan* scan, intp column, double ceiling) noexcept nogil:

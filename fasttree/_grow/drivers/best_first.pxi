@@ -54,15 +54,14 @@ cdef int wait_for_turn(Workspace* space, const Plan* plan, Record* record, intp 
 cdef inline void put_left_on_top(Workspace* space, size_t floor) noexcept nogil:
     """Of the two children that a split may have left on the stack, above the floor."""
     cdef Node** slots = <Node**>(space.open_nodes.data + floor)
-    if space.open_nodes.used > floor and slots[0] != NULL and slots[1] != NULL:
-        if slots[0].record < slots[1].record:
-            slots[0], slots[1] = slots[1], slots[0]
+    cdef bint has_two = space.open_nodes.used > floor and slots[0] != NULL and slots[1] != NULL
+    if has_two and slots[0].record < slots[1].record:
+        slots[0], slots[1] = slots[1], slots[0]
 
 
 cdef int grow_best_first(Workspace* space) except -1 nogil:
     """All that lies below the current node."""
-    cdef const Plan* plan = space.current.plan
-    cdef Buffer* heap = &space.scratch.waiting
+    plan, heap = space.current.plan, &space.scratch.waiting
     cdef intp n_leaves = 1
     wait_for_turn(space, plan, space.current.record, 0)
     while heap.used:

@@ -14,7 +14,8 @@ cdef list deviances_of_branches(const Node* node, const Test* test, int missing_
         for row in range(node.rows.n):
             cells[row] = value_of(node, test.column, row)
             for output in range(node.plan.n_outputs):
-                terms[row] += row_deviance(node, row, output)
+                target, centre = node.rows.targets[row * node.plan.n_outputs + output], node.centre[output]
+                terms[row] += weight_of(node, row) * deviance(target - centre, centre)
         cumulated[test.column] = np.sort(cells), np.append(0, np.take(terms, np.argsort(cells)).cumsum())
     values, before = cumulated[test.column]
     ranges = [(level.code, level.code, level.branch) for level in test.levels[:test.n_levels]]
@@ -33,8 +34,7 @@ cdef object describe_candidate(
     units, dict cumulated,
 ):
     """`best` is its column's best split, or NULL."""
-    cdef const Node* node = scan.node
-    cdef const ScoredLevel* levels = kept_levels(scan, candidate)
+    node, levels = scan.node, kept_levels(scan, candidate)
     cdef double weight = node.stats[WEIGHT], scale = weight * node.plan.n_outputs
     cdef Test test
     make_test(scan, candidate, &test)

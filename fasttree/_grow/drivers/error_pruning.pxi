@@ -7,10 +7,8 @@ cdef double PRUNE_MARGIN = 0.1 + CASE_TOLERANCE
 
 
 cdef struct Case:
-    int32_t id
-    int32_t label
-    double weight
-    double share
+    int32_t id, label
+    double weight, share
 
 
 # A node that waits on the stack, below any of its children that are yet to be finished.
@@ -79,9 +77,7 @@ cdef inline void pop_frame(Pruner* pruner) noexcept nogil:
 
 cdef bint add_empty_leaves(Pruner* pruner, const Frame* frame, const int32_t* branches) except -1 nogil:
     """Give a multiway node a branch for each level that its cases have, and it never saw. False if none."""
-    cdef Record* record = frame.record
-    cdef Test* test = record.tests
-    cdef const Case* cases = cases_at(pruner, frame.start)
+    record, test, cases = frame.record, frame.record.tests, cases_at(pruner, frame.start)
     cdef intp n_codes = test.n_levels, n = 0
     cdef Entry* codes = <Entry*>reserve(&pruner.scratch.unseen, (n_codes + frame.n_cases) * sizeof(Entry))
     for i in range(frame.n_cases):
@@ -120,9 +116,7 @@ cdef void drop_empty_leaves(Record* record) noexcept nogil:
 cdef int push_children(Pruner* pruner) except -1 nogil:
     """Sort the top frame's cases by branch, in place, and give a frame to each child that has some."""
     cdef Frame frame = top_frame(pruner)[0]
-    cdef Scratch* scratch = pruner.scratch
-    cdef const Plan* plan = pruner.space.current.plan
-    cdef const Test* test = frame.record.tests
+    scratch, plan, test = pruner.scratch, pruner.space.current.plan, frame.record.tests
     cdef intp n = frame.n_cases, n_branches = frame.record.n_children, first = 0
     cdef Case* cases = cases_at(pruner, frame.start)
     cdef Case* before = <Case*>reserve(&scratch.moved_cases, n * sizeof(Case))
@@ -264,8 +258,7 @@ cdef int prune_next(Pruner* pruner) except -1 nogil:
 
 cdef int prune(Workspace* space, Record* root, policy) except -1:
     """The current node has the root's rows."""
-    cdef Scratch* scratch = &space.scratch
-    cdef Node* node = space.current
+    scratch, node = &space.scratch, space.current
     cdef double z = NormalDist().inv_cdf(1 - policy.confidence)
     cdef Pruner pruner = Pruner(space, scratch, policy.confidence, z, policy.subtree_raising, False)
     cdef Case* cases = <Case*>append(&scratch.cases, node.rows.n * sizeof(Case))

@@ -43,8 +43,7 @@ cdef class FlatTree:
 
     cdef Array arrays[MOST_ARRAYS]
     cdef intp n_arrays
-    cdef intp room[N_ITEMS]
-    cdef intp written[N_ITEMS]
+    cdef intp[N_ITEMS] room, written
     cdef Buffer pending  # a stack of visits
 
     def __init__(self, Job job):

@@ -58,9 +58,7 @@ def lowest_in_bins(n_levels, samples):
     """For each column, the lowest sampled value in each of its bins."""
     cdef CodedTable table = bin_by_samples(None, n_levels, samples)
     return [
-        np.arange(n + 1.0) if n else np.array(
-            <double[:table.codings[i].n_bins]><double*>table.codings[i].value
-        )
+        np.arange(n + 1.0) if n else np.array([v for v in table.codings[i].value[:table.codings[i].n_bins]])
         for i, n in enumerate(n_levels)
     ]
 

@@ -36,8 +36,7 @@ cdef class SplitFinder(Worker):
 
         Returns the bin after the best split if that is a cut between values, or else -1, and a mask of bins.
         """
-        cdef Node* node = self.space.current
-        cdef Record* record = node.record
+        node, record = self.space.current, self.space.current.record
         cdef double[:, ::1] histogram = sums.copy()  # the search settles its rounding
         cdef double[::1] places = np.arange(float(len(sums))), upper_bounds = np.full(len(sums), REFUSED)
         cdef Scan scan
@@ -49,9 +48,8 @@ cdef class SplitFinder(Worker):
                 record.n_tests = find_split(&self.space, node)
                 self.use_bins(&places[0], &is_mixed[0], True)
                 start_scan(&self.space, node, SEARCH, &scan)
-                lower_bound = bound_columns(
-                    &scan, &upper_bounds[0], node.split.gain if record.n_tests else REFUSED
-                )
+                known_gain = node.split.gain if record.n_tests else REFUSED
+                lower_bound = bound_columns(&scan, &upper_bounds[0], known_gain)
                 if record.n_tests:  # it may have won a wide tie, from below a later cut
                     lower_bound = min(lower_bound, node.split.gain - scan.wide_error)
         finally:
@@ -63,8 +61,7 @@ cdef class SplitFinder(Worker):
 
     def conclude(self, const double[:, ::1] histogram, const double[:, ::1] extremes):
         """Take any split that `weigh` last found in these bins, and return the rows of each branch."""
-        cdef Record* record = &self.job.root
-        cdef Test* test = record.tests
+        record, test = &self.job.root, self.job.root.tests
         if not record.n_tests:
             return []
         cdef const Coding* coding = &self.job.table.codings[test.column]
@@ -77,10 +74,9 @@ cdef class SplitFinder(Worker):
                 add(&sides[2 if branch == MISSING else branch, 0], &histogram[i, 0], 2)
         wipe_levels(table, test)
         record.saw_missing = sides[2, ROWS] > 0
-        record.missing_branch = <int8_t>(
-            self.space.current.split.missing_side if record.saw_missing
-            else heavier_branch(sides[0, WEIGHT], sides[1, WEIGHT])
-        )
+        record.missing_branch = <int8_t>heavier_branch(sides[0, WEIGHT], sides[1, WEIGHT])
+        if record.saw_missing:
+            record.missing_branch = <int8_t>self.space.current.split.missing_side
         sides[record.missing_branch, ROWS] += sides[2, ROWS]
         if test.shape == CUT and test.above < INFINITY:
             below, above = extremes[first + <intp>test.below, 1], extremes[first + <intp>test.above, 0]

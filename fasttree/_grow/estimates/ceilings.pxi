@@ -2,9 +2,8 @@
 
 cdef inline bint is_estimable(const Scan* scan) noexcept nogil:
     """Whether cuts may go unscored, and products of weights stay within float64."""
-    return scan.detail != EVERY_CUT and 1e-100 < scan.total[WEIGHT] < 1e100 and (
-        not scan.node.is_plain or scan.node.plan.criterion.uses_medians
-    )
+    cdef bint has_estimates = not scan.node.is_plain or scan.plan.criterion.uses_medians
+    return has_estimates and scan.detail != EVERY_CUT and 1e-100 < scan.total[WEIGHT] < 1e100
 
 
 cdef inline double last_estimable(const Scan* scan) noexcept nogil:
@@ -17,8 +16,7 @@ cdef inline double gain_per_square(const Node* node, const double* total) noexce
 
     For entropy and Poisson it gives the chi-squared statistic, which bounds the gain from above.
     """
-    cdef Formula criterion = node.plan.criterion.formula
-    cdef double weight = total[WEIGHT]
+    criterion, weight = node.plan.criterion.formula, <double>total[WEIGHT]
     if criterion == ENTROPY:
         return M_LOG2E * min(weight / fabs(total[CLASSES] * (total[SUM] / weight)), 1e100)
     if criterion == POISSON:
@@ -46,7 +44,7 @@ cdef inline double parted_terms(const Node* node, double left, double total) noe
 
 cdef inline double entropy_gain(const Scan* scan, intp first, intp second) noexcept nogil:
     """Of a left side with so many rows of each of two classes."""
-    cdef const double* n_log_n = scan.node.plan.n_log_n
+    cdef const double* n_log_n = scan.plan.n_log_n
     cdef intp other_first = <intp>scan.total[CLASSES] - first, other_second = <intp>scan.total[SUM] - second
     return (
         (n_log_n[first] + n_log_n[second] - n_log_n[first + second])

@@ -3,7 +3,7 @@
 # An estimate is the gain, to within `packing_error`, or -1 for a cut that the limits surely refuse. No loop
 # has a branch, so that the compiler makes vectors of the cuts.
 
-cdef struct PackedEstimator:
+cdef struct Gauge:  # what turns one node's packed sums into estimates
     const Node* node
     const Packing* packing
     const double* total  # in units and quanta, as are the next
@@ -13,6 +13,11 @@ cdef struct PackedEstimator:
     bint is_scalar  # whether a cut is one word, under squared error or Gini
     Field field  # these are for that case
     double mean
+
+
+cdef struct Lefts:  # the sums on the left of `n` cuts
+    const Word* words  # (words, room)
+    intp n, room
 
 
 cdef inline const Packing* packing_of(Scan* scan) except NULL nogil:
@@ -33,10 +38,9 @@ cdef inline const Word* words_of(Scan* scan) except NULL nogil:
     return values
 
 
-cdef inline PackedEstimator make_packed_estimator(const Scan* scan, const double* total) noexcept nogil:
+cdef inline Gauge make_gauge(const Scan* scan, const double* total) noexcept nogil:
     """Exact sums may be estimated for `scan.total`, as well as for the node's own statistics."""
-    cdef const Node* node = scan.node
-    cdef const Packing* packing = &scan.packing
+    node, packing = scan.node, &scan.packing
     cdef double least = least_whole_side(scan), factor = packing.quantum
     if not packing.is_exact:
         unpack(node, packing, packing.total, 1, scan.packed_total)
@@ -46,20 +50,15 @@ cdef inline PackedEstimator make_packed_estimator(const Scan* scan, const double
     if node.plan.criterion.is_quadratic and not packing.class_bits:
         factor *= total[WEIGHT] * (packing.quantum / packing.unit) * (2 if node.plan.n_classes else 1)
     cdef double product = least * (total[WEIGHT] - least) if 2 * least <= total[WEIGHT] else INFINITY
-    return PackedEstimator(
-        node, packing, total, total[WEIGHT], product, factor,
-        node.plan.criterion.is_quadratic and packing.n_words == 1 and not packing.class_bits,
-        sum_field(packing, 0), total[SUM] / total[WEIGHT],
-    )
+    cdef bint is_scalar = node.plan.criterion.is_quadratic and packing.n_words == 1 and not packing.class_bits
+    mean, field = total[SUM] / total[WEIGHT], sum_field(packing, 0)
+    return Gauge(node, packing, total, total[WEIGHT], product, factor, is_scalar, field, mean)
 
 
 cdef inline bint allows_all_estimated(const Scan* scan) noexcept nogil:
     """Whether a cut that has an estimate surely meets the limits on weight and on Poisson's means."""
-    cdef const Plan* plan = scan.node.plan
-    return not (
-        plan.min_weight_leaf > 0 and scan.packing.unit != 1
-        or plan.criterion.needs_positive_means and scan.packing.least_sum < 0
-    )
+    cdef bint may_be_light = scan.plan.min_weight_leaf > 0 and scan.packing.unit != 1
+    return not (may_be_light or scan.plan.criterion.needs_positive_means and scan.packing.least_sum < 0)
 
 
 cdef inline double peak_of(const double* gains, intp n) noexcept nogil:
@@ -102,16 +101,12 @@ cdef inline void add_squares_of_classes(
 
 # Each of these leaves `n` gains in `sums`, and after them the cuts' weights on the left.
 
-cdef void estimate_gini(
-    const PackedEstimator* estimator, const Word* lefts, intp n, intp room, double* sums
-) noexcept nogil:
-    cdef const double* totals = estimator.total + CLASSES
-    cdef intp n_left = estimator.node.width - CLASSES
-    cdef int bits = estimator.packing.class_bits, n_fields = 4 if bits == 16 else 2
-    cdef double whole = estimator.whole, base = sum_of_squares(estimator.node, estimator.total)
-    cdef double per_output = 1.0 / estimator.node.plan.n_outputs
-    cdef bint is_first = True
-    n &= -4
+cdef void estimate_gini(const Gauge* gauge, Lefts cuts, double* sums) noexcept nogil:
+    lefts, n, room, totals = cuts.words, cuts.n & -4, cuts.room, gauge.total + CLASSES
+    cdef intp n_left = gauge.node.width - CLASSES
+    cdef int bits = gauge.packing.class_bits, n_fields = 4 if bits == 16 else 2
+    cdef double whole = gauge.whole, base = sum_of_squares(gauge.node, gauge.total)
+    per_output, is_first = 1.0 / gauge.node.plan.n_outputs, True
     while n_left > 0:
         if is_first and bits == 32:  # constants, for the compiler to fold
             add_squares_of_classes(lefts, n, totals, 32, 2, True, sums)
@@ -148,40 +143,32 @@ cdef inline void add_information(
         sums[i] += factor * M_LOG2E * (divergence(lefts[i], total) + divergence(total - lefts[i], total))
 
 
-cdef void estimate_entropy(
-    const PackedEstimator* estimator, const Word* lefts, intp n, intp room, double* sums
-) noexcept nogil:
-    cdef const Plan* plan = estimator.node.plan
-    cdef const double* n_log_n = plan.n_log_n if estimator.packing.is_exact else NULL
-    cdef int bits = estimator.packing.class_bits
-    n &= -4
+cdef void estimate_entropy(const Gauge* gauge, Lefts cuts, double* sums) noexcept nogil:
+    plan, n, bits = gauge.node.plan, cuts.n & -4, gauge.packing.class_bits
+    cdef const double* n_log_n = plan.n_log_n if gauge.packing.is_exact else NULL
     memset(sums, 0, 2 * n * sizeof(double))
-    for label in range(estimator.node.width - CLASSES):
-        if estimator.total[CLASSES + label]:
-            words = lefts + (label * bits >> 6) * room
+    for label in range(gauge.node.width - CLASSES):
+        if gauge.total[CLASSES + label]:
+            words = cuts.words + (label * bits >> 6) * cuts.room
             for i in range(n):
                 sums[2 * n + i] = field_of(words[i], label * bits & 63, bits)
                 sums[n + i] += sums[2 * n + i]
-            add_information(n_log_n, sums + 2 * n, n, estimator.total[CLASSES + label], 1, sums)
+            add_information(n_log_n, sums + 2 * n, n, gauge.total[CLASSES + label], 1, sums)
     for i in range(n if plan.n_outputs > 1 else 0):
         sums[n + i] /= plan.n_outputs
-    add_information(n_log_n, sums + n, n, estimator.whole, -plan.n_outputs, sums)
+    add_information(n_log_n, sums + n, n, gauge.whole, -plan.n_outputs, sums)
 
 
-cdef void estimate_outputs(
-    const PackedEstimator* estimator, const Word* lefts, intp n, intp room, double* sums
-) noexcept nogil:
+cdef void estimate_outputs(const Gauge* gauge, Lefts cuts, double* sums) noexcept nogil:
     """Poisson, or the squared error of several outputs."""
-    cdef const Packing* packing = estimator.packing
-    cdef bint is_quadratic = estimator.node.plan.criterion.is_quadratic
-    cdef double whole = estimator.whole, least = packing.least_sum
-    cdef int shift = packing.shift
-    n &= -4
+    packing, n, shift = gauge.packing, cuts.n & -4, gauge.packing.shift
+    cdef bint is_quadratic = gauge.node.plan.criterion.is_quadratic
+    cdef double whole = gauge.whole, least = packing.least_sum
     for i in range(n):
-        sums[i], sums[n + i] = 0, field_of(lefts[i], 0, shift)
-    for output in range(estimator.node.plan.n_outputs):
-        field, mean = sum_field(packing, output), estimator.total[SUM + 2 * output] / whole
-        words = lefts + field.word * room
+        sums[i], sums[n + i] = 0, field_of(cuts.words[i], 0, shift)
+    for output in range(gauge.node.plan.n_outputs):
+        field, mean = sum_field(packing, output), gauge.total[SUM + 2 * output] / whole
+        words = cuts.words + field.word * cuts.room
         if is_quadratic:
             for i in range(n):
                 left = sum_in_field(field, words[i]) - sums[n + i] * mean
@@ -201,18 +188,15 @@ cdef void estimate_outputs(
         sums[i] /= sums[n + i] * (whole - sums[n + i])
 
 
-cdef double estimate_in_passes(
-    const PackedEstimator* estimator, const Word* lefts, intp n, intp room, double* gains
-) noexcept nogil:
-    cdef double whole = estimator.whole, factor = estimator.factor, least = estimator.least_product, gain
+cdef double estimate_in_passes(const Gauge* gauge, Lefts cuts, double* gains) noexcept nogil:
+    whole, factor, least, n = gauge.whole, gauge.factor, gauge.least_product, cuts.n & -4
     cdef bint is_allowed
-    n &= -4
-    if not estimator.packing.class_bits:
-        estimate_outputs(estimator, lefts, n, room, gains)
-    elif estimator.node.plan.criterion.is_quadratic:
-        estimate_gini(estimator, lefts, n, room, gains)
+    if not gauge.packing.class_bits:
+        estimate_outputs(gauge, cuts, gains)
+    elif gauge.node.plan.criterion.is_quadratic:
+        estimate_gini(gauge, cuts, gains)
     else:
-        estimate_entropy(estimator, lefts, n, room, gains)
+        estimate_entropy(gauge, cuts, gains)
     for i in range(n):
         gain = factor * gains[i] if gains[i] > 0 else 0.0
         is_allowed = (gains[n + i] * (whole - gains[n + i]) >= least) & (gains[i] > -INFINITY)
@@ -220,17 +204,12 @@ cdef double estimate_in_passes(
     return peak_of(gains, n)
 
 
-cdef inline double estimate_packed(
-    const PackedEstimator* estimator, const Word* lefts, intp n, intp room, double* gains
-) noexcept nogil:
-    """Estimate `n` cuts, rounded up to whole vectors, and return the peak.
-
-    `lefts` is (words, room), and `gains` has room for three times `n`.
-    """
-    n = (n + 3) & -4
-    if not estimator.is_scalar:
-        return estimate_in_passes(estimator, lefts, n, room, gains)
-    cdef PackedEstimator own = estimator[0]
+cdef inline double estimate_packed(const Gauge* gauge, Lefts cuts, double* gains) noexcept nogil:
+    """Return the peak of the cuts, rounded up to whole vectors. `gains` has room for three times as many."""
+    lefts, n = cuts.words, (cuts.n + 3) & -4
+    if not gauge.is_scalar:
+        return estimate_in_passes(gauge, Lefts(lefts, n, cuts.room), gains)
+    cdef Gauge own = gauge[0]
     cdef int64_t peak = -1
     own.field.mask = ~0ULL  # a constant, for the compiler to fold
     for i in range(n):
@@ -242,23 +221,18 @@ cdef inline double estimate_packed(
     return from_bits(peak) if peak >= 0 else -1
 
 
-cdef inline void apply_trend(
-    const PackedEstimator* estimator, int trend, const Word* lefts, intp n, double* gains
-) noexcept nogil:
+cdef void apply_trend(const Gauge* gauge, int trend, const Word* lefts, intp n, double* gains) noexcept nogil:
     """Refuse the cuts that surely break a monotonic constraint."""
     if not trend:
         return
-    cdef const Node* node = estimator.node
-    cdef const Packing* packing = estimator.packing
-    cdef double whole = estimator.whole, total = estimator.total[SUM], centre = packing.centre[0]
+    node, packing, field, shift = gauge.node, gauge.packing, gauge.field, gauge.packing.shift
+    cdef double whole = gauge.whole, total = gauge.total[SUM], centre = packing.centre[0]
     cdef double scale = packing.quantum / packing.unit, is_class = packing.class_bits > 0
     cdef double error = 0 if node.plan.n_classes else packing.quantum
-    cdef Field field = sum_field(packing, 0)
-    cdef int shift = packing.shift
     error += 4 * packing.widest * packing.unit if packing.unit != 1 else 0
     error = error / packing.lightest + 1e-13 * fabs(centre) + 2 * error_of_means(node)
     for i in range(n):
         own = sum_in_field(field, lefts[i])
         weight = field_of(lefts[i], 0, shift) + is_class * own
         left, right = centre + scale * own / weight, centre + scale * (total - own) / (whole - weight)
-        gains[i] = gains[i] if follows_trend(node, trend, left, right, error) else -1.0
+        gains[i] = gains[i] if follows(node, trend, left, right, error) else -1.0

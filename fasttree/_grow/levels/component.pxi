@@ -14,8 +14,7 @@ cdef inline double mean_along(const Node* node, const Group* group, const double
 
 cdef double place_on_component(Grouping* grouping, double* places) except -1 nogil:
     """Find each level's place by a few rounds of the power method, and return the size of the places."""
-    cdef const Node* node = grouping.scan.node
-    cdef const Group* groups = grouping.groups
+    node, groups = grouping.scan.node, grouping.groups
     cdef double* direction = grouping.trusted  # which is free until the subsets are tried
     cdef double size = 0
     for i in range(grouping.n):  # any start will do that has no pattern, and is the same on every run

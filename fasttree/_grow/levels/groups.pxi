@@ -57,9 +57,8 @@ cdef inline intp slot_at(const Group* group, intp i) noexcept nogil:
 
 cdef Group list_group(Scan* scan, const Entry* entries, intp n, double* stats, int32_t* slots) noexcept nogil:
     """A level's group, with only the classes that it holds. `scan.spare` is all zeros, before and after."""
-    cdef const Node* node = scan.node
+    node, sums = scan.node, scan.spare
     cdef intp n_stats = CLASSES, n_outputs = node.plan.n_outputs
-    cdef double* sums = scan.spare
     tally(node, sums, entries, n, scan.lost)
     for slot in range(<intp>CLASSES):
         stats[slot], slots[slot], sums[slot] = sums[slot], <int32_t>slot, 0
@@ -107,13 +106,12 @@ cdef void update_running_sums(
 
 cdef inline void put_group(Grouping* grouping, intp i, int side) noexcept nogil:
     grouping.sides[i] = <int8_t>side
-    if grouping.scan.node.plan.criterion.uses_medians:
+    if grouping.scan.plan.criterion.uses_medians:
         mark_side(grouping.scan, grouping.groups[i].entries, grouping.groups[i].n_rows, side)
 
 
 cdef inline void move_group(Grouping* grouping, intp i, int side) noexcept nogil:
-    cdef const Group* group = &grouping.groups[i]
-    cdef double sign = -1 if side else 1
+    group, sign = &grouping.groups[i], -1.0 if side else 1.0
     put_group(grouping, i, side)
     if grouping.is_wide:
         for way in range(grouping.n_ways):
@@ -124,16 +122,15 @@ cdef inline void move_group(Grouping* grouping, intp i, int side) noexcept nogil
 
 
 cdef inline void move_all_right(Grouping* grouping) noexcept nogil:
-    cdef const Scan* scan = grouping.scan
-    cdef RunningSums* sums = grouping.running
-    clear(scan.start, scan.node.width)
+    scan, sums = grouping.scan, &grouping.running[0]
+    clear(scan.start, scan.width)
     if grouping.shrinks:
-        clear(grouping.trusted, scan.node.width)
+        clear(grouping.trusted, scan.width)
     for i in range(grouping.n):
         put_group(grouping, i, 1)
     if grouping.is_wide:
         memset(sums, 0, sizeof(RunningSums))
-        for slot in range(CLASSES, scan.node.width):
+        for slot in range(CLASSES, scan.width):
             add_term(sums.terms, sums.lost, 1, class_term(scan.node, scan.total[slot]))
         if grouping.n_ways == 2:
             sums[1] = sums[0]

@@ -41,20 +41,17 @@ cdef double place_by_mean(const Grouping* grouping, intp slot, double* means) no
 
 cdef const Entry* order_levels(Grouping* grouping, intp slot) except NULL nogil:
     """By their means in a slot or, for 0, along the component. Levels that tie keep their own order."""
-    cdef Workspace* space = grouping.scan.space
-    cdef Entry* order = <Entry*>reserve(&space.scratch.group_order, 2 * grouping.n * sizeof(Entry))
+    cdef Entry* order = <Entry*>reserve(&grouping.scan.scratch.group_order, 2 * grouping.n * sizeof(Entry))
     cdef double* places = <double*>(order + grouping.n)
     cdef bint is_disordered = False, is_higher
     if slot == grouping.ordered_by:
         return order
     grouping.ordered_by = slot
-    cdef double error = (
-        1e-12 * place_by_mean(grouping, slot, places) if slot else 1e-9 * place_on_component(grouping, places)
-    )
-    sort_values(space, order, grouping.n, places)
+    size = place_by_mean(grouping, slot, places) if slot else 1000 * place_on_component(grouping, places)
+    sort_values(grouping.scan.space, order, grouping.n, places)
     order[0] = row_of(order[0])
     for i in range(1, grouping.n):
-        is_higher = places[row_of(order[i])] > places[row_of(order[i - 1])] + error
+        is_higher = places[row_of(order[i])] > places[row_of(order[i - 1])] + 1e-12 * size
         order[i] = make_entry(key_of(order[i - 1]) + is_higher, row_of(order[i]))
         is_disordered |= order[i] < order[i - 1]
     if is_disordered:
@@ -75,9 +72,8 @@ cdef int try_all_subsets(Grouping* grouping) except -1 nogil:
 
 cdef int try_likely_subsets(Grouping* grouping) except -1 nogil:
     """Each level against the rest, and the prefixes by each of the heaviest classes or widest outputs."""
-    cdef const Node* node = grouping.scan.node
+    node, untried = grouping.scan.node, grouping.scan.spare
     cdef intp step = slot_step(node), n = (node.width - CLASSES) // step, heaviest = 0
-    cdef double* untried = grouping.scan.spare
     try_single_levels(grouping)
     for i in range(n):
         untried[i] = node.stats[CLASSES + i * step]
@@ -92,10 +88,9 @@ cdef int try_likely_subsets(Grouping* grouping) except -1 nogil:
 
 cdef int try_random_subset(Grouping* grouping, const Entry* order) except -1 nogil:
     """A prefix, if the levels have an order of their own or are given one."""
-    cdef Scan* scan = grouping.scan
+    scan, n = grouping.scan, grouping.n
     cdef uint64_t seed = scramble(~scan.node.seed, scan.column)
-    cdef intp n = grouping.n
-    cdef bint is_prefix = order != NULL or scan.node.plan.ordered[scan.column]
+    cdef bint is_prefix = order != NULL or scan.plan.ordered[scan.column]
     cdef intp left = <intp>(draw(&seed) * (n - is_prefix))
     cdef intp right = (left + 1 + <intp>(draw(&seed) * (n - 1))) % n
     move_all_right(grouping)
@@ -107,8 +102,7 @@ cdef int try_random_subset(Grouping* grouping, const Entry* order) except -1 nog
 
 cdef intp slot_that_orders(const Scan* scan) noexcept nogil:
     """The statistic by which the best subset is a prefix of the levels, or 0 if there is none."""
-    cdef const Node* node = scan.node
-    cdef const Plan* plan = node.plan
+    node, plan = scan.node, scan.plan
     if plan.n_outputs > 1 or not plan.criterion.is_concave:
         return 0
     if plan.n_classes <= 2:
@@ -121,9 +115,7 @@ cdef intp slot_that_orders(const Scan* scan) noexcept nogil:
 
 
 cdef int try_two_way_splits(Grouping* grouping) except -1 nogil:
-    cdef Scan* scan = grouping.scan
-    cdef const Plan* plan = scan.node.plan
-    cdef intp slot = slot_that_orders(scan)
+    scan, plan, slot = grouping.scan, grouping.scan.plan, slot_that_orders(grouping.scan)
     grouping.shrinks = grouping.trusted != NULL and not grouping.is_noise
     if grouping.n < 2:
         pass
@@ -155,7 +147,7 @@ cdef int try_two_way_splits(Grouping* grouping) except -1 nogil:
 cdef inline const double* all_stats(Scan* scan, const Group* group) noexcept nogil:
     if group.slots == NULL:
         return group.stats
-    clear(scan.spare, scan.node.width)
+    clear(scan.spare, scan.width)
     add_group(scan.spare, 1, group)
     return scan.spare
 
@@ -181,7 +173,7 @@ cdef int try_multiway_split(Scan* scan, const Group* groups, intp n) except -1 n
 cdef inline bint is_hopeless(const Scan* scan, const Group* groups, intp n) noexcept nogil:
     """Under a concave criterion, no subset gains more than all the groups would apart."""
     cdef double gain = scan.tolerance / 2 - scan.base
-    if scan.best.column < 0 or not scan.node.plan.criterion.is_concave or scan.node.is_plain:
+    if scan.best.column < 0 or not scan.plan.criterion.is_concave or scan.node.is_plain:
         return False
     for i in range(n):
         gain += proxy(scan.node, groups[i].stats)
@@ -190,22 +182,21 @@ cdef inline bint is_hopeless(const Scan* scan, const Group* groups, intp n) noex
 
 cdef int search_groups(Scan* scan, Group* groups, intp n, const Entry* missing_entries) except -1 nogil:
     """`groups` has room for one more."""
-    cdef const Plan* plan = scan.node.plan
-    cdef bint is_shrunk = plan.shrunk != NULL and plan.shrunk[scan.column]
+    cdef bint shrinks = is_shrunk(scan.plan, scan.column)
     cdef Grouping grouping
-    if plan.categories == BY_LEVEL:
+    if scan.plan.categories == BY_LEVEL:
         return try_multiway_split(scan, groups, n)
-    groups[n] = make_group(MISSING, missing_entries, scan.missing, scan.node.width)
+    groups[n] = make_group(MISSING, missing_entries, scan.missing, scan.width)
     grouping.scan, grouping.groups, grouping.n = scan, groups, n
     grouping.n_ways = 1 + (scan.missing_side != MISSING)
-    if not is_shrunk and groups[0].slots == NULL and is_hopeless(scan, groups, n + grouping.n_ways - 1):
+    if not shrinks and groups[0].slots == NULL and is_hopeless(scan, groups, n + grouping.n_ways - 1):
         return 0
     grouping.is_wide = groups[0].slots != NULL and not scan.node.is_plain
-    grouping.sides = <int8_t*>reserve(&scan.space.scratch.sides, n + 1)
+    grouping.sides = <int8_t*>reserve(&scan.scratch.sides, n + 1)
     grouping.is_trial, grouping.peak, grouping.ordered_by = True, REFUSED, -1
     grouping.trusted, grouping.has_missing_values = NULL, scan.missing[ROWS] > 0
     grouping.prefers_even_sides, grouping.peak_merit = False, 0
-    grouping.is_noise = is_shrunk and n > 0 and not shrink_levels(&grouping)
+    grouping.is_noise = shrinks and n > 0 and not shrink_levels(&grouping)
     try_two_way_splits(&grouping)
     if grouping.peak > scan.best_gain:
         grouping.is_trial = False
@@ -213,11 +204,9 @@ cdef int search_groups(Scan* scan, Group* groups, intp n, const Entry* missing_e
 
 
 cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 nogil:
-    cdef const Node* node = scan.node
-    cdef const Entry* entries = ordering.entries
-    cdef intp most = min(ordering.n_known, <intp>node.plan.n_levels[ordering.column])
-    cdef Group* groups = <Group*>reserve(&scan.space.scratch.groups, (most + 1) * sizeof(Group))
-    cdef intp n = 0
+    node, entries = scan.node, ordering.entries
+    cdef intp most = min(ordering.n_known, <intp>node.plan.n_levels[ordering.column]), n = 0
+    cdef Group* groups = <Group*>reserve(&scan.scratch.groups, (most + 1) * sizeof(Group))
     groups[0].entries = entries
     for i in range(1, ordering.n_known):
         groups[n + 1].entries = entries + i
@@ -230,9 +219,9 @@ cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 no
     cdef int32_t* slots = NULL
     if lists_classes:
         room = min(room, n * CLASSES + ordering.n_known * node.plan.n_outputs) + 1
-        slots = <int32_t*>reserve(&scan.space.scratch.group_counts, room * sizeof(int32_t))
+        slots = <int32_t*>reserve(&scan.scratch.group_counts, room * sizeof(int32_t))
         clear(scan.spare, node.width)
-    cdef double* stats = <double*>reserve(&scan.space.scratch.group_stats, room * sizeof(double))
+    cdef double* stats = <double*>reserve(&scan.scratch.group_stats, room * sizeof(double))
     for i in range(n):
         entries, n_rows = groups[i].entries, groups[i + 1].entries - groups[i].entries
         if lists_classes:
@@ -247,8 +236,8 @@ cdef int search_listed_levels(Scan* scan, const Ordering* ordering) except -1 no
 
 
 cdef int search_binned_levels(Scan* scan, const Bins* bins) except -1 nogil:
-    cdef Group* groups = <Group*>reserve(&scan.space.scratch.groups, (bins.n + 1) * sizeof(Group))
-    cdef intp n = 0, width = scan.node.width
+    cdef Group* groups = <Group*>reserve(&scan.scratch.groups, (bins.n + 1) * sizeof(Group))
+    cdef intp n = 0, width = scan.width
     for i in range(bins.n):
         groups[n] = make_group(code_of_rank(&bins.ranks, i), NULL, bins.stats + i * width, width)
         n += bins.stats[i * width + ROWS] > 0

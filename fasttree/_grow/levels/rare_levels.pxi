@@ -15,9 +15,7 @@ cdef intp pool_rare_levels(Grouping* grouping, Entry* entries) except -1 nogil:
 
     Absolute error needs the rows of a group side by side, and `entries` has room for them.
     """
-    cdef Scan* scan = grouping.scan
-    cdef const Node* node = scan.node
-    cdef Group* groups = grouping.groups
+    scan, node, groups = grouping.scan, grouping.scan.node, grouping.groups
     cdef Group missing = groups[grouping.n]
     cdef intp n_kept = 0, n_known = node.rows.n - missing.n_rows
     cdef bint lists_rows = node.plan.criterion.uses_medians
@@ -25,8 +23,7 @@ cdef intp pool_rare_levels(Grouping* grouping, Entry* entries) except -1 nogil:
         memcpy(entries + n_known, missing.entries, missing.n_rows * sizeof(Entry))
     for i in range(grouping.n):
         if groups[i].copies > 1.5:
-            groups[n_kept] = groups[i]
-            n_kept += 1
+            groups[n_kept], n_kept = groups[i], n_kept + 1
             continue
         add_group(scan.missing, 1, &groups[i])
         if lists_rows:

@@ -41,8 +41,7 @@ cdef void add_squares(const Node* node, double* squares, intp known_in) noexcept
 
 cdef const double* sum_squares(Scan* scan) noexcept nogil:
     """Those of the rows that the score counts."""
-    cdef const Node* node = scan.node
-    cdef const Plan* plan = node.plan
+    node, plan = scan.node, scan.plan
     if plan.criterion.formula != POISSON and (plan.copy_weights != NULL or node.rows.weights == NULL):
         for slot in range(node.width):
             scan.spare[slot] = scan.total[slot] * (1 if plan.copy_weights == NULL else plan.copy_weights[0])
@@ -91,8 +90,7 @@ cdef inline double effective_dimensions(const Grouping* grouping) noexcept nogil
 
 cdef double noise_to_signal(Grouping* grouping) noexcept nogil:
     """The variance within the levels, over that of their true means: infinite if they show none."""
-    cdef const Node* node = grouping.scan.node
-    cdef const double* squares = sum_squares(grouping.scan)
+    node, squares = grouping.scan.node, sum_squares(grouping.scan)
     cdef intp n_groups = grouping.n + grouping.n_ways - 1
     cdef double between = 0, n_copies = 0, squared_copies = 0
     cdef double scatter = total_spread(node, squares) - 2 * dot(node, grouping.means, squares)
@@ -118,19 +116,18 @@ cdef double noise_to_signal(Grouping* grouping) noexcept nogil:
 
 cdef void find_means(Grouping* grouping) noexcept nogil:
     cdef const Scan* scan = grouping.scan
-    for slot in range(CLASSES, scan.node.width):
+    for slot in range(CLASSES, scan.width):
         grouping.means[slot] = scan.total[slot] / scan.total[WEIGHT]
     grouping.mean_squares = dot(scan.node, grouping.means, grouping.means)
 
 
 cdef bint shrink_levels(Grouping* grouping) except -1 nogil:
     """Give each group its trust. False means that the levels differ no more than chance would have them."""
-    cdef Scan* scan = grouping.scan
-    cdef const Node* node = scan.node
+    scan, node = grouping.scan, grouping.scan.node
     cdef intp n_rare = 0
     cdef size_t size = 3 * node.width * sizeof(double)
     cdef size_t entries_size = node.plan.criterion.uses_medians * node.rows.n * sizeof(Entry)
-    cdef double* sums = <double*>memset(reserve(&scan.space.scratch.shrinkage, size + entries_size), 0, size)
+    cdef double* sums = <double*>memset(reserve(&scan.scratch.shrinkage, size + entries_size), 0, size)
     grouping.trusted, grouping.means, grouping.drifts = sums, sums + node.width, sums + 2 * node.width
     find_means(grouping)
     cdef double ratio = noise_to_signal(grouping)
@@ -155,8 +152,7 @@ cdef bint shrink_levels(Grouping* grouping) except -1 nogil:
 
 cdef inline double expected_share(const Grouping* grouping) noexcept nogil:
     """The part of `scan.left`'s gain to expect on new rows: 2d/c - 1, for deviations c that shrink to d."""
-    cdef const Scan* scan = grouping.scan
-    cdef const RunningSums* sums = &grouping.running[scan.missing_side == 0]
+    scan, sums = grouping.scan, &grouping.running[<intp>(grouping.scan.missing_side == 0)]
     cdef intp step = slot_step(scan.node), slot = 1 + step
     cdef double missing_trust = grouping.groups[grouping.n].trust if scan.missing_side == 0 else 0
     cdef double trusted = grouping.trusted[WEIGHT] + missing_trust * scan.missing[WEIGHT]
@@ -168,7 +164,7 @@ cdef inline double expected_share(const Grouping* grouping) noexcept nogil:
             - weight * grouping.mean_drift
         )
     else:
-        while slot < scan.node.width:
+        while slot < scan.width:
             c = scan.left[slot] - weight * grouping.means[slot]
             d = grouping.trusted[slot] + missing_trust * scan.missing[slot] - trusted * grouping.means[slot]
             squares, products = squares + c * c, products + c * (d - weight * grouping.drifts[slot])

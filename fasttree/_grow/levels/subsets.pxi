@@ -2,13 +2,12 @@
 
 cdef inline bint is_free(const Scan* scan) noexcept nogil:
     """Whether any subset of the column's levels may go left."""
-    return scan.node.plan.categories == BY_SUBSET and not scan.node.plan.ordered[scan.column]
+    return scan.plan.categories == BY_SUBSET and not scan.plan.ordered[scan.column]
 
 
 cdef bint comes_first(const Grouping* grouping, int flip) noexcept nogil:
     """Of two tied subsets: missing values to the right, and then the left levels, compared like words."""
-    cdef const Scan* scan = grouping.scan
-    cdef const ScoredLevel* rival = kept_levels(scan, &scan.best)
+    scan, rival = grouping.scan, kept_levels(grouping.scan, &grouping.scan.best)
     cdef intp first = 0
     if scan.missing_side != MISSING and scan.missing_side ^ flip != scan.best.missing_side:
         return scan.best.missing_side == 0
@@ -23,8 +22,7 @@ cdef bint comes_first(const Grouping* grouping, int flip) noexcept nogil:
 
 
 cdef int offer_subset(Grouping* grouping, double gain, double penalty) except -1 nogil:
-    cdef Scan* scan = grouping.scan
-    cdef Candidate* best = &scan.best
+    scan, best = grouping.scan, &grouping.scan.best
     cdef int flip = is_free(scan) and grouping.sides[0]  # the first level goes left
     cdef double margin = scan.tolerance + 2 * scan.score_error
     cdef bint replaces = best.column == scan.column and scan.detail != EVERY_CUT
@@ -33,10 +31,10 @@ cdef int offer_subset(Grouping* grouping, double gain, double penalty) except -1
     if not gain > scan.best_gain and not (replaces and is_free(scan) and comes_first(grouping, flip)):
         return 0
     if replaces:
-        scan.space.scratch.levels.used = best.first_level * sizeof(ScoredLevel)
+        scan.scratch.levels.used = best.first_level * sizeof(ScoredLevel)
     if grouping.is_wide:
-        combine(scan.left, scan.start, scan.missing_side == 0, scan.missing, scan.node.width)
-        combine(scan.right, scan.total, -1, scan.left, scan.node.width)
+        combine(scan.left, scan.start, scan.missing_side == 0, scan.missing, scan.width)
+        combine(scan.right, scan.total, -1, scan.left, scan.width)
     accept(scan, gain, SUBSET)
     best.shrinkage = penalty
     cdef ScoredLevel* levels = add_levels(scan, grouping.n)
@@ -44,7 +42,7 @@ cdef int offer_subset(Grouping* grouping, double gain, double penalty) except -1
         levels[i].level = Level(grouping.groups[i].code, grouping.sides[i] ^ flip)
         grouping.last_left = grouping.last_left if levels[i].level.branch else i
     if flip:
-        copy(scan.node.split.left, scan.right, scan.node.width)
+        copy(scan.node.split.left, scan.right, scan.width)
         best.weights[0], best.weights[1] = best.weights[1], best.weights[0]
         best.costs[0], best.costs[1] = best.costs[1], best.costs[0]
         best.missing_side ^= best.missing_side != MISSING
@@ -52,8 +50,7 @@ cdef int offer_subset(Grouping* grouping, double gain, double penalty) except -1
 
 
 cdef inline double running_proxy(const Grouping* grouping, int side, double weight) noexcept nogil:
-    cdef const Node* node = grouping.scan.node
-    cdef const RunningSums* sums = &grouping.running[grouping.scan.missing_side == 0]
+    node, sums = grouping.scan.node, &grouping.running[<intp>(grouping.scan.missing_side == 0)]
     cdef double terms = sums.terms[side] + sums.lost[side]
     if weight <= 0:
         return 0
@@ -72,7 +69,7 @@ cdef inline double score_subset(Grouping* grouping, const double* costs) except?
         return REFUSED
     if grouping.is_wide:
         return running_proxy(grouping, 0, left) + running_proxy(grouping, 1, right) - scan.base
-    combine(scan.right, scan.total, -1, scan.left, scan.node.width)
+    combine(scan.right, scan.total, -1, scan.left, scan.width)
     return -scan.base - costs[scan.missing_side == 0]
 
 
@@ -91,8 +88,8 @@ cdef inline bint has_most_merit(Grouping* grouping, double gain) noexcept nogil:
 cdef void sum_both_sides(Grouping* grouping) noexcept nogil:
     """Afresh, for the plain path: a heavy level that has moved out would leave its rounding behind."""
     cdef Scan* scan = grouping.scan
-    clear(scan.left, scan.node.width)
-    clear(scan.right, scan.node.width)
+    clear(scan.left, scan.width)
+    clear(scan.right, scan.width)
     for i in range(grouping.n + grouping.n_ways - 1):
         add_group(scan.right if grouping.sides[i] else scan.left, 1, &grouping.groups[i])
 
@@ -105,7 +102,7 @@ cdef int try_subset(Grouping* grouping, const double* costs) except -1 nogil:
     """
     cdef Scan* scan = grouping.scan
     cdef double gain, share
-    cdef intp width = CLASSES if grouping.is_wide else scan.node.width
+    cdef intp width = CLASSES if grouping.is_wide else scan.width
     for way in range(grouping.n_ways):
         if grouping.n_ways == 2:
             scan.missing_side = 1 - way
@@ -128,15 +125,14 @@ cdef int try_subset(Grouping* grouping, const double* costs) except -1 nogil:
 
 cdef inline bint needs_costs(const Scan* scan) noexcept nogil:
     """Absolute error would take time for every row to score each subset."""
-    return scan.node.plan.criterion.uses_medians and not (scan.trend or scan.node.is_plain)
+    return scan.plan.criterion.uses_medians and not (scan.trend or scan.node.is_plain)
 
 
 cdef const double* prefix_costs(Grouping* grouping, const Entry* order) except NULL nogil:
     """For each prefix of the groups, its absolute error with the missing values on either side."""
-    cdef Scan* scan = grouping.scan
-    cdef const Node* node = scan.node
-    cdef double* costs = <double*>reserve(&scan.space.scratch.subset_costs, 2 * grouping.n * sizeof(double))
-    cdef Entry* entries = <Entry*>reserve(&scan.space.scratch.regrouped, node.rows.n * sizeof(Entry))
+    scan, node = grouping.scan, grouping.scan.node
+    cdef double* costs = <double*>reserve(&scan.scratch.subset_costs, 2 * grouping.n * sizeof(double))
+    cdef Entry* entries = <Entry*>reserve(&scan.scratch.regrouped, node.rows.n * sizeof(Entry))
     cdef intp n_missing = <intp>scan.missing[ROWS], end = 0
     cdef Ordering ordering = Ordering(scan.column, entries, node.rows.n - n_missing, n_missing, 0, 0, 0, True)
     for i in range(grouping.n + 1):
@@ -154,10 +150,9 @@ cdef const double* prefix_costs(Grouping* grouping, const Entry* order) except N
 
 cdef const double* single_costs(Grouping* grouping) except NULL nogil:
     """The same for each group against the rest: it is taken from the right side and added to the left."""
-    cdef Scan* scan = grouping.scan
-    cdef const Node* node = scan.node
-    cdef double* costs = <double*>zeroed(&scan.space.scratch.subset_costs, 2 * grouping.n * sizeof(double))
-    cdef Entry* own = <Entry*>reserve(&scan.space.scratch.regrouped, node.rows.n * sizeof(Entry))
+    scan, node = grouping.scan, grouping.scan.node
+    cdef double* costs = <double*>zeroed(&scan.scratch.subset_costs, 2 * grouping.n * sizeof(double))
+    cdef Entry* own = <Entry*>reserve(&scan.scratch.regrouped, node.rows.n * sizeof(Entry))
     for way in range(grouping.n_ways):
         put_group(grouping, grouping.n, 1 - way if grouping.n_ways == 2 else MISSING)
         for output in range(node.plan.n_outputs):

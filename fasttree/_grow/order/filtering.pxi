@@ -17,9 +17,7 @@ cdef inline intp filter_list(
     const Segment* list, const Move* moves, Entry* first_kept, Entry* first_other, bint has_others
 ) noexcept nogil:
     """Each entry is written to both sides, and only one side advances. Return how many are kept."""
-    cdef const Entry* entries = list.entries
-    cdef char* kept = <char*>first_kept
-    cdef char* other = <char*>first_other
+    entries, kept, other = list.entries, <char*>first_kept, <char*>first_other
     for i in range(<intp>list.length):
         move = moves[row_of(entries[i])]
         (<Entry*>kept)[0] = entry = entries[i] ^ <uint32_t>move
@@ -31,13 +29,10 @@ cdef inline intp filter_list(
 
 cdef inline void end_list(Node* child, const Segment* source, intp n) noexcept nogil:
     """Keep the list just written, unless its column has become constant."""
-    cdef const Entry* entries = child.lists.entries + child.lists.n_entries
+    lists, entries = &child.lists, child.lists.entries + child.lists.n_entries
     if not source.has_ties or n and (n < child.rows.n or key_of(entries[0]) != key_of(entries[n - 1])):
-        child.lists.segments[child.lists.n_segments] = Segment(
-            entries, source.column, <int32_t>n, source.has_ties
-        )
-        child.lists.n_segments += 1
-        child.lists.n_entries += n
+        lists.segments[lists.n_segments] = Segment(entries, source.column, <int32_t>n, source.has_ties)
+        lists.n_segments, lists.n_entries = lists.n_segments + 1, lists.n_entries + n
 
 
 cdef int make_room_to_inherit(const Node* parent, Node* child, const Move* moves) except -1 nogil:
@@ -51,9 +46,7 @@ cdef int make_room_to_inherit(const Node* parent, Node* child, const Move* moves
     child.lists.n_segments = child.lists.n_entries = 0
 
 
-cdef int filter_lists(
-    Workspace* space, Node* parent, const Move* moves, Node* child, Node* other
-) except -1 nogil:
+cdef int filter_lists(Workspace* space, Node* parent, Move* moves, Node* child, Node* other) except -1 nogil:
     """Give `child` the entries that are kept, and `other`, if there is one, the rest.
 
     Either may be the parent itself, which has become one of its children: writing never overtakes reading.
@@ -64,8 +57,7 @@ cdef int filter_lists(
     if child == parent or other == parent:
         parent.lists.n_segments = parent.lists.n_entries = 0
     for i in range(n_segments):
-        source = parent.lists.segments[i]
-        kept = child.lists.entries + child.lists.n_entries
+        source, kept = parent.lists.segments[i], child.lists.entries + child.lists.n_entries
         if other == NULL:
             n = filter_list(&source, moves, kept, NULL, False)
         else:
@@ -77,12 +69,10 @@ cdef int filter_lists(
 
 
 cdef int split_lists(
-    Workspace* space, Node* larger, Node* smaller, const int32_t* branches, int32_t larger_branch,
-    bint is_larger_open, bint is_smaller_open,
+    Workspace* space, Node* larger, Node* smaller, const int32_t* branches, bint to_larger, bint to_smaller
 ) except -1 nogil:
     """Share the lists that the larger of two children has from their parent."""
-    cdef bint to_larger = is_larger_open and takes_lists(larger)
-    cdef bint to_smaller = is_smaller_open and takes_lists(smaller)
+    cdef int32_t larger_branch = larger.record > smaller.record
     cdef intp n = (larger.rows.n + smaller.rows.n) * (to_larger or to_smaller), n_kept = 0, is_kept
     cdef Move* moves = <Move*>reserve(&space.scratch.moves, n * sizeof(Move))
     for row in range(n):

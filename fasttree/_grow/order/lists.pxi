@@ -13,15 +13,14 @@ cdef inline bint sort_column(
     return True
 
 
-cdef inline const Segment* find_list(const Node* node, intp column) noexcept nogil:
-    """NULL means that the column is constant in the node."""
-    cdef const Segment* segment = node.lists.segments
-    cdef intp n = node.lists.n_segments
+cdef inline Segment find_list(const Node* node, intp column) noexcept nogil:
+    """It is empty if the column is constant in the node."""
+    segment, n = node.lists.segments, node.lists.n_segments
     while n > 1:
         half = n // 2
         segment += half if segment[half].column <= column else 0
         n -= half
-    return segment if n and segment.column == column else NULL
+    return segment[0] if n and segment.column == column else Segment(NULL, 0, 0, False)
 
 
 cdef inline int make_room_for_lists(Node* node, intp n_segments, intp n_entries) except -1 nogil:
@@ -32,15 +31,14 @@ cdef inline int make_room_for_lists(Node* node, intp n_segments, intp n_entries)
 
 
 cdef int fill_lists(Workspace* space, const Node* node, intp first, intp end) except -1 nogil:
-    cdef const Table* table = &node.plan.table
-    cdef intp n = node.rows.n, block = 0
+    table, n = &node.plan.table, node.rows.n
     cdef double* spare = <double*>reserve(&space.scratch.list_values, n * sizeof(double))
     cdef double* next_list = <double*>node.lists.entries + n
-    while block < n:  # a column's values wait in the place of the next list
+    for block in range((n + GATHER_ROWS - 1) // GATHER_ROWS):  # values wait in the place of the next list
+        row, size = block * GATHER_ROWS, min(GATHER_ROWS, n - block * GATHER_ROWS)
         for i in range(first, end):
-            values = (next_list + i * n if i + 1 < end else spare) + block
-            gather(table, table.unranked[i], node.rows.ids + block, min(GATHER_ROWS, n - block), values)
-        block += GATHER_ROWS
+            values = next_list + i * n if i + 1 < end else spare
+            gather(table, table.unranked[i], node.rows.ids + row, size, values + row)
         check_interrupts(space, GATHER_ROWS * (end - first))
     for i in range(first, end):
         entries, values = node.lists.entries + i * n, next_list + i * n if i + 1 < end else spare

@@ -35,7 +35,7 @@ cdef int make_sparse_lists(Workspace* space, Node* node) except -1 nogil:
 cdef int drop_absent_columns(Workspace* space, Node* node) except -1 nogil:
     """Most columns that are drawn from a very sparse table have no entry in a node of few rows."""
     cdef const Sparse* sparse = &node.plan.table.sparse
-    cdef uint8_t* marks = <uint8_t*>lasting(&space.scratch.column_marks, node.plan.n_columns)
+    cdef uint8_t* marks = <uint8_t*>lasting(&space.scratch.marks, node.plan.n_columns)
     cdef intp n = 0
     for i in range(node.n_columns):
         marks[node.columns[i]] = False
@@ -52,21 +52,15 @@ cdef inline uint32_t* table_places(Workspace* space, const Table* table) except 
     return <uint32_t*>lasting(&space.scratch.table_places, table.n_rows * sizeof(uint32_t))
 
 
-cdef inline bint order_sparse_column(
-    Workspace* space, const Node* node, intp column, Ordering* ordering
-) except -1 nogil:
+cdef inline intp pick_entries(Workspace* space, const Node* node, intp column, Entry* out) except -1 nogil:
     """Pick the node's rows from the table's own list, once `prepare_order` has noted them."""
     cdef const Sparse* sparse = &node.plan.table.sparse
     cdef const Entry* all_entries = sparse.entries + sparse.start[column]
-    cdef intp length = sparse.start[column + 1] - sparse.start[column], n = 0
-    cdef intp last = node.rows.n - 1
+    cdef intp length = sparse.start[column + 1] - sparse.start[column], n = 0, last = node.rows.n - 1
     cdef const uint32_t* places = table_places(space, &node.plan.table)
-    cdef Entry* entries = <Entry*>reserve(&space.scratch.column_values, (last + 2) * sizeof(Entry))
     for i in range(length):
         row = min(<intp>places[row_of(all_entries[i])], last)
-        entries[n] = make_entry(key_of(all_entries[i]), row)
+        out[n] = make_entry(key_of(all_entries[i]), row)
         n += node.rows.ids[row] == row_of(all_entries[i])
     check_interrupts(space, length + 8)
-    if n:
-        ordering[0] = make_ordering(node, Segment(entries, <int32_t>column, <int32_t>n, True))
-    return n > 0
+    return n

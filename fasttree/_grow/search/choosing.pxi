@@ -1,8 +1,7 @@
 # Choosing a node's split: which columns to search, and by which path.
 
 cdef int search_unranked_columns(Scan* scan) except -1 nogil:
-    cdef Node* node = scan.node
-    cdef const Table* table = &node.plan.table
+    node, table = scan.node, &scan.plan.table
     cdef bint has_bins = table.has_binned_columns and node.histogram.bins != NULL
     cdef bint are_bins_done = has_bins and search_mixed_bins(scan)
     if not are_bins_done:
@@ -20,8 +19,7 @@ cdef int search_unranked_columns(Scan* scan) except -1 nogil:
 
 cdef inline int search_columns(Scan* scan) except -1 nogil:
     """Search the node's columns, and drop those that turn out to be constant."""
-    cdef Node* node = scan.node
-    cdef const Plan* plan = node.plan
+    node, plan = scan.node, scan.plan
     if plan.table.codings == NULL:
         return search_unranked_columns(scan)
     if node.is_plain:
@@ -67,9 +65,8 @@ cdef int search_varying_columns(Scan* scan) except -1 nogil:
 
 cdef int search_until_found(Scan* scan) except -1 nogil:
     """Try the columns one by one, in that order. The first nearly always serves, and spares the sort."""
-    cdef Node* node = scan.node
-    cdef intp n = list_fallbacks(scan.space, node), first = 0
-    cdef Entry* order = <Entry*>scan.space.scratch.fallbacks.data
+    cdef intp n = list_fallbacks(scan.space, scan.node), first = 0
+    node, order = scan.node, <Entry*>scan.scratch.fallbacks.data
     cdef bint is_dense = node.plan.table.codings != NULL
     drop_histogram(node)
     node.histogram.is_wanted = False
@@ -89,11 +86,11 @@ cdef int search_until_found(Scan* scan) except -1 nogil:
 
 cdef int list_candidates(Scan* scan, Candidates* found) except -1 nogil:
     """Each column's best split."""
-    cdef Buffer* candidates = &scan.space.scratch.candidates
+    cdef Buffer* candidates = &scan.scratch.candidates
     scan.lists_candidates, candidates.used = True, 0
     search_columns(scan)
     cdef intp n = candidates.used // sizeof(Candidate)
-    cdef Entry* order = <Entry*>reserve(&scan.space.scratch.candidate_order, n * sizeof(Entry))
+    cdef Entry* order = <Entry*>reserve(&scan.scratch.candidate_order, n * sizeof(Entry))
     cdef bint is_in_order = True
     found[0], scan.lists_candidates = Candidates(<Candidate*>candidates.data, n, order), False
     for i in range(n):

@@ -47,12 +47,9 @@ cdef intp first_fallback(Node* node) noexcept nogil:
 
 cdef intp list_fallbacks(Workspace* space, const Node* node) except -1 nogil:
     """Of a sparse table, only the columns that have a list or an entry in the node. Some may repeat."""
-    cdef const Sparse* sparse = &node.plan.table.sparse
-    cdef const Segment* lists = node.lists.segments
+    sparse, lists = &node.plan.table.sparse, node.lists.segments
     cdef bint is_dense = node.plan.table.codings != NULL, by_row = not is_dense and lists == NULL
-    cdef intp n = (
-        node.plan.n_columns if is_dense else count_entries(node) if by_row else node.lists.n_segments
-    )
+    n = node.plan.n_columns if is_dense else count_entries(node) if by_row else node.lists.n_segments
     cdef Entry* order = <Entry*>reserve(&space.scratch.fallbacks, n * sizeof(Entry))
     for i in range(0 if by_row else n):
         order[i] = fallback_entry(node, i if is_dense else lists[i].column)

@@ -71,8 +71,7 @@ cdef int bin_by_sample(Coding* coding, const double* sample, intp n) except -1 n
 cdef int choose_bins(Workspace* space, Coding* coding, const ColumnView* view, intp n_rows) except -1 nogil:
     cdef intp n = min(<intp>SAMPLE_SIZE, n_rows // 8 + 1)
     cdef double* values = <double*>reserve(&space.scratch.sampled, 3 * n * sizeof(double))
-    cdef double* sample = values + n
-    cdef Entry* order = <Entry*>(sample + n)
+    sample, order = values + n, <Entry*>(values + 2 * n)
     cdef uint64_t seed = 0
     for i in range(n):
         values[i] = cell(view, min(<intp>((i + draw(&seed)) * n_rows / n), n_rows - 1))
@@ -85,11 +84,10 @@ cdef int choose_bins(Workspace* space, Coding* coding, const ColumnView* view, i
 
 cdef void fill_lookup(const Coding* coding, uint8_t* lookup) noexcept nogil:
     """The code of each cell."""
-    cdef intp first = 0, end
+    cdef intp first = 0
     for code in range(coding.n_bins - 1):
-        end = coding.edges.last_cell[code] + 1
-        memset(lookup + first, <int>code, end - first)
-        first = end
+        memset(lookup + first, <int>code, coding.edges.last_cell[code] + 1 - first)
+        first = coding.edges.last_cell[code] + 1
     memset(lookup, <int>coding.n_bins - 1, NAN_CELLS)
     memset(lookup + N_CELLS - NAN_CELLS, <int>coding.n_bins - 1, NAN_CELLS)
 

@@ -54,9 +54,7 @@ cdef int close_up_ranks(
     """Mark the codes in a bitmap. A code's rank is then the number of marks up to its own, less one."""
     cdef size_t low = ranks.first_code, n_words = (ranks.n + 63) >> 6, n_ranks = 0, word
     cdef uint64_t* marks = <uint64_t*>zeroed(&space.scratch.code_marks, 2 * n_words * sizeof(uint64_t))
-    cdef uint64_t* marks_below = marks + n_words
-    cdef uint64_t* in_turn = marks
-    cdef uint64_t* waiting = marks_below
+    marks_below, in_turn, waiting = marks + n_words, marks, marks + n_words
     for row in range(n):  # two bitmaps take turns, so that fewer marks wait for the one before
         place = places[row] - low
         in_turn[place >> 6] |= 1ULL << (place & 63)
@@ -67,8 +65,7 @@ cdef int close_up_ranks(
     for row in range(n):
         place = places[row] - low
         word = marks_below[place >> 6] + count_bits(marks[place >> 6] << (~place & 63))
-        codes[word] = places[row]
-        places[row] = <uint16_t>word
+        codes[word], places[row] = places[row], <uint16_t>word
     ranks.n, ranks.codes = n_ranks, codes
 
 

@@ -69,9 +69,8 @@ cdef int number_block(Dictionary* known, ColumnView view, intp first, intp end) 
     if SLOTS_A_VALUE * known.n_values > 1 << known.slot_bits:
         make_slots(known, known.slot_bits + 2)
     cdef const uint64_t* bits = <uint64_t*>reserve(known.values, 8 * (1 + known.n_values + GATHER_ROWS))
-    cdef const uint16_t* slots = <uint16_t*>known.slots.data
-    cdef uint16_t* numbers = <uint16_t*>known.coding.by_column.first
-    cdef int slot_bits = known.slot_bits
+    slots, slot_bits = <uint16_t*>known.slots.data, known.slot_bits
+    numbers = <uint16_t*>known.coding.by_column.first
     cdef uint16_t n_missing = 0
     for row in range(first, end):
         value = cell(&view, row)
@@ -141,14 +140,13 @@ cdef int rank_numbers(Workspace* space, const Dictionary* known, intp n_rows) ex
     cdef Entry* order = <Entry*>reserve(&space.scratch.distinct_order, (n + 1) * (sizeof(Entry) + 2))
     cdef uint16_t* ranks = <uint16_t*>(order + n)
     cdef double* value = start_ranks(known.coding, n, known.n_missing > 0)
-    cdef uint16_t* numbers = <uint16_t*>known.coding.by_column.first
-    cdef bint is_narrow = known.coding.by_column.size == 1
+    numbers, size = <uint16_t*>known.coding.by_column.first, known.coding.by_column.size
     sort_values(space, order, n, distinct)
     ranks[0] = <uint16_t>n
     for i in range(n):
         value[i], ranks[row_of(order[i]) + 1] = distinct[row_of(order[i])], <uint16_t>i
     for row in range(n_rows):
-        if is_narrow:
+        if size == 1:
             (<uint8_t*>numbers)[row] = <uint8_t>ranks[numbers[row]]
         else:
             numbers[row] = ranks[numbers[row]]
@@ -167,8 +165,7 @@ cdef inline intp mark_bytes(const uint8_t* codes, intp n_rows, uint8_t* marks, i
 cdef int rank_bytes(Coding* coding, intp n_rows) except -1 nogil:
     """Close up the gaps between the values, unless the first rows show that there are few."""
     cdef uint8_t* codes = <uint8_t*>coding.by_column.first
-    cdef uint8_t marks[256]
-    cdef uint8_t ranks[256]
+    cdef uint8_t[256] marks, ranks
     cdef uint8_t highest = 0
     for row in range(n_rows):
         highest = max(highest, codes[row])
@@ -199,8 +196,7 @@ cdef int rank_group(
         elif most and not n_levels[column]:
             coding.by_column.first = <uint8_t*>allocate(n_rows * sizeof(uint16_t))
             slots, values = &space.scratch.hashed[n], &space.scratch.distinct[n]
-            known[n] = Dictionary(coding, table.views[column], slots, values, 0, 0, 0)
-            n += 1
+            known[n], n = Dictionary(coding, table.views[column], slots, values, 0, 0, 0), n + 1
     while first < n_rows and n:
         end = min(first + GATHER_ROWS, n_rows)
         for i in reversed(range(n)):
@@ -218,9 +214,7 @@ cdef int rank_group(
         check_interrupts(space, n_rows)
 
 
-cdef inline void code_levels(
-    Codes codes, ColumnView view, double n_levels, intp first, intp end
-) noexcept nogil:
+cdef void code_levels(Codes codes, ColumnView view, double n_levels, intp first, intp end) noexcept nogil:
     for row in range(first, end):
         value = cell(&view, row)
         store_code(codes, row, <int32_t>(value if value < n_levels else n_levels))

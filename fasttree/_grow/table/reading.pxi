@@ -10,7 +10,7 @@ cdef inline Codes codes_for(const Table* table, const Coding* coding, intp n_row
     return coding.by_column if 32 * n_rows > table.n_rows or coding.kind == BINNED else coding.by_row
 
 
-cdef inline void gather(const Table* table, intp column, const int32_t* ids, intp n, double* out) noexcept nogil:
+cdef inline void gather(const Table* table, intp column, int32_t* ids, intp n, double* out) noexcept nogil:
     """Read some rows of a column, in loops tight enough for many cache misses to overlap."""
     if table.views == NULL:
         for i in range(n):

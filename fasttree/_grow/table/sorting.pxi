@@ -91,9 +91,7 @@ cdef bint sort_run(Workspace* space, Entry* entries, intp n, const double* value
     return sort_runs(space, entries, n, values, rank)
 
 
-cdef bint sort_runs(
-    Workspace* space, Entry* entries, intp n, const double* values, intp rank
-) except -1 nogil:
+cdef bint sort_runs(Workspace* space, Entry* entries, intp n, const double* values, intp at) except -1 nogil:
     """Finish the sort of entries with the keys that `sort_by_keys` leaves. Tell whether any values tie."""
     cdef intp end = 1
     cdef bint has_ties = False
@@ -108,7 +106,7 @@ cdef bint sort_runs(
         first = end - 1
         while end < n and not key_of(entries[end]) & 1:
             end += 1
-        has_ties |= sort_run(space, entries + first, end - first, values, rank + first)
+        has_ties |= sort_run(space, entries + first, end - first, values, at + first)
 
 
 cdef inline uint32_t coarse_key(double value, double low, double scale, double missing_key) noexcept nogil:
@@ -116,9 +114,7 @@ cdef inline uint32_t coarse_key(double value, double low, double scale, double m
     return <int32_t>(offset if offset < missing_key else missing_key)
 
 
-cdef inline void sort_coarsely(
-    Entry* entries, intp n, const double* values, double low, double high
-) noexcept nogil:
+cdef void sort_coarsely(Entry* entries, intp n, const double* values, double low, double high) noexcept nogil:
     """Leave the entries as `sort_by_keys` does."""
     cdef uint32_t packed[1 + (1 << SHORT_BITS)]
     cdef uint32_t key

@@ -36,9 +36,8 @@ cdef inline double information(const Node* node, const double* stats, bint from_
 
 cdef inline double squares_error(const Node* node, double mean) noexcept nogil:
     """What rounding may add to the squared deviations of a branch that was found by subtraction."""
-    return 1e-15 * (
-        node.stats[SPREAD] + (mean * mean * node.stats[WEIGHT] if node.rows.weights != NULL else 0)
-    )
+    about_mean = mean * mean * node.stats[WEIGHT] if node.rows.weights != NULL else 0
+    return 1e-15 * (node.stats[SPREAD] + about_mean)
 
 
 cdef inline double weighted_std(const Node* node, const double* stats) noexcept nogil:

@@ -1,10 +1,8 @@
 # Absolute error. Its cost is no function of additive statistics, so it works from the targets' own order.
 
 cdef struct Ranked:  # a row at its rank among the node's targets, linked to the neighbours that remain
-    double offset
-    double weight
-    int32_t lower
-    int32_t higher
+    double offset, weight
+    int32_t lower, higher
 
 
 cdef struct Ranks:  # of one output
@@ -34,9 +32,8 @@ cdef int rank_targets(Workspace* space, Node* node) except -1 nogil:
         for i in range(n):
             row = row_of(order[i])
             ranks.rank_of[row] = <int32_t>(i + 1)
-            ranks.ranked[i + 1] = Ranked(
-                values[row] - node.centre[output], weight_of(node, row), <int32_t>i, <int32_t>(i + 2)
-            )
+            offset = values[row] - node.centre[output]
+            ranks.ranked[i + 1] = Ranked(offset, weight_of(node, row), <int32_t>i, <int32_t>(i + 2))
             check_interrupts(space, 1)
 
 
@@ -109,7 +106,6 @@ cdef const double* absolute_profile(
     cdef double* profile = <double*>zeroed(&space.scratch.profile, n * sizeof(double))
     cdef size_t size = (node.rows.n + 2) * sizeof(Ranked)
     cdef Ranked* links = <Ranked*>reserve(&space.scratch.links, size)
-    cdef Remainder rest
     for output in range(node.plan.n_outputs):
         ranks = ranks_of(space, node, output)
         for side in range(2):

@@ -35,9 +35,8 @@ cdef double widest_offset(const Node* node) noexcept nogil:
 
 cdef inline void choose_quantum(const Node* node, Packing* packing) noexcept nogil:
     """Such that no sum of a node's offsets can overflow its field."""
-    cdef const Plan* plan = node.plan
+    plan, n = node.plan, node.rows.n
     cdef double weight = node.stats[WEIGHT], size = 0
-    cdef intp n = node.rows.n
     packing.widest = widest_offset(node) if packing.unit != 1 or not plan.criterion.is_quadratic else 0
     for output in range(plan.n_outputs):
         spread = sqrt(weight * node.stats[SPREAD + 2 * output])
@@ -50,10 +49,8 @@ cdef inline void choose_quantum(const Node* node, Packing* packing) noexcept nog
 
 
 cdef inline int start_packing(const Node* node, Packing* packing, Buffer* memory) except -1 nogil:
-    cdef const Plan* plan = node.plan
-    cdef double weight = node.stats[WEIGHT]
-    cdef bint is_whole = has_whole_weights(node)
-    packing.is_exact, packing.values = is_whole and plan.n_classes, NULL
+    plan, weight, is_whole = node.plan, node.stats[WEIGHT], has_whole_weights(node)
+    packing.is_exact, packing.values = has_exact_sums(node), NULL
     packing.unit = 1 if is_whole else min(power_above(weight) / (1 << WEIGHT_BITS), 0.5)
     packing.lightest = 1 if is_whole else least_of(node.rows.weights, node.rows.n)
     packing.size, packing.quantum, packing.widest = sqrt(weight * node_cost(node)), packing.unit, 1
@@ -76,14 +73,14 @@ cdef inline int start_packing(const Node* node, Packing* packing, Buffer* memory
 cdef inline void copy_few(double* copies, const double* values, intp n) noexcept nogil:
     copies[0] = values[0]
     if n > 1:
-        memcpy(copies, values, n * sizeof(double))
+        memmove(copies, values, n * sizeof(double))
 
 
 cdef inline double packing_error(const Node* node, const Packing* packing, double gain) noexcept nogil:
     """The most that the estimate of such a gain may be off, beyond the rounding of floats."""
-    cdef const Plan* plan = node.plan
     if packing.is_exact:
         return 0
+    cdef const Plan* plan = node.plan
     cdef double n = node.rows.n * plan.n_outputs, quantum = 0 if plan.n_classes else packing.quantum
     cdef double total = 0
     if plan.criterion.is_quadratic:  # each row's sums are off by up to a quantum
@@ -121,8 +118,7 @@ cdef inline void pack_sums(Rows rows, Packing packing, intp n_outputs, Word* val
 
 
 cdef void pack_classes(const Node* node, Packing* packing, Word* values) noexcept nogil:
-    cdef Rows rows = node.rows
-    cdef intp n_outputs = node.plan.n_outputs, n_words = packing.n_words
+    rows, n_outputs, n_words = node.rows, node.plan.n_outputs, packing.n_words
     cdef Word* own = values + n_words * rows.n if n_words * n_outputs > 1 else values
     cdef Word* words = values + (n_words + 1) * rows.n
     cdef double per_unit = 1 / packing.unit

@@ -10,8 +10,6 @@ cdef enum:
     CLASSES = 2
     SPREAD = 2
     SUM = 3
-
-cdef enum:
     FEW_TERMS = 64  # their rounding errors are within any tolerance
     OUTPUT_STRETCH = 64
 
@@ -41,25 +39,18 @@ cdef inline double deviance(double offset, double centre) noexcept nogil:
     return own * (t * rest) + (far if near != centre else offset * t)
 
 
-cdef inline double row_deviance(const Node* node, intp row, intp output) noexcept nogil:
-    cdef double target = node.rows.targets[row * node.plan.n_outputs + output], centre = node.centre[output]
-    return weight_of(node, row) * deviance(target - centre, centre)
-
-
 cdef double sum_deviances(const Node* node, intp output) noexcept nogil:
     """A block at a time, in a loop of its own that the compiler vectorises."""
     cdef double terms[FEW_TERMS]
     cdef double centre = node.centre[output], total = 0
-    cdef intp first = 0
-    while first < node.rows.n:
-        n = min(node.rows.n - first, FEW_TERMS)
+    for block in range((node.rows.n + FEW_TERMS - 1) // FEW_TERMS):
+        first, n = block * FEW_TERMS, min(node.rows.n - block * FEW_TERMS, FEW_TERMS)
         for i in range((n + 3) & -4):
             terms[i] = node.rows.targets[(first + min(i, n - 1)) * node.plan.n_outputs + output] - centre
         for i in range((n + 3) & -4):
             terms[i] = deviance(terms[i], centre)
         for i in range(n):
             total += weight_of(node, first + i) * terms[i]
-        first += n
     return total
 
 
@@ -73,9 +64,7 @@ cdef inline void add_term(double* sums, double* lost, intp slot, double term) no
 
 cdef inline void add_row(const Node* node, double* stats, intp row, double* lost) noexcept nogil:
     cdef intp n_outputs = node.plan.n_outputs
-    cdef const double* targets = node.rows.targets + row * n_outputs
-    cdef const double* centre = node.centre
-    cdef double weight = weight_of(node, row)
+    targets, centre, weight = node.rows.targets + row * n_outputs, node.centre, weight_of(node, row)
     stats[ROWS] += 1
     add_term(stats, lost, WEIGHT, weight)
     if node.plan.n_classes:
@@ -110,16 +99,13 @@ cdef inline void clear(double* stats, intp width) noexcept nogil:
         memset(stats, 0, width * sizeof(double))
 
 
-cdef inline void combine(
-    double* result, const double* stats, double sign, const double* other, intp width
-) noexcept nogil:
-    """result = stats + sign * other"""
-    if width == 4:
+cdef inline void combine(double* out, const double* a, double sign, const double* b, intp n) noexcept nogil:
+    if n == 4:
         for i in range(4):
-            result[i] = stats[i] + sign * other[i]
+            out[i] = a[i] + sign * b[i]
     else:
-        for i in range(width):
-            result[i] = stats[i] + sign * other[i]
+        for i in range(n):
+            out[i] = a[i] + sign * b[i]
 
 
 cdef inline void add(double* stats, const double* other, intp width) noexcept nogil:
@@ -152,8 +138,7 @@ cdef inline void tally_outputs(
     const Node* node, double* stats, const Entry* entries, intp first, intp end, intp done
 ) noexcept nogil:
     """The spreads and sums of the next stretch of outputs. Apart, they make vectors."""
-    cdef double sums[OUTPUT_STRETCH]
-    cdef double spreads[OUTPUT_STRETCH]
+    cdef double[OUTPUT_STRETCH] sums, spreads
     cdef intp n_outputs = node.plan.n_outputs, n = min(n_outputs - done, OUTPUT_STRETCH)
     for output in range((n + 3) & -4):
         sums[output] = spreads[output] = 0
@@ -200,10 +185,6 @@ cdef inline void tally_plainly(
         for stretch in range(0 if n_classes else (n_outputs + OUTPUT_STRETCH - 1) // OUTPUT_STRETCH):
             tally_outputs(node, stats, entries, first, end, stretch * OUTPUT_STRETCH)
     stats[ROWS], stats[WEIGHT] = stats[ROWS] + (end - first), stats[WEIGHT] + weights
-
-
-cdef inline bint has_exact_sums(const Node* node) noexcept nogil:
-    return node.plan.n_classes and has_whole_weights(node)
 
 
 cdef void tally(const Node* node, double* stats, const Entry* entries, intp n, double* lost) noexcept nogil:

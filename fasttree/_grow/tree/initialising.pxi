@@ -1,20 +1,18 @@
 # Initialising a new node: its statistics, its record, and whether it is a leaf at once.
 
-cdef double CANCELLATION_LIMIT = 64  # sums may lose this factor to cancellation before they are redone
-
 cdef enum:
+    CANCELLATION_LIMIT = 64  # sums may lose this factor to cancellation before they are redone
     MOST_RECENTRINGS = 32  # a mean found from afar is itself too coarse, but each is 15 digits nearer
 
 
 cdef inline int record_counts(RecordArena* arena, Record* record, const Node* node) except -1 nogil:
-    cdef const double* weights = node.stats + CLASSES
-    cdef const int32_t* classes = node.classes
     cdef intp n_classes = node.width - CLASSES, n = 0
-    cdef Count* counts = new_counts(arena, n_classes)
+    weights, classes, counts = node.stats + CLASSES, node.classes, new_counts(arena, n_classes)
     for i in range(n_classes):
         counts[n] = Count(weights[i], classes[i])
         n += weights[i] > 0
-    return_counts(arena, n_classes - n)
+    arena.made[PER_COUNT] -= n_classes - n  # it gives back those of absent classes
+    arena.blocks.used -= (n_classes - n) * sizeof(Count)
     record.summary, record.n_counts = counts, <int32_t>n
     record.weight, record.impurity = node.stats[WEIGHT], 0
     if n > node.plan.n_outputs:
@@ -23,11 +21,10 @@ cdef inline int record_counts(RecordArena* arena, Record* record, const Node* no
 
 cdef inline double predicted(const Node* node) noexcept nogil:
     """The value, or the share of the second of two classes."""
-    cdef const Record* record = node.record
     if not node.plan.n_classes:
-        return (<double*>record.summary)[0]
-    cdef const Count* last = <Count*>record.summary + record.n_counts - 1
-    return last.weight / record.weight if last.label else 0
+        return (<double*>node.record.summary)[0]
+    cdef const Count* last = <Count*>node.record.summary + node.record.n_counts - 1
+    return last.weight / node.record.weight if last.label else 0
 
 
 cdef int clip_prediction(RecordArena* arena, const Node* node) except -1 nogil:
@@ -97,12 +94,11 @@ cdef inline bint recentre(Node* node) noexcept nogil:
 
     Several outputs are given more room, or one of them would move at nearly every node.
     """
-    cdef const double* stats = node.stats
     cdef bint has_moved = False
     for output in range(node.plan.n_outputs):
-        spread, total = stats[SPREAD + 2 * output], stats[SUM + 2 * output]
-        if spread > (4 if is_scalar(node) else 64) * (spread - total * (total * (1 / stats[WEIGHT]))):
-            mean = mean_of(node, stats, output)
+        spread, total = node.stats[SPREAD + 2 * output], node.stats[SUM + 2 * output]
+        if spread > (4 if is_scalar(node) else 64) * (spread - total * (total * (1 / node.stats[WEIGHT]))):
+            mean = mean_of(node, node.stats, output)
             has_moved, node.centre[output] = has_moved | (mean != node.centre[output]), mean
     return has_moved
 
@@ -171,12 +167,8 @@ cdef bint initialise_values(Workspace* space, Node* node) except -1 nogil:
 
 cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except -1 nogil:
     """Fill in a node's statistics and record, and tell whether it may be split."""
-    cdef const Plan* plan = node.plan
-    cdef Record* record = node.record
-    node.is_plain = False
-    cdef bint is_pure = (
-        initialise_classes(space, node, has_stats) if plan.n_classes else initialise_values(space, node)
-    )
+    plan, record, node.is_plain = node.plan, node.record, False
+    is_pure = initialise_classes(space, node, has_stats) if plan.n_classes else initialise_values(space, node)
     node.is_plain = not is_pure and (not plan.paths & SORTED or is_uneven(node))
     if node.is_plain:
         drop_packed_sums(node)
@@ -189,7 +181,7 @@ cdef inline bint initialise(Workspace* space, Node* node, bint has_stats) except
     for row in range(node.rows.n if node.rows.shares != NULL else 0):
         record.rows += node.rows.shares[row]
     if node.histogram.bins != NULL and not has_exact_sums(node) and (
-        node.histogram.weight > CANCELLATION_LIMIT * record.weight
+        node.histogram.weight > record.weight * CANCELLATION_LIMIT
         or node.histogram.cost > CANCELLATION_LIMIT * node_cost(node)
     ):
         drop_histogram(node)

@@ -1,13 +1,11 @@
 # Partitioning a node's rows among its children.
 
 cdef enum:
-    CACHED_CELLS = 1 << 20
     FEW_BRANCHES = 4  # with more, sorting each child afresh is cheaper than filtering the lists for each
 
 
 cdef struct Span:  # one branch's rows, among rows grouped by branch with the missing values last
-    intp start
-    intp n_rows
+    intp start, n_rows
     double weight
 
 
@@ -48,21 +46,16 @@ cdef inline void enter_branch(Node* child, const Node* parent, intp branch) noex
     child.lowest, child.highest = parent.lowest, parent.highest
 
 
-cdef inline Node* new_child(
-    const Node* parent, intp branch, intp n_rows, bint has_divided_rows
-) except NULL nogil:
+cdef inline Node* new_child(const Node* parent, intp branch, intp n_rows, bint divides) except NULL nogil:
     """A child with all but its rows."""
-    cdef const Plan* plan = parent.plan
-    cdef bint divided = has_divided_rows or parent.rows.shares != NULL, draws = draws_columns(plan)
-    cdef intp n_columns = plan.max_features if draws else parent.n_columns * (n_rows > 1)
-    cdef Node* child = new_node(
-        plan, n_rows, n_columns, parent.width, divided or parent.rows.weights != NULL, divided
-    )
+    plan, divided = parent.plan, <bint>(divides or parent.rows.shares != NULL)
+    cdef intp n_columns = plan.max_features if draws_columns(plan) else parent.n_columns * (n_rows > 1)
+    child = new_node(plan, n_rows, n_columns, parent.width, divided or parent.rows.weights != NULL, divided)
     enter_branch(child, parent, branch)
     child.histogram.is_wanted, child.constant_columns = parent.histogram.is_wanted, parent.constant_columns
     copy_few(child.centre, parent.centre, plan.n_outputs)
     memcpy(child.classes, parent.classes, parent.width * sizeof(int32_t))
-    if n_columns and not draws:
+    if n_columns and not draws_columns(plan):
         memcpy(child.columns, parent.columns, n_columns * sizeof(int32_t))
     return child
 
@@ -73,22 +66,14 @@ cdef inline void close_node(Workspace* space, Node** slot) noexcept nogil:
     slot[0] = NULL
 
 
-cdef inline void copy_row(Rows rows, intp row, Rows copies, intp place, intp n_outputs) noexcept nogil:
-    """Its id and targets."""
-    copies.ids[place] = rows.ids[row]
-    if n_outputs == 1:
-        copies.targets[place] = rows.targets[row]
-    else:
-        memmove(copies.targets + place * n_outputs, rows.targets + row * n_outputs, 8 * n_outputs)
-
-
 cdef inline void copy_rows(
     const Node* parent, Node* child, intp first, const int32_t* members, intp n, double share
 ) noexcept nogil:
     cdef intp n_outputs = parent.plan.n_outputs
     cdef Rows rows = parent.rows, copies = child.rows
     for i in range(n):
-        copy_row(rows, members[i], copies, first + i, n_outputs)
+        copies.ids[first + i] = rows.ids[members[i]]
+        copy_few(copies.targets + (first + i) * n_outputs, rows.targets + members[i] * n_outputs, n_outputs)
     for i in range(n if copies.weights != NULL else 0):
         copies.weights[first + i] = max(weight_of(parent, members[i]) * share, DBL_MIN)
     for i in range(n if copies.shares != NULL else 0):
@@ -97,50 +82,25 @@ cdef inline void copy_rows(
 
 # Two children that share no row: the usual case. The parent becomes the larger, in its own memory.
 
-cdef inline void list_side(const int32_t* branches, intp n, int32_t branch, int32_t* members) noexcept nogil:
-    """The rows of one of two branches. `members` has room for one more."""
-    cdef intp n_members = 0
-    for row in range(n):
-        members[n_members] = <int32_t>row
-        n_members += <uint32_t>(branches[row] ^ branch ^ 1)
-
-
-cdef inline bint may_reorder(const Node* node) noexcept nogil:
-    """Counts add up alike in any order, and a table that is in cache may be read in any."""
-    cdef const Plan* plan = node.plan
-    return (
-        plan.n_classes and plan.has_whole_weights and plan.missing == LEARNED
-        and node.lists.segments == NULL and plan.table.n_rows * plan.n_columns <= CACHED_CELLS
-    )
-
-
-cdef inline int move_rows(
-    Workspace* space, Node* node, Node* other, const int32_t* branches, int32_t kept
-) except -1 nogil:
-    """Copy out the other child's rows. Then close up the rest or, quicker, fill the gaps from the end."""
+cdef inline int move_rows(Workspace* space, Node* node, Node* other, const int32_t* branches) except -1 nogil:
+    """Copy out the other child's rows, and close up the rest."""
     cdef Rows rows = node.rows, others = other.rows
-    cdef intp n_outputs = node.plan.n_outputs
-    cdef int32_t* members = <int32_t*>reserve(&space.scratch.members, (rows.n + 1) * sizeof(int32_t))
-    cdef intp n_others = 0
-    if n_outputs == 1 and rows.shares == NULL and not may_reorder(node):
+    cdef int32_t kept = node.record > other.record
+    cdef intp n = 0
+    if node.plan.n_outputs == 1 and rows.shares == NULL:
         for row in range(rows.n):  # each goes to both, and one side advances
-            others.ids[n_others] = rows.ids[row - n_others] = rows.ids[row]
-            others.targets[n_others] = rows.targets[row - n_others] = rows.targets[row]
+            others.ids[n] = rows.ids[row - n] = rows.ids[row]
+            others.targets[n] = rows.targets[row - n] = rows.targets[row]
             if rows.weights != NULL:
-                others.weights[n_others] = rows.weights[row - n_others] = rows.weights[row]
-            n_others += <uint32_t>(branches[row] ^ kept)
+                others.weights[n] = rows.weights[row - n] = rows.weights[row]
+            n += <uint32_t>(branches[row] ^ kept)
         return 0
-    list_side(branches, rows.n, 1 - kept, members)
-    copy_rows(node, other, 0, members, other.rows.n, 1)
-    if not may_reorder(node):
-        list_side(branches, rows.n, kept, members)
-        copy_rows(node, node, 0, members, rows.n - other.rows.n, 1)
-        return 0
-    for i in reversed(range(other.rows.n)):
-        gap, rows.n = members[i], rows.n - 1
-        copy_row(rows, rows.n, rows, gap, n_outputs)
-        if rows.weights != NULL:
-            rows.weights[gap] = rows.weights[rows.n]
+    cdef int32_t* members = <int32_t*>reserve(&space.scratch.members, (rows.n + 1) * sizeof(int32_t))
+    for is_kept in range(2):
+        n = 0
+        for row in range(rows.n):
+            members[n], n = <int32_t>row, n + (branches[row] ^ kept ^ is_kept)
+        copy_rows(node, node if is_kept else other, 0, members, n, 1)
 
 
 cdef inline void split_stats(Node* node, Node* other, int32_t kept) noexcept nogil:
@@ -180,14 +140,11 @@ cdef inline int pass_histogram_on(Workspace* space, Node* larger, Node* smaller)
 
 
 cdef inline int partition_pair(Workspace* space, int32_t* branches, intp n_right) except -1 nogil:
-    cdef Node* node = space.current
-    cdef const Plan* plan = node.plan
-    cdef Record* record = node.record
+    node, plan, record = space.current, space.current.plan, space.current.record
     cdef intp n = node.rows.n, n_smaller = min(n_right, n - n_right)
     cdef int32_t larger = 2 * n_right > n
-    cdef bint has_stats = plan.n_classes and has_whole_weights(node) and plan.choice == GAIN and (
-        plan.missing == LEARNED and record.tests.shape != MULTIWAY
-    )
+    cdef bint has_stats = has_exact_sums(node) and plan.choice == GAIN and plan.missing == LEARNED
+    has_stats &= record.tests.shape != MULTIWAY
     if node.histogram.bins != NULL and not (
         suits_histogram(node, n - n_smaller, node.depth + 1) and can_subtract(node)
     ):
@@ -198,7 +155,7 @@ cdef inline int partition_pair(Workspace* space, int32_t* branches, intp n_right
     children[0], children[1], space.current = node, other, NULL
     enter_branch(node, node, larger)
     if not has_stats or node.depth < plan.max_depth:
-        move_rows(space, node, other, branches, larger)
+        move_rows(space, node, other, branches)
     node.rows.n -= n_smaller
     if has_stats:
         split_stats(node, other, larger)
@@ -207,14 +164,14 @@ cdef inline int partition_pair(Workspace* space, int32_t* branches, intp n_right
     if node.packed_sums != NULL:
         split_packed_sums(space, node, other)
 
-    cdef bint is_open = initialise(space, node, has_stats)
-    cdef bint is_other_open = initialise(space, other, has_stats)
+    is_open, is_other_open = initialise(space, node, has_stats), initialise(space, other, has_stats)
     if plan.monotonic != NULL:
         keep_trend(space.arena, children[larger], children[1 - larger], plan.monotonic[record.tests.column])
     if plan.missing == SURROGATE or plan.missing == LEARNED and not record.saw_missing:
         record.missing_branch = heavier_branch(record.children[0].weight, record.children[1].weight)
     if node.lists.segments != NULL:
-        split_lists(space, node, other, branches, larger, is_open, is_other_open)
+        to_other = is_other_open and takes_lists(other)
+        split_lists(space, node, other, branches, is_open and takes_lists(node), to_other)
     if not is_other_open:
         close_node(space, &children[1])
     if not is_open:
@@ -230,8 +187,7 @@ cdef int make_child(
     """Make the parent's next child from its grouped rows, and close it at once if it is a leaf."""
     cdef intp branch = parent.split.next_branch
     cdef Span own = spans[branch], missing = spans[MISSING]
-    cdef Node* child = new_child(parent, branch, own.n_rows + missing.n_rows, missing.n_rows > 0)
-    slot[0] = child
+    slot[0] = child = new_child(parent, branch, own.n_rows + missing.n_rows, missing.n_rows > 0)
     parent.split.next_branch += 1
     copy_rows(parent, child, 0, members + own.start, own.n_rows, 1)
     if missing.n_rows:
@@ -282,9 +238,7 @@ cdef inline int add_children(Workspace* space, const Node* node) except -1 nogil
 
 cdef inline int partition(Workspace* space) except -1 nogil:
     """Put the current node's children on the stack, above the node itself if more are yet to be made."""
-    cdef Node* node = space.current
-    cdef Record* record = node.record
-    cdef intp n = node.rows.n
+    node, record, n = space.current, space.current.record, space.current.rows.n
     cdef int32_t* branches = <int32_t*>reserve(&space.scratch.branches, n * sizeof(int32_t))
     cdef int32_t n_missing = 0, n_right = 0
     if not node.split.next_branch:
@@ -308,14 +262,12 @@ cdef inline int partition(Workspace* space) except -1 nogil:
 
 cdef inline bint take_split(const Scan* scan) except -1 nogil:
     """Give the node's record its test, if the scan found one that is worth taking."""
-    cdef Node* node = scan.node
-    if scan.best.column < 0 or scan.best.gain < least_gain(scan):
+    node, best = scan.node, &scan.best
+    if best.column < 0 or best.gain < least_gain(scan):
         return False
     node.record.tests = new_tests(scan.space.arena, 1)
-    make_test(scan, &scan.best, node.record.tests)
-    node.split = ChosenSplit(
-        scan.best.gain, scan.best.bin, scan.best.rows_below, scan.best.missing_side, node.split.left, 0
-    )
+    make_test(scan, best, node.record.tests)
+    node.split = ChosenSplit(best.gain, best.bin, best.rows_below, best.missing_side, node.split.left, 0)
     return True
 
 

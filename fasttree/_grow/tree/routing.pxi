@@ -31,8 +31,7 @@ cdef int make_test(const Scan* scan, const Candidate* candidate, Test* test) exc
 
 cdef inline int32_t* spread_levels(Workspace* space, const Plan* plan, const Test* test) except NULL nogil:
     """A table from level to branch. It holds MISSING throughout between uses: call `wipe_levels` after."""
-    cdef Buffer* table = &space.scratch.level_branches
-    cdef intp size = (plan.most_levels + 1) * sizeof(int32_t)
+    table, size = &space.scratch.level_branches, (plan.most_levels + 1) * sizeof(int32_t)
     if not table.used:
         memset(append(table, size), MISSING, size)
     for i in range(test.n_levels):
@@ -52,8 +51,7 @@ cdef inline int32_t branch_for(const Test* test, const int32_t* table, double va
 
 
 cdef inline void route_block(
-    const Table* table, Test test, const int32_t* level_branches, const int32_t* ids, intp n,
-    int32_t* branches,
+    const Table* table, Test test, const int32_t* level_branches, int32_t* ids, intp n, int32_t* branches
 ) noexcept nogil:
     """Up to `GATHER_ROWS` rows. The test is a copy, which no store to `branches` can change."""
     cdef double values[GATHER_ROWS]
@@ -75,9 +73,7 @@ cdef inline void route_by_codes(
             branches[i] = value_of(node, test.column, first + i) > test.threshold
 
 
-cdef inline int route_by_list(
-    Workspace* space, Node* node, const Test* test, int32_t* branches
-) except -1 nogil:
+cdef int route_by_list(Workspace* space, Node* node, const Test* test, int32_t* branches) except -1 nogil:
     cdef Ordering ordering
     if node.plan.max_leaves:  # other nodes have been searched since this one
         prepare_order(space, node)

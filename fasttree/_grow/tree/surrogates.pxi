@@ -5,9 +5,7 @@ cdef struct Sides:  # of the rows that the node's own test could place
     intp n_rows
 
 
-cdef inline Sides weigh_sides(
-    const Node* node, const int32_t* branches, const Entry* entries, intp n
-) noexcept nogil:
+cdef Sides weigh_sides(const Node* node, int32_t* branches, const Entry* entries, intp n) noexcept nogil:
     cdef Sides sides = Sides(0, 0, 0)
     for i in range(n):
         row = row_of(entries[i]) if entries != NULL else i
@@ -17,9 +15,7 @@ cdef inline Sides weigh_sides(
     return sides
 
 
-cdef inline Sides weigh_known(
-    const Node* node, const int32_t* branches, Sides sides, const Ordering* ordering
-) noexcept nogil:
+cdef Sides weigh_known(const Node* node, int32_t* branches, Sides sides, Ordering* ordering) noexcept nogil:
     """Those rows of `sides` whose value in another column is known too."""
     if ordering.n_missing and not has_whole_weights(node):
         return weigh_sides(node, branches, ordering.entries, ordering.n_known)
@@ -28,7 +24,7 @@ cdef inline Sides weigh_known(
 
 
 cdef double mimic_by_cut(
-    const Node* node, const int32_t* branches, const Ordering* ordering, Sides sides, double to_beat,
+    const Node* node, int32_t* branches, const Ordering* ordering, Sides sides, double to_beat,
     double tolerance, Test* test,
 ) noexcept nogil:
     """The weight that the best cut sends the right way, if that is above `to_beat`; else 0."""
@@ -51,7 +47,7 @@ cdef double mimic_by_cut(
 
 
 cdef double mimic_by_levels(
-    Workspace* space, const Node* node, const int32_t* branches, const Ordering* ordering, Sides sides,
+    Workspace* space, const Node* node, int32_t* branches, const Ordering* ordering, Sides sides,
     double to_beat, double tolerance, Test* test,
 ) except -1 nogil:
     """Each level goes where most of its weight went. Ordered levels part at their best cut."""
@@ -98,7 +94,7 @@ cdef int place_by_surrogates(Workspace* space, Node* node, int32_t* branches, in
     cdef bint is_sparse = node.plan.table.codings == NULL
     for slot in range(node.lists.n_segments if is_sparse else node.plan.n_columns):
         column = node.lists.segments[slot].column if is_sparse else slot
-        if node.plan.monotonic != NULL and node.plan.monotonic[column]:
+        if trend_of(node.plan, column):
             continue  # nothing orders the two sides of another column's split
         if column == tests[0].column or not order_column(space, node, column, &ordering):
             continue

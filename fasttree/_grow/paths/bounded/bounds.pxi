@@ -21,8 +21,7 @@ cdef inline double stray_bound(double gain, double stray, double left, double ri
 
 cdef inline double corner_bound(Scan* scan, const double* stats, intp slot) noexcept nogil:
     """The gain if one of two classes came first in the bin that has just joined `scan.left`."""
-    cdef double left[4]
-    cdef double right[4]
+    cdef double[4] left, right
     copy(left, scan.left, 4)
     left[WEIGHT] -= stats[slot]
     left[slot] -= stats[slot]
@@ -46,9 +45,7 @@ cdef int bound_bins(
     Scan* scan, const double* bins, intp n_bins, const uint8_t* is_mixed, double* upper_bounds
 ) except -1 nogil:
     """Bound the bins that follow the known rows in `scan.start`. Without `is_mixed`, all are mixed."""
-    cdef const Node* node = scan.node
-    cdef intp width = node.width
-    cdef double total = scan.total[WEIGHT]
+    node, width, total = scan.node, scan.width, scan.total[WEIGHT]
     cdef bint is_quadratic = node.plan.criterion.is_quadratic
     for code in range(n_bins):
         upper_bounds[code] = REFUSED
@@ -92,9 +89,9 @@ cdef int bound_bins(
 
 cdef int bound_runs(Scan* scan, intp column, double* upper_bounds) except -1 nogil:
     """Give each of a column's bins the bound of its run."""
-    cdef intp n_bins = scan.node.plan.table.codings[column].n_bins - 1, width = scan.node.width
+    cdef intp n_bins = scan.plan.table.codings[column].n_bins - 1, width = scan.width
     cdef intp n_runs = (n_bins + RUN_BINS - 1) // RUN_BINS
-    cdef double* runs = <double*>zeroed(&scan.space.scratch.bounded.runs, n_runs * width * sizeof(double))
+    cdef double* runs = <double*>zeroed(&scan.scratch.runs, n_runs * width * sizeof(double))
     cdef const double* bins = bins_of(scan.node, column)
     for i in range(n_runs):
         add_bins(runs + i * width, bins + i * RUN_BINS * width, min(RUN_BINS, n_bins - i * RUN_BINS), width)
@@ -107,9 +104,8 @@ cdef int bound_runs(Scan* scan, intp column, double* upper_bounds) except -1 nog
 
 cdef int bound_open_runs(Scan* scan, intp column, double* upper_bounds) except -1 nogil:
     """Give each bin of those runs a bound of its own."""
-    cdef const Coding* coding = &scan.node.plan.table.codings[column]
-    cdef const double* bins = bins_of(scan.node, column)
-    cdef intp n_bins = coding.n_bins - 1, width = scan.node.width, n_added = 0
+    coding, bins = &scan.plan.table.codings[column], bins_of(scan.node, column)
+    cdef intp n_bins = coding.n_bins - 1, width = scan.width, n_added = 0
     start_mixed_column(scan, column)
     for i in range((n_bins + RUN_BINS - 1) // RUN_BINS):
         first = i * RUN_BINS
@@ -121,7 +117,7 @@ cdef int bound_open_runs(Scan* scan, intp column, double* upper_bounds) except -
 
 cdef double bound_columns(Scan* scan, double* upper_bounds, double known_gain) except? -1 nogil:
     """Fill in the upper bounds of the binned columns, and return the lower bound."""
-    cdef const Coding* codings = scan.node.plan.table.codings
+    cdef const Coding* codings = scan.plan.table.codings
     raise_lower_bound(scan, known_gain)
     for column in scan.node.columns[:scan.node.n_columns]:
         if codings[column].kind == BINNED:
@@ -134,12 +130,11 @@ cdef double bound_columns(Scan* scan, double* upper_bounds, double known_gain) e
 
 cdef int plan_refinements(Scan* scan, const double* upper_bounds, double lower_bound) except -1 nogil:
     """List the columns with open bins, and count the values in those."""
-    cdef Node* node = scan.node
-    cdef Refinements* wanted = &node.refinements
+    node, wanted = scan.node, &scan.node.refinements
     wanted.n = wanted.n_values = 0
     for column in node.columns[:node.n_columns]:
         size = (wanted.n + 1) * sizeof(Refinement)
-        wanted.all = <Refinement*>reserve(&scan.space.scratch.bounded.refinements, size)
+        wanted.all = <Refinement*>reserve(&scan.scratch.refinements, size)
         coding, own, has_open_bins = &node.plan.table.codings[column], &wanted.all[wanted.n], False
         own.column, own.n_rows = column, 0
         memset(own.is_wanted, False, MAX_BINS)
@@ -155,17 +150,16 @@ cdef inline Codes codes_to_refine(const Node* node, intp column) noexcept nogil:
     return coding.by_row if is_refined_by_row(node) else coding.by_column
 
 
-cdef inline int32_t* collect(const Node* node, const Refinement* own, intp first, int32_t* end) noexcept nogil:
+cdef inline int32_t* collect(const Node* node, Refinement* own, intp first, int32_t* end) noexcept nogil:
     """Write at `end` those of a block of rows that lie in wanted bins, and return the new end."""
-    cdef Codes codes = codes_to_refine(node, own.column)
-    cdef const int32_t* ids = node.rows.ids
+    codes, ids = codes_to_refine(node, own.column), node.rows.ids
     for row in range(first, min(first + REFINE_ROWS, node.rows.n) if own.n_rows else 0):
         end[0] = <int32_t>row
         end += own.is_wanted[codes.first[ids[row] * codes.step]]
     return end
 
 
-cdef inline void read_rows(const Node* node, intp column, int32_t* rows, intp n, double* values) noexcept nogil:
+cdef inline void read_rows(const Node* node, intp column, int32_t* rows, intp n, double* out) noexcept nogil:
     cdef ColumnView view = node.plan.table.views[column]
     for i in range(n):
-        values[i] = cell(&view, node.rows.ids[rows[i]])
+        out[i] = cell(&view, node.rows.ids[rows[i]])

@@ -32,7 +32,7 @@ cdef int plan_parts(Node* node) except -1 nogil:
 cdef int sum_parts(Workspace* space, const Node* node, intp first, intp end) except -1 nogil:
     """Threads take blocks of rows, since one column often holds nearly all the parts."""
     cdef intp n_slots = node.refinements.n_parts * node.width
-    cdef double* parts = <double*>aligned(zeroed(&space.scratch.bounded.own_parts, 8 * n_slots + CACHE_LINE))
+    cdef double* parts = <double*>aligned(zeroed(&space.scratch.own_parts, 8 * n_slots + CACHE_LINE))
     cdef int32_t[REFINE_ROWS + 1] rows, part_of_row
     cdef double values[REFINE_ROWS]
     cdef double terms[4 * REFINE_ROWS]
@@ -42,13 +42,13 @@ cdef int sum_parts(Workspace* space, const Node* node, intp first, intp end) exc
         for row in range(block * REFINE_ROWS, min((block + 1) * REFINE_ROWS, node.rows.n) * has_terms):
             spell_out_row(node, row, terms + 4 * (row % REFINE_ROWS))
         for i in range(node.refinements.n):
-            wanted = &node.refinements.all[i]
-            n, codes = collect(node, wanted, block * REFINE_ROWS, rows) - rows, codes_to_refine(node, wanted.column)
+            wanted, codes = &node.refinements.all[i], codes_to_refine(node, node.refinements.all[i].column)
+            n = collect(node, wanted, block * REFINE_ROWS, rows) - rows
             read_rows(node, wanted.column, rows, n, values)
             for j in range(n):  # parts follow the values, even where the bin's edges are infinite or wrong
                 parting = &wanted.partings[codes.first[node.rows.ids[rows[j]] * codes.step]]
-                place = (values[j] - parting.low) * parting.scale
-                part_of_row[j] = parting.first_part + <int32_t>min(place if place > 0 else 0, parting.last_part)
+                part = (values[j] - parting.low) * parting.scale
+                part_of_row[j] = parting.first_part + <int32_t>min(part if part > 0 else 0, parting.last_part)
             for j in range(n if has_terms else 0):
                 copy(own, terms + 4 * (rows[j] % REFINE_ROWS), 4)
                 add(parts + 4 * <intp>part_of_row[j], own, 4)

@@ -2,12 +2,9 @@
 
 cdef int try_mixed_cuts(Scan* scan, const void* sorted_rows) except -1 nogil:
     """The rows are those of the column's mixed bins that reach the lower bound."""
-    cdef const Entry* entries = <const Entry*>sorted_rows
-    cdef const Coding* coding = &scan.node.plan.table.codings[scan.column]
-    cdef const double* upper_bounds = <double*>scan.space.scratch.bounded.upper_bounds.data + coding.first_bin
-    cdef const double* bins = bins_of(scan.node, scan.column)
-    cdef intp width = scan.node.width
-    cdef Neighbour highest = at_value(0)
+    entries, coding = <const Entry*>sorted_rows, &scan.plan.table.codings[scan.column]
+    cdef const double* upper_bounds = <double*>scan.scratch.upper_bounds.data + coding.first_bin
+    bins, width, highest = bins_of(scan.node, scan.column), scan.width, at_value(0)
     cdef bint follows_open = False, is_open
     start_left(scan)
     for code in range(coding.n_bins - 1):
@@ -38,13 +35,13 @@ cdef int collect_rows(Workspace* space, const Node* node, intp first, intp end) 
 
 cdef int refine(Scan* scan, Refinements wanted) except -1 nogil:
     cdef const Node* node = scan.node
-    cdef int32_t* rows = <int32_t*>reserve(&scan.space.scratch.bounded.open_rows, 4 * (wanted.n_values + wanted.n))
+    cdef int32_t* rows = <int32_t*>reserve(&scan.scratch.open_rows, 4 * (wanted.n_values + wanted.n))
     for i in range(wanted.n):
         wanted.all[i].end, rows = rows, rows + wanted.all[i].n_rows + 1
     run_task(scan.space, collect_rows, node, wanted.n, wanted.n * node.rows.n)
     for i in range(wanted.n):
         column, n = wanted.all[i].column, wanted.all[i].n_rows
-        values = <double*>reserve(&scan.space.scratch.bounded.open_values, 8 * (2 * n + 1))
+        values = <double*>reserve(&scan.scratch.open_values, 8 * (2 * n + 1))
         rows, entries = wanted.all[i].end - n, <Entry*>(values + n)
         read_rows(node, column, rows, n, values)
         sort_values(scan.space, entries, n, values)
@@ -57,8 +54,8 @@ cdef int refine(Scan* scan, Refinements wanted) except -1 nogil:
 
 cdef bint search_mixed_bins(Scan* scan) except -1 nogil:
     """Improve on the best of the other columns. False means that sorting the whole node is cheaper."""
-    cdef size_t size = scan.node.plan.table.n_bins * sizeof(double)
-    cdef double* upper_bounds = <double*>reserve(&scan.space.scratch.bounded.upper_bounds, size)
+    cdef size_t size = scan.plan.table.n_bins * sizeof(double)
+    cdef double* upper_bounds = <double*>reserve(&scan.scratch.upper_bounds, size)
     bound_columns(scan, upper_bounds, scan.best.gain if scan.best.column >= 0 else REFUSED)
     plan_refinements(scan, upper_bounds, scan.lower_bound)
     cdef bint keeps_parts = is_worth_narrowing(scan.node) and narrows_for_child(scan.node)

@@ -1,4 +1,4 @@
-# What the bounded path keeps in a node while it is searched, and in a workspace.
+# What the bounded path keeps in a node while it is searched.
 
 cdef struct Parting:  # how one bin is narrowed
     double low, scale, last_part
@@ -17,7 +17,3 @@ cdef struct Refinements:
     intp n, n_values, n_parts
     double* parts  # (parts, width)
     double sign  # with which rows are added to those
-
-
-cdef struct BoundedScratch:
-    Buffer runs, refinements, own_parts, upper_bounds, open_rows, open_values

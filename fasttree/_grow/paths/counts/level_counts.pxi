@@ -33,7 +33,7 @@ cdef void count_block(
 cdef inline const uint32_t* count_levels(const Scan* scan, Codes first, intp n_codes) except NULL nogil:
     cdef const Node* node = scan.node
     cdef intp n = (node.width - CLASSES) * n_codes * LANES, first_row = 0
-    cdef uint32_t* totals = <uint32_t*>aligned(reserve(&scan.space.scratch.counts.totals, 5 * n + CACHE_LINE))
+    cdef uint32_t* totals = <uint32_t*>aligned(reserve(&scan.scratch.level_counts, 5 * n + CACHE_LINE))
     cdef uint8_t* counts = <uint8_t*>(totals + n)
     while first_row < node.rows.n:
         memset(counts, 0, n)
@@ -51,8 +51,7 @@ cdef inline bint score_level_counts(
     Scan* scan, intp column, const uint32_t* counts, intp n_classes, intp n_codes
 ) except -1 nogil:
     """False means that the column has no split, in this node or below."""
-    cdef const Node* node = scan.node
-    cdef const double* n_log_n = node.plan.n_log_n
+    node, n_log_n = scan.node, scan.plan.n_log_n
     cdef intp n_levels = node.plan.n_levels[column], n = 0, known = 0
     cdef ScoredLevel* levels = add_levels(scan, n_levels)
     cdef double gain = 0
@@ -83,8 +82,7 @@ cdef inline bint score_level_counts(
 
 cdef intp search_lanes(Scan* scan, int32_t* columns, intp n) except -1 nogil:
     """Search the first column, and the next ones that fit in its lanes. Return how many were passed."""
-    cdef const Node* node = scan.node
-    cdef const Coding* codings = node.plan.table.codings
+    node, codings = scan.node, scan.plan.table.codings
     cdef Codes first = codings[columns[0]].by_row
     cdef intp n_classes = node.width - CLASSES, n_codes = 0, lane
     for i in range(n):

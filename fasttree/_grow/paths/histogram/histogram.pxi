@@ -21,10 +21,8 @@ cdef struct Tile:  # a run of rows, whose codes fit a fast cache while a few col
 
 cdef inline void start_tile(const Node* node, Tile* tile, intp step) noexcept nogil:
     """Scattered rows are copied together, in a loop tight enough for many cache misses to overlap."""
-    cdef const Table* table = &node.plan.table
-    cdef const int32_t* ids = node.rows.ids + tile.first_row
-    cdef const double* targets = node.rows.targets + tile.first_row
-    cdef const uint8_t* codes = table.codes_by_row
+    table, codes = &node.plan.table, node.plan.table.codes_by_row
+    ids, targets = node.rows.ids + tile.first_row, node.rows.targets + tile.first_row
     cdef bint is_copied = 0 < table.row_size <= CACHE_LINE and node.rows.n < table.n_rows
     cdef intp n = tile.n_rows, n_bins = table.n_bins
     tile.is_copied = is_copied
@@ -96,11 +94,11 @@ cdef void copy_counts(const Node* node, const Coding* coding, const uint32_t* co
 
 cdef int sum_columns(Workspace* space, const Node* node, const Coding** codings, intp n) except -1 nogil:
     """Their codes have one size."""
-    cdef Tile* tile = <Tile*>aligned(reserve(&space.scratch.histogram.tile, sizeof(Tile) + CACHE_LINE))
+    cdef Tile* tile = <Tile*>aligned(reserve(&space.scratch.tile, sizeof(Tile) + CACHE_LINE))
     cdef intp n_bins = node.plan.table.n_bins, n_classes = node.width - CLASSES, size = codings[0].by_row.size
     tile.counters = NULL
     if counts_rows(node) and n_bins * node.width <= INT32_MAX:
-        tile.counters = <uint32_t*>reserve(&space.scratch.histogram.counters, 4 * n_classes * n_bins)
+        tile.counters = <uint32_t*>reserve(&space.scratch.counters, 4 * n_classes * n_bins)
     for coding in codings[:n]:
         if tile.counters == NULL:
             clear(node.histogram.bins + coding.first_bin * node.width, coding.n_bins * node.width)
@@ -124,7 +122,7 @@ cdef int sum_columns(Workspace* space, const Node* node, const Coding** codings,
 
 cdef int fill_histogram(Workspace* space, const Node* node, intp first, intp end) except -1 nogil:
     """Sum the bins of some of the node's `columns`."""
-    cdef const Coding** alike = <const Coding**>reserve(&space.scratch.histogram.codings, end * sizeof(void*))
+    cdef const Coding** alike = <const Coding**>reserve(&space.scratch.codings, end * sizeof(void*))
     cdef intp n
     for size in range(1, 3):
         n = 0
@@ -144,8 +142,8 @@ cdef int make_histogram(Workspace* space, Node* node) except -1 nogil:
 
 
 cdef inline void settle_bins(Scan* scan, double* bins, intp n) noexcept nogil:
-    """Give the heaviest bin what rounding took from all. A light right side, as a difference, would get it."""
-    cdef intp width = scan.node.width, heaviest = 0
+    """Give the heaviest bin what rounding took from all. Or else a light right side would get it."""
+    cdef intp width = scan.width, heaviest = 0
     if scan.node.rows.n >= FEWEST_ROWS_TO_DRIFT and not has_exact_sums(scan.node):
         for i in range(n):
             heaviest = i if bins[i * width + WEIGHT] > bins[heaviest * width + WEIGHT] else heaviest

@@ -8,8 +8,7 @@ cdef int try_ranked_cuts(Scan* scan, const void* bins) except -1 nogil:
 
 cdef bint search_bins(Scan* scan, intp column, const double* stats, NodeRanks ranks) except -1 nogil:
     """`stats` has a bin for each rank. False means that the column is constant in the node."""
-    cdef const Node* node = scan.node
-    cdef const Coding* coding = &node.plan.table.codings[column]
+    node, coding = scan.node, &scan.plan.table.codings[column]
     while not stats[ROWS]:  # only ranks that run on can lack rows
         stats, ranks.first_code, ranks.n = stats + node.width, ranks.first_code + 1, ranks.n - 1
     if stats[ROWS] == node.rows.n:
@@ -30,25 +29,21 @@ cdef bint search_bins(Scan* scan, intp column, const double* stats, NodeRanks ra
 
 
 cdef const double* terms_of(Scan* scan) except NULL nogil:
-    """Each row's own statistics."""
-    cdef const Node* node = scan.node
-    cdef size_t size = node.rows.n * node.width * sizeof(double)
+    """Each row's own statistics, where the target is a scalar."""
     if scan.terms == NULL:
-        scan.terms = <double*>aligned(reserve(&scan.space.scratch.histogram.terms, size + CACHE_LINE))
-        for row in range(node.rows.n if is_scalar(node) else 0):
-            spell_out_row(node, row, scan.terms + 4 * row)
-        for row in range(0 if is_scalar(node) else node.rows.n):
-            add_row(node, <double*>memset(scan.terms + row * node.width, 0, 8 * node.width), row, NULL)
+        size = 4 * scan.node.rows.n * sizeof(double) + CACHE_LINE
+        scan.terms = <double*>aligned(reserve(&scan.scratch.terms, size))
+        for row in range(scan.node.rows.n):
+            spell_out_row(scan.node, row, scan.terms + 4 * row)
     return scan.terms
 
 
 cdef double* sum_by_place(Scan* scan, const uint16_t* places, intp n_places) except NULL nogil:
     """Where the bins are few, rows take turns among four copies, so that no addition waits for the last."""
-    cdef const Node* node = scan.node
-    cdef Rows rows = node.rows
+    node, rows = scan.node, scan.node.rows
     cdef intp width = node.width, size = n_places * width, turns = 3 if size <= rows.n else 0
     cdef size_t room = (turns + 1) * size * sizeof(double) + CACHE_LINE
-    cdef double* bins = <double*>aligned(zeroed(&scan.space.scratch.histogram.node_bins, room))
+    cdef double* bins = <double*>aligned(zeroed(&scan.scratch.node_bins, room))
     cdef double own[4]
     if is_scalar(node):
         terms = terms_of(scan)
@@ -59,10 +54,6 @@ cdef double* sum_by_place(Scan* scan, const uint16_t* places, intp n_places) exc
         for row in range(rows.n):
             stats = bins + (row & turns) * size + width * places[row]
             add_to_class(stats, rows.targets[row], rows.weights[row] if rows.weights != NULL else 1.0)
-    elif node.plan.random_cuts and not node.plan.n_classes:  # it sums each row many times
-        terms = terms_of(scan)
-        for row in range(rows.n):
-            add(bins + (row & turns) * size + width * places[row], terms + width * row, width)
     else:
         for row in range(rows.n):
             add_row(node, bins + (row & turns) * size + width * places[row], row, NULL)
@@ -79,7 +70,7 @@ cdef bint search_ranked_column(Scan* scan, intp column) except -1 nogil:
     cdef Ordering ordering
     if is_in_histogram(node, column):
         return search_bins(scan, column, bins_of(node, column), ranks)
-    cdef uint16_t* places = <uint16_t*>reserve(&scan.space.scratch.histogram.node_places, 4 * node.rows.n)
+    cdef uint16_t* places = <uint16_t*>reserve(&scan.scratch.node_places, 4 * node.rows.n)
     rank_in_node(scan.space, node, column, places, places + node.rows.n, &ranks)
     if ranks.n > 1 and suits_bins(node, ranks.n):
         search_bins(scan, column, sum_by_place(scan, places, ranks.n), ranks)

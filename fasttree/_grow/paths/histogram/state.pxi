@@ -1,4 +1,4 @@
-# What the histogram path keeps in a node, and in a workspace.
+# What the histogram path keeps in a node.
 
 cdef struct Histogram:
     bint is_wanted  # once a node goes without, all below it do
@@ -6,7 +6,3 @@ cdef struct Histogram:
     void* block
     double weight, cost  # of the node that summed it: the scale of its rounding errors
     Refinements* narrowed  # with its arrays, in one block; or NULL
-
-
-cdef struct HistogramScratch:
-    Buffer counters, tile, codings, node_places, node_bins, terms

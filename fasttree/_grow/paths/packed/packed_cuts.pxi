@@ -17,51 +17,43 @@ cdef inline bint has_rows(const Scan* scan, const PackedCuts* cuts, intp rank) n
     return False
 
 
-cdef inline void unpack_rank(
-    const Scan* scan, const PackedCuts* cuts, intp rank, double* stats
-) noexcept nogil:
+cdef inline void unpack_rank(Scan* scan, const PackedCuts* cuts, intp rank, double* stats) noexcept nogil:
     """The rows of that rank alone. It uses `scan.lost`."""
-    cdef Word* own = <Word*>scan.lost
-    cdef const Word* lefts = cuts.lefts + rank
+    own, lefts = <Word*>scan.lost, cuts.lefts + rank
     for word in range(scan.packing.n_words):
         own[word] = lefts[word * cuts.room] - (lefts[word * cuts.room - 1] if rank else 0)
     unpack(scan.node, &scan.packing, own, 1, stats)
 
 
 cdef inline double estimate_column(
-    Scan* scan, const PackedEstimator* estimator, const PackedCuts* cuts, bint adds_missing, double* gains
+    Scan* scan, const Gauge* gauge, const PackedCuts* cuts, bint adds_missing, double* gains
 ) except? -2 nogil:
     """Return the peak, with any missing values on the right unless they are to be added on the left."""
     cdef const Word* lefts = cuts.lefts
-    cdef intp room = cuts.room
-    cdef int trend = trend_of(scan.node.plan, cuts.column)
+    room, trend = cuts.room, trend_of(scan.plan, cuts.column)
     if adds_missing:
-        moved = <Word*>reserve(
-            &scan.space.scratch.packed.with_missing, scan.packing.n_words * room * sizeof(Word)
-        )
+        moved = <Word*>reserve(&scan.scratch.with_missing, scan.packing.n_words * room * sizeof(Word))
         for word in range(scan.packing.n_words):
             missing = lefts[word * room + cuts.n] - lefts[word * room + cuts.n - 1]
             for rank in range(room):
                 moved[word * room + rank] = lefts[word * room + rank] + missing if rank < cuts.n else 0
         lefts = moved
-    cdef double peak = estimate_packed(estimator, lefts, cuts.n, room, gains)
+    cdef double peak = estimate_packed(gauge, Lefts(lefts, cuts.n, room), gains)
     if trend and peak >= 0:
-        apply_trend(estimator, trend, lefts, (cuts.n + 3) & -4, gains)
+        apply_trend(gauge, trend, lefts, (cuts.n + 3) & -4, gains)
         return peak_of(gains, (cuts.n + 3) & -4)
     return peak
 
 
 cdef inline int try_packed_cuts(Scan* scan, const void* argument) except -1 nogil:
     """Only exact sums are scored."""
-    cdef const PackedCuts* cuts = <const PackedCuts*>argument
-    cdef const double* value = scan.node.plan.table.codings[cuts.column].value
+    cuts, value = <const PackedCuts*>argument, scan.plan.table.codings[scan.column].value
     cdef double bar = max(scan.best_gain - scan.wide_error, 0.0), peak = cuts.peak
     cdef double* gains = cuts.gains
-    cdef PackedEstimator estimator
     if gains == NULL:
-        gains = <double*>reserve(&scan.space.scratch.packed.own_gains, 3 * cuts.room * sizeof(double))
-        estimator = make_packed_estimator(scan, scan.total)
-        peak = estimate_column(scan, &estimator, cuts, scan.missing_side == 0, gains)
+        gains = <double*>reserve(&scan.scratch.own_gains, 3 * cuts.room * sizeof(double))
+        gauge = make_gauge(scan, scan.total)
+        peak = estimate_column(scan, &gauge, cuts, scan.missing_side == 0, gains)
     if not scan.trend:
         bar = max(bar, peak - 2 * scan.wide_error)
     for rank in range(cuts.n - 1 if peak >= bar else 0):
@@ -72,7 +64,7 @@ cdef inline int try_packed_cuts(Scan* scan, const void* argument) except -1 nogi
             break
         unpack(scan.node, &scan.packing, cuts.lefts + rank, cuts.room, scan.left)
         if scan.missing_side == 0:
-            add(scan.left, scan.missing, scan.node.width)
+            add(scan.left, scan.missing, scan.width)
         scan.bin = code_of_rank(&cuts.ranks, rank)
         try_cut(scan, at_value(value[scan.bin]), at_value(value[code_of_rank(&cuts.ranks, above)]))
         if scan.best_gain > peak + scan.tolerance / 2:
@@ -89,17 +81,15 @@ cdef inline intp rank_above(const Scan* scan, const PackedCuts* cuts, intp rank)
 
 
 cdef int score_packed_column(Scan* scan, const PackedCuts* cuts) except -1 nogil:
-    cdef intp width = scan.node.width
+    cdef intp width = scan.width
     cdef bint has_missing = has_rows(scan, cuts, cuts.n)
     if has_missing:
         unpack_rank(scan, cuts, cuts.n, scan.spare)
     start_binned_column(scan, cuts.column, scan.spare if has_missing else NULL)
     scan.total[ROWS] = scan.total[WEIGHT]
-    if not scan.node.plan.n_levels[cuts.column]:
+    if not scan.plan.n_levels[cuts.column]:
         return try_missing_sides(scan, try_packed_cuts, cuts)
-    cdef double* stats = <double*>reserve(
-        &scan.space.scratch.packed.unpacked, cuts.n * width * sizeof(double)
-    )
+    cdef double* stats = <double*>reserve(&scan.scratch.unpacked, cuts.n * width * sizeof(double))
     for rank in range(cuts.n):
         unpack_rank(scan, cuts, rank, stats + rank * width)
     cdef Bins bins = Bins(stats, cuts.n, cuts.ranks, NULL)
@@ -108,10 +98,9 @@ cdef int score_packed_column(Scan* scan, const PackedCuts* cuts) except -1 nogil
 
 cdef bint take_clear_cut(Scan* scan, const PackedCuts* columns, intp n, intp top, double bar) except -1 nogil:
     """A cut that alone reaches the bar needs no score, unless its true gain or sums are of further use."""
-    cdef const PackedCuts* cuts = &columns[top]
-    cdef const double* value = scan.node.plan.table.codings[cuts.column].value
+    cuts, value = &columns[top], scan.plan.table.codings[columns[top].column].value
     cdef int64_t first = INT64_MAX, last = 0, n_rivals = 0
-    if scan.packing.is_exact or cuts.gains == NULL or scan.node.plan.max_leaves or bar < least_gain(scan):
+    if scan.packing.is_exact or cuts.gains == NULL or scan.plan.max_leaves or bar < least_gain(scan):
         return False
     bar = max(bar, 0.0)
     for i in range(n):

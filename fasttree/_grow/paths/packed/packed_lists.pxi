@@ -19,10 +19,8 @@ cdef inline intp sum_along(
 
 cdef inline intp sum_list(const Scan* scan, const Ordering* ordering, Word* sums, intp room) noexcept nogil:
     """The left of each cut, and then again with any missing values. Return how many that makes."""
-    cdef intp length = ordering.n_known + ordering.n_missing
-    cdef intp first = ordering.n_negative, n = 0
-    cdef const Entry* entries = ordering.entries
-    cdef const Word* values = scan.packing.values
+    cdef intp length = ordering.n_known + ordering.n_missing, first = ordering.n_negative, n = 0
+    entries, values = ordering.entries, scan.packing.values
     for word in range(scan.packing.n_words):
         total = scan.packing.total[word]
         if ordering.n_zeros:  # which take what the entries leave of the total
@@ -49,28 +47,22 @@ cdef struct ListPeaks:
     double bar  # below which no column can win
 
 
-cdef int settle_peaks(Scan* scan, const PackedEstimator* estimator, ListPeaks* lists) except -1 nogil:
-    cdef double* gains = <double*>reserve(&scan.space.scratch.packed.gains, 3 * lists.room * sizeof(double))
+cdef int settle_peaks(Scan* scan, const Gauge* gauge, ListPeaks* lists) except -1 nogil:
+    cdef double* gains = <double*>reserve(&scan.scratch.gains, 3 * lists.room * sizeof(double))
     cdef intp first = 0
     for word in range(scan.packing.n_words):
         memset(lists.sums + word * lists.room + lists.n_cuts, 0, 3 * sizeof(Word))
-    cdef double peak = estimate_packed(estimator, lists.sums, lists.n_cuts, lists.room, gains)
+    cdef double peak = estimate_packed(gauge, Lefts(lists.sums, lists.n_cuts, lists.room), gains)
     for i in range(lists.n_settled, lists.n_found if peak >= lists.bar else 0):
-        cuts = &lists.found[lists.n_settled]
-        cuts.column, cuts.n = lists.found[i].column, lists.found[i].n
-        if trend_of(scan.node.plan, cuts.column):
-            apply_trend(
-                estimator, trend_of(scan.node.plan, cuts.column), lists.sums + first, cuts.n, gains + first
-            )
-        cuts.peak, first = peak_of(gains + first, cuts.n), first + cuts.n
-        if cuts.peak >= lists.bar and (
-            (lists.top < 0 or cuts.peak > lists.found[lists.top].peak + scan.tolerance)
-        ):
+        cuts, column, n = &lists.found[lists.n_settled], lists.found[i].column, lists.found[i].n
+        apply_trend(gauge, trend_of(scan.plan, column), lists.sums + first, n, gains + first)
+        cuts.column, cuts.n, cuts.peak, first = column, n, peak_of(gains + first, n), first + n
+        to_beat = lists.found[lists.top].peak + scan.tolerance if lists.top >= 0 else -1
+        if cuts.peak > to_beat and cuts.peak >= lists.bar:
             lists.top = lists.n_settled
-            if is_surely_allowed(scan, cuts.column):
-                lists.bar = max(
-                    cuts.peak - 2 * (packing_error(scan.node, &scan.packing, peak) + scan.wide_error), 0.0
-                )
+            if is_surely_allowed(scan, column):
+                error = packing_error(scan.node, &scan.packing, peak) + scan.wide_error
+                lists.bar = max(cuts.peak - 2 * error, 0.0)
         lists.n_settled += cuts.peak >= lists.bar
     check_interrupts(scan.space, 4 * lists.n_cuts * scan.packing.n_words)
     lists.n_found, lists.n_cuts = lists.n_settled, 0
@@ -78,19 +70,16 @@ cdef int settle_peaks(Scan* scan, const PackedEstimator* estimator, ListPeaks* l
 
 cdef int search_packed_lists(Scan* scan) except -1 nogil:
     """Search the columns that are not ranked, where their order is at hand."""
-    cdef const Node* node = scan.node
-    cdef Scratch* scratch = &scan.space.scratch
+    node, room = scan.node, room_for(FEWEST_CUTS_AT_ONCE + 2 * scan.node.rows.n + 4)
     cdef intp n = count_listed_columns(node)
-    cdef intp room = room_for(FEWEST_CUTS_AT_ONCE + 2 * node.rows.n + 4)
-    cdef ListPeaks lists = ListPeaks(
-        <PackedCuts*>reserve(&scratch.packed.cuts, n * sizeof(PackedCuts)), 0, 0, -1,
-        <Word*>reserve(&scratch.packed.list_sums, scan.packing.n_words * room * sizeof(Word)), 0, room, 0,
-    )
-    cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
+    found = <PackedCuts*>reserve(&scan.scratch.peaks, n * sizeof(PackedCuts))
+    sums = <Word*>reserve(&scan.scratch.list_sums, scan.packing.n_words * room * sizeof(Word))
+    cdef ListPeaks lists = ListPeaks(found, 0, 0, -1, sums, 0, room, 0)
+    cdef Gauge gauge = make_gauge(scan, node.stats)
     cdef Ordering ordering
     words_of(scan)
     for i in range(n):
-        if not order_listed_column(scan.space, node, i, &ordering):
+        if not order_listed(scan.space, node, i, &ordering):
             continue
         if node.plan.n_levels[ordering.column] or ordering.n_missing and node.plan.missing != LEARNED:
             if could_win(scan, ordering.column, INFINITY):
@@ -100,6 +89,6 @@ cdef int search_packed_lists(Scan* scan) except -1 nogil:
         cuts.column, cuts.n = ordering.column, sum_list(scan, &ordering, lists.sums + lists.n_cuts, room)
         lists.n_cuts += cuts.n
         if lists.n_cuts >= FEWEST_CUTS_AT_ONCE:
-            settle_peaks(scan, &estimator, &lists)
-    settle_peaks(scan, &estimator, &lists)
+            settle_peaks(scan, &gauge, &lists)
+    settle_peaks(scan, &gauge, &lists)
     return search_by_peaks(scan, lists.found, lists.n_found, lists.top, False) if lists.n_found else 0

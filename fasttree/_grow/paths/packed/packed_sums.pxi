@@ -6,12 +6,6 @@ cdef enum:
     BATCH = 4  # columns that are summed row by row, so that no add waits for the last one to the same code
 
 
-cdef inline bint is_packed_in_full(
-    const Node* node, const Packing* packing, intp column, intp n_rows
-) noexcept nogil:
-    return has_few_codes(node, column, n_rows) and can_pack_column(node, packing, column)
-
-
 cdef inline intp place_of_sums(const Node* node, intp column, intp place) noexcept nogil:
     """For each word. Drawn columns go by their place in the list, so the same memory serves every node."""
     cdef const Table* table = &node.plan.table
@@ -30,16 +24,14 @@ cdef inline void accumulate(Word* sums, intp n) noexcept nogil:
         sums[i] = total = total + sums[i]
 
 
-cdef struct PackedBatch:  # columns whose codes have one size and step
+cdef struct Batch:  # columns whose codes have one size and step
     intp n, step
     const uint8_t* codes[BATCH]
     Word* sums[BATCH]
     intp rooms[BATCH]
 
 
-cdef inline void add_packed_rows(
-    Rows rows, Packing packing, PackedBatch batch, intp n, intp size
-) noexcept nogil:
+cdef inline void add_packed_rows(Rows rows, Packing packing, Batch batch, intp n, intp size) noexcept nogil:
     if packing.own_words != NULL:
         for row in range(rows.n):
             offset, value, word = rows.ids[row] * batch.step, packing.own_values[row], packing.own_words[row]
@@ -56,9 +48,7 @@ cdef inline void add_packed_rows(
             batch.sums[i] += batch.rooms[i]
 
 
-cdef void sum_packed_batch(
-    const Node* node, const Packing* packing, PackedBatch* batch, intp size
-) noexcept nogil:
+cdef void sum_packed_batch(const Node* node, const Packing* packing, Batch* batch, intp size) noexcept nogil:
     for i in range(batch.n):
         memset(batch.sums[i], 0, packing.n_words * batch.rooms[i] * sizeof(Word))
     if batch.n == BATCH and size == 1:  # constants, for the compiler to fold
@@ -78,15 +68,14 @@ cdef void sum_packed_batch(
 
 
 cdef int sum_packed(
-    Workspace* space, const Node* node, const Packing* packing, const int32_t* columns, intp n,
-    intp n_rows, Word* sums,
+    Workspace* space, const Node* node, Packing* packing, int32_t* columns, intp n, intp n_rows, Word* sums
 ) except -1 nogil:
     """Sum those of some columns that a node of `n_rows` rows would pack in full."""
     cdef const Table* table = &node.plan.table
-    cdef PackedBatch batches[2]
+    cdef Batch batches[2]
     batches[0].n = batches[1].n = 0
     for i in range(n):
-        if not is_packed_in_full(node, packing, columns[i], n_rows):
+        if not (has_few_codes(node, columns[i], n_rows) and can_pack_column(node, packing, columns[i])):
             continue
         coding = &table.codings[columns[i]]
         codes = codes_for(table, coding, node.rows.n)
@@ -116,7 +105,7 @@ cdef inline bint is_packed(Scan* scan) except -1 nogil:
     if node.packed_sums != NULL:
         scan.packing = node.packing
     elif scan.packs:
-        start_packing(node, &scan.packing, &scan.space.scratch.packed.totals)
+        start_packing(node, &scan.packing, &scan.scratch.totals)
         scan.packs = is_fine_enough(node, &scan.packing)
         if scan.packs and not scan.packing.is_exact:  # for its total
             packing_of(scan)
@@ -132,12 +121,10 @@ cdef inline int keep_packed_sums(Node* node, const Packing* packing) except -1 n
     node.packing.centre, node.packing.values = <double*>(node.packing.total + packing.n_words), NULL
 
 
-cdef inline const Word* packed_sums_of(Scan* scan, const int32_t* columns, intp n) except NULL nogil:
+cdef inline const Word* packed_sums_of(Scan* scan, int32_t* columns, intp n) except NULL nogil:
     """Those that the node was left, or else new ones of some columns."""
     cdef Node* node = scan.node
-    cdef Word* sums = <Word*>reserve(
-        &scan.space.scratch.packed.sums, size_of_sums(node, scan.packing.n_words)
-    )
+    cdef Word* sums = <Word*>reserve(&scan.scratch.sums, size_of_sums(node, scan.packing.n_words))
     if node.packed_sums != NULL:
         return node.packed_sums
     packing_of(scan)
@@ -155,16 +142,14 @@ cdef int split_packed_sums(Workspace* space, Node* larger, Node* smaller) except
         drop_packed_sums(larger)
         return 0
     keep_packed_sums(smaller, &larger.packing)
-    cdef Packing packing = smaller.packing
-    cdef Word* sums = larger.packed_sums
-    cdef Word* taken = smaller.packed_sums
+    packing, sums, taken = smaller.packing, larger.packed_sums, smaller.packed_sums
     pack_rows(space, smaller, &packing)
     sum_packed(space, smaller, &packing, larger.columns, larger.n_columns, larger.rows.n, taken)
     for i in range(n_words):
         larger.packing.total[i] -= packing.total[i]
     for i in range(larger.n_columns):
         column = larger.columns[i]
-        if is_packed_in_full(larger, &packing, column, larger.rows.n):
+        if has_few_codes(larger, column, larger.rows.n) and can_pack_column(larger, &packing, column):
             first = place_of_sums(larger, column, i) * n_words
             for j in range(first, first + room_for(larger.plan.table.codings[column].n_bins) * n_words):
                 sums[j] -= taken[j]

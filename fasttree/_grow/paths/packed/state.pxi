@@ -1,4 +1,4 @@
-# What the packed path keeps in a node, and in a workspace.
+# What the packed path keeps in a node.
 
 cdef struct Packing:  # how the statistics of some rows lie in words; `targets/packing.pxi` explains
     intp n_words
@@ -14,8 +14,3 @@ cdef struct Packing:  # how the statistics of some rows lie in words; `targets/p
     const Word* values  # (words, rows); NULL until the rows are packed
     const Word* own_values  # where each row adds to only one of several words: what it adds, and to which
     const Word* own_words
-
-
-cdef struct PackedScratch:
-    Buffer own_gains, cuts, totals, list_sums, with_missing, places, sums
-    Buffer codes, gains, unpacked

@@ -9,10 +9,8 @@ cdef inline void add_precisely(const Node* node, double* sums, const Entry* entr
 
 
 cdef int try_every_cut(Scan* scan, const Ordering* ordering) except -1 nogil:
-    cdef const Node* node = scan.node
-    cdef const Entry* entries = ordering.entries
-    cdef intp n = ordering.n_known, width = node.width
-    cdef double* left = <double*>zeroed(&scan.space.scratch.plain.sums, 4 * width * sizeof(double))
+    node, entries, n, width = scan.node, ordering.entries, ordering.n_known, scan.width
+    cdef double* left = <double*>zeroed(&scan.scratch.precise_sums, 4 * width * sizeof(double))
     cdef double* total = left + 2 * width
     add_precisely(node, left, entries + n, ordering.n_missing * (scan.missing_side == 0))
     copy(total, left, 2 * width)

@@ -31,14 +31,13 @@ cdef struct Draws:  # the cuts that wait for their sums
 
 
 cdef int start_draws(Scan* scan, Draws* draws) except -1 nogil:
-    cdef const Node* node = scan.node
-    cdef Rows rows = node.rows
-    cdef uint16_t* patterns = <uint16_t*>reserve(&scan.space.scratch.random.patterns, 2 * rows.n)
+    node, rows = scan.node, scan.node.rows
+    cdef uint16_t* patterns = <uint16_t*>reserve(&scan.scratch.patterns, 2 * rows.n)
     draws.counts = counts_rows(node) and rows.n < 1 << 16 and node.width <= CLASSES + MOST_COUNTED_CLASSES
     for row in range(rows.n if draws.counts else 0):
         patterns[row] = <uint16_t><int32_t>rows.targets[row]
     draws.n, draws.n_bits, draws.patterns = 0, 0, patterns
-    draws.sides = <double*>reserve(&scan.space.scratch.random.sides, 8 * (MOST_PATTERN_BITS + 1) * node.width)
+    draws.sides = <double*>reserve(&scan.scratch.pattern_sides, 8 * (MOST_PATTERN_BITS + 1) * node.width)
 
 
 cdef inline void count_side(
@@ -61,8 +60,7 @@ cdef inline double* queue_side(
     const Node* node, Draws* draws, const Key* keys, Key last, bint is_above
 ) noexcept nogil:
     """Return where the statistics of the rows up to a key, or of the others, will be."""
-    cdef double* stats = draws.sides + draws.n_bits * node.width
-    cdef uint16_t* patterns = draws.patterns
+    stats, patterns = draws.sides + draws.n_bits * node.width, draws.patterns
     cdef uint16_t bit = 1 << draws.n_bits, flip = -is_above
     if draws.counts:
         count_side(node, patterns, keys, last, flip, stats)
@@ -75,7 +73,7 @@ cdef inline double* queue_side(
 cdef inline int try_random_cut(Scan* scan, const void* argument) except -1 nogil:
     cdef const RandomCut* cut = <const RandomCut*>argument
     if not isnan(cut.threshold):
-        combine(scan.left, cut.left, scan.missing_side == 0, scan.missing, scan.node.width)
+        combine(scan.left, cut.left, scan.missing_side == 0, scan.missing, scan.width)
         scan.drawn, scan.bin = cut.threshold, cut.code
         try_cut(scan, at_value(NAN), at_value(NAN))
     try_known_against_missing(scan)
@@ -83,7 +81,7 @@ cdef inline int try_random_cut(Scan* scan, const void* argument) except -1 nogil
 
 cdef int score_draws(Scan* scan, Draws* draws) except -1 nogil:
     cdef double* sums = NULL if draws.counts else sum_by_place(scan, draws.patterns, 1 << draws.n_bits)
-    cdef intp width = scan.node.width
+    cdef intp width = scan.width
     for bit in reversed(range(0 if draws.counts else draws.n_bits)):  # the upper half has it, and folds down
         clear(draws.sides + bit * width, width)
         add_bins(draws.sides + bit * width, sums + (width << bit), 1 << bit, width)

@@ -23,8 +23,7 @@ cdef inline double value_at(int64_t key) noexcept nogil:
 # Each of these returns False if the column is constant in the node.
 
 cdef inline bint cut_by_code(Scan* scan, Draws* draws, intp column, uint16_t* codes) except -1 nogil:
-    cdef const Node* node = scan.node
-    cdef const Coding* coding = &node.plan.table.codings[column]
+    node, coding = scan.node, &scan.plan.table.codings[column]
     cdef uint16_t missing_code = <uint16_t>(coding.n_bins - 1), low = missing_code, high = 0, top = 0
     gather_codes(&node.plan.table, column, node.rows.ids, node.rows.n, codes)
     for row in range(node.rows.n):
@@ -58,9 +57,7 @@ cdef inline bint cut_by_value(Scan* scan, Draws* draws, intp column, double* val
 
 cdef inline void find_neighbours(Scan* scan, void* keys, bint has_keys) noexcept nogil:
     """The values on either side of the winning threshold."""
-    cdef const Node* node = scan.node
-    cdef Candidate* best = &scan.best
-    cdef uint16_t* codes = <uint16_t*>keys
+    node, best, codes = scan.node, &scan.best, <uint16_t*>keys
     cdef uint16_t cut = <uint16_t>best.bin, to_below = MAX_CODES - 1, to_above = MAX_CODES - 1
     cdef Beside beside = Beside(INT64_MIN, INT64_MAX)
     if best.bin < 0:
@@ -85,7 +82,7 @@ cdef int search_random_cuts(Scan* scan) except -1 nogil:
     cdef Node* node = scan.node
     cdef intp n = node.n_columns, size = node.rows.n * sizeof(double)
     cdef intp step = size if n * node.rows.n <= MOST_KEPT_KEYS else 0
-    cdef char* keys = <char*>reserve(&scan.space.scratch.random.keys, size + n * step)
+    cdef char* keys = <char*>reserve(&scan.scratch.keys, size + n * step)
     cdef bint varies
     cdef Draws draws
     scan.space.gathered_for, scan.space.paths = NULL, scan.space.paths | RANDOM

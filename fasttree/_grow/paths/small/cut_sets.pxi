@@ -49,13 +49,11 @@ cdef inline intp rank_few_rows(const Node* node, intp column, uint16_t* ranks) n
 cdef int list_cut_sets(Subtree* tree, intp column, const Segment* order, CutSets* cuts) except -1 nogil:
     """For the rows in hand, from their `order` if it is given. Any missing values then join each side."""
     cdef const Node* node = tree.scan.node
-    cdef SmallScratch* scratch = &tree.scan.space.scratch.small
     cdef intp first = tree.n_cut_sets + 1, n = 0, rank = 0, missing_rank
-    cdef RowSet* lefts = <RowSet*>reserve(&scratch.cut_sets, 8 * (first + 2 * SET_ROWS)) + first
+    cdef RowSet* lefts = <RowSet*>reserve(&tree.scan.scratch.cut_sets, 8 * (first + 2 * SET_ROWS)) + first
     cdef RowSet* of_rank = tree.of_rank
     cdef uint16_t ranks[SET_ROWS + 16]
-    cdef uint64_t present = 0
-    cdef RowSet left = 0
+    cdef uint64_t present = 0, left = 0
     if order != NULL:
         for i in range(node.rows.n - 1):
             lefts[n] = left = left | tree.bits[row_of(order.entries[i])]

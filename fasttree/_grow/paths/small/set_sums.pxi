@@ -1,11 +1,9 @@
 # The packed sums of any set of a small subtree's rows.
 
 cdef int start_set_sums(Subtree* tree) except -1 nogil:
-    cdef const Node* node = tree.scan.node
-    cdef Scratch* scratch = &tree.scan.space.scratch
-    cdef intp n_outputs = node.plan.n_outputs
-    start_packing(node, &tree.scan.packing, &scratch.small.set_totals)
-    tree.of_class = <RowSet*>zeroed(&scratch.small.of_class, (node.width + 2) * sizeof(RowSet))
+    node, scratch, n_outputs = tree.scan.node, tree.scan.scratch, tree.scan.plan.n_outputs
+    start_packing(node, &tree.scan.packing, &scratch.set_totals)
+    tree.of_class = <RowSet*>zeroed(&scratch.of_class, (node.width + 2) * sizeof(RowSet))
     for row in range(node.rows.n if node.plan.n_classes else 0):
         for i in range(row * n_outputs, (row + 1) * n_outputs):
             tree.of_class[<intp>node.rows.targets[i]] |= tree.bits[row]

@@ -1,22 +1,18 @@
 # The best of a small node's listed cuts. Exact sums settle it, and so does a clear lead. Rivals are scored.
 
-cdef inline SmallCut listed_cut(const Subtree* tree, intp i, double gain) noexcept nogil:
-    return SmallCut(gain, 0, tree.lefts[i], column_of_tag(tree, tree.tags[i]), <uint32_t>tree.tags[i])
-
-
 cdef inline int trend_at(const Subtree* tree, intp i) noexcept nogil:
-    return trend_of(tree.scan.node.plan, column_of_tag(tree, tree.tags[i]))
+    return trend_of(tree.scan.plan, column_of_tag(tree, tree.tags[i]))
 
 
-cdef inline SmallCut first_to_bar(
-    const Subtree* tree, CutList cuts, const double* gains, double bar
-) noexcept nogil:
+cdef inline SmallCut first_to_bar(Subtree* tree, CutList cuts, double* gains, double bar) noexcept nogil:
     cdef const int64_t* tags = tree.tags + cuts.first
     cdef int64_t best = INT64_MAX
     bar = max(bar, 0.0)
     for i in range((cuts.end - cuts.first + 3) & -4):
         best = min(best, tags[i] & PRIORITY_BITS | i | <int64_t>(-<uint64_t>(gains[i] < bar) >> 1))
-    return listed_cut(tree, cuts.first + <uint32_t>best, gains[<uint32_t>best])
+    place = <uint32_t>best
+    column, left = column_of_tag(tree, tags[place]), tree.lefts[cuts.first + place]
+    return SmallCut(gains[place], 0, left, column, <uint32_t>tags[place])
 
 
 cdef inline bint has_rival(
@@ -51,19 +47,16 @@ cdef double score_set(Subtree* tree, Scan* scan, RowSet left, int trend) except?
 
 cdef inline bint is_mirrored(const Subtree* tree, intp i) except -1 nogil:
     """Whether an ancestor's cut leaves only missing values on the left. They may go alone only right."""
-    return not tree.scan.node.plan.random_cuts and not (
-        tree.lefts[i] & ~cut_sets_of(tree, column_of_tag(tree, tree.tags[i])).missing
-    )
+    cdef intp column = column_of_tag(tree, tree.tags[i])
+    return not tree.scan.plan.random_cuts and not tree.lefts[i] & ~cut_sets_of(tree, column).missing
 
 
 cdef int score_rivals(
     Subtree* tree, CutList cuts, double* gains, double peak, double error, SmallCut* best
 ) except -1 nogil:
     """Score the cuts from the highest estimates down, until no other can win."""
-    cdef const RowSet* lefts = tree.lefts + cuts.first
     cdef intp n = (cuts.end - cuts.first + 3) & -4
-    cdef double* scores = gains + n
-    cdef double top = -1
+    lefts, scores, top = tree.lefts + cuts.first, gains + n, -1.0
     cdef RowSet top_left = 0
     cdef Scan scan
     need_rows(tree)
@@ -88,22 +81,20 @@ cdef int score_rivals(
 
 
 cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) except -1 nogil:
-    cdef Scan* scan = &tree.scan
-    cdef const Node* node = scan.node
-    cdef RowSet* lefts = tree.lefts + cuts.first
+    scan, node, lefts = &tree.scan, tree.scan.node, tree.lefts + cuts.first
     cdef intp n = cuts.end - cuts.first, room = (n + 3) & -4, n_words = scan.packing.n_words, first = 0
-    cdef Word* sums = <Word*>reserve(&scan.space.scratch.small.sums, (n_words + 3) * room * sizeof(Word))
+    cdef Word* sums = <Word*>reserve(&scan.scratch.set_sums, (n_words + 3) * room * sizeof(Word))
     cdef double* gains = <double*>(sums + n_words * room)
     lefts[n] = lefts[n + 1] = lefts[n + 2] = 0
     sum_sets(tree, lefts, room, sums)
     check_interrupts(scan.space, room * n_words)
-    cdef PackedEstimator estimator = make_packed_estimator(scan, node.stats)
-    cdef double peak = estimate_packed(&estimator, sums, n, room, gains)
+    cdef Gauge gauge = make_gauge(scan, node.stats)
+    cdef double peak = estimate_packed(&gauge, Lefts(sums, n, room), gains)
     if node.plan.monotonic != NULL:
         for i in range(1, n + 1):
             if i == n or (tree.tags[cuts.first + i] ^ tree.tags[cuts.first + first]) >> 32:  # a column ends
                 trend = trend_at(tree, cuts.first + first)
-                apply_trend(&estimator, trend, sums + first, i - first, gains + first)
+                apply_trend(&gauge, trend, sums + first, i - first, gains + first)
                 first = i
         peak = peak_of(gains, room)
     if peak < 0:
@@ -116,17 +107,3 @@ cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) exce
         or has_rival(tree, lefts, gains, room, max(bar - scan.tolerance, 0.0), best.left)
     ):
         score_rivals(tree, cuts, gains, peak, error, best)
-
-
-cdef inline bint has_one_choice(const Subtree* tree, CutList cuts, SmallCut* best) noexcept nogil:
-    """Whether all the cuts part the rows in one way. The first then wins, and its gain does not matter."""
-    if not takes_any_cut(tree.scan.node.plan):
-        return False
-    cdef RowSet left = tree.lefts[cuts.first]
-    cdef intp first = cuts.first
-    for i in range(cuts.first + 1, cuts.end):
-        if tree.lefts[i] != left and tree.lefts[i] != tree.rows ^ left:
-            return False
-        first = i if tree.tags[i] < tree.tags[first] else first
-    best[0] = listed_cut(tree, first, 0)
-    return True

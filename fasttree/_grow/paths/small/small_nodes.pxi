@@ -48,19 +48,17 @@ cdef inline int64_t make_tag(const Plan* plan, intp column, intp place) noexcept
 
 
 cdef inline intp column_of_tag(const Subtree* tree, int64_t tag) noexcept nogil:
-    return tree.scan.node.plan.column_order[tag >> 32]
+    return tree.scan.plan.column_order[tag >> 32]
 
 
 cdef inline CutSets* cut_sets_of(const Subtree* tree, intp column) except NULL nogil:
-    cdef size_t size = tree.scan.node.plan.n_columns * sizeof(CutSets)
-    return <CutSets*>lasting(&tree.scan.space.scratch.small.columns, size) + column
+    cdef size_t size = tree.scan.plan.n_columns * sizeof(CutSets)
+    return <CutSets*>lasting(&tree.scan.scratch.columns, size) + column
 
 
 cdef inline bint spell_out(Subtree* tree) noexcept nogil:
     """Put the rows in hand into the node's arrays. With one output, tell whether their targets differ."""
-    cdef Rows own = tree.scan.node.rows
-    cdef intp n_outputs = tree.scan.node.plan.n_outputs
-    cdef const double* targets = tree.targets
+    own, n_outputs, targets = tree.scan.node.rows, tree.scan.plan.n_outputs, tree.targets
     cdef RowSet rest = tree.rows & tree.firsts
     cdef double first = targets[lowest_bit(rest)]
     cdef uint64_t differences = 0
@@ -83,22 +81,20 @@ cdef inline void need_rows(Subtree* tree) noexcept nogil:
 
 
 cdef inline int make_room_for_cuts(Subtree* tree, intp end) except -1 nogil:
-    tree.lefts = <RowSet*>reserve(&tree.scan.space.scratch.small.lefts, (end + 4) * sizeof(RowSet))
-    tree.tags = <int64_t*>reserve(&tree.scan.space.scratch.small.tags, (end + 4) * sizeof(int64_t))
+    tree.lefts = <RowSet*>reserve(&tree.scan.scratch.lefts, (end + 4) * sizeof(RowSet))
+    tree.tags = <int64_t*>reserve(&tree.scan.scratch.tags, (end + 4) * sizeof(int64_t))
 
 
 cdef inline void keep_distinct(
-    const Subtree* tree, const RowSet* sets, const int64_t* tags, int64_t tag, intp n, bint by_column,
-    CutList* kept,
+    Subtree* tree, const RowSet* sets, const int64_t* tags, int64_t tag, intp n, bint by_column, CutList* kept
 ) noexcept nogil:
     """Add the cuts that part the rows in hand, each in another way than the one before.
 
     Without `tags`, theirs count up from `tag`. `by_column` compares only the cuts of one column.
     """
-    cdef RowSet* lefts = tree.lefts
-    cdef int64_t* kept_tags = tree.tags
-    cdef RowSet rows = tree.rows, before = 0
+    lefts, kept_tags = tree.lefts, tree.tags
     cdef intp end = kept.end
+    cdef RowSet rows = tree.rows, before = 0
     for i in range(n):
         if by_column:
             before, tag = before if not (tags[i] ^ tag) >> 32 else 0, tags[i]
@@ -113,7 +109,7 @@ cdef inline int inherit_cuts(Subtree* tree, CutList* cuts, bint is_last) except 
     cdef intp first = cuts.first, n = cuts.end - first
     make_room_for_cuts(tree, cuts.end + n)
     cuts.first = cuts.end = first if is_last else cuts.end
-    if tree.scan.node.plan.monotonic != NULL:  # a cut that one column refuses, another may not
+    if tree.scan.plan.monotonic != NULL:  # a cut that one column refuses, another may not
         keep_distinct(tree, tree.lefts + first, tree.tags + first, 0, n, True, cuts)
         return 0
     if tree.scan.node.rows.n == 2:  # the first cut that parts them is as good as any
@@ -124,7 +120,7 @@ cdef inline int inherit_cuts(Subtree* tree, CutList* cuts, bint is_last) except 
 
 
 cdef inline const RowSet* cut_sets_from(const Subtree* tree, intp place) noexcept nogil:
-    return <RowSet*>tree.scan.space.scratch.small.cut_sets.data + place
+    return <RowSet*>tree.scan.scratch.cut_sets.data + place
 
 
 cdef inline intp count_values(const Subtree* tree, const CutSets* cuts) noexcept nogil:
@@ -146,19 +142,16 @@ cdef inline void put_in_order(const Subtree* tree, CutList cuts, intp first_new)
 
 cdef inline int add_column_cuts(Subtree* tree, intp column, CutList* cuts) except -1 nogil:
     """Return its `Outcome`. The full search must score a category whose best split may be no cut."""
-    cdef const Node* node = tree.scan.node
-    cdef const Plan* plan = node.plan
-    cdef CutSets* own = cut_sets_of(tree, column)
-    cdef bint is_shrunk = plan.shrunk != NULL and plan.shrunk[column]
-    cdef intp first_new = cuts.end
+    node, plan, own, first_new = tree.scan.node, tree.scan.plan, cut_sets_of(tree, column), cuts.end
+    cdef bint shrinks = is_shrunk(plan, column)
     if own.subtree != tree.number or tree.rows & ~own.rows:
         need_rows(tree)
         list_cut_sets(tree, column, NULL, own)
-    if is_shrunk or not is_cut_in_order(plan, column):
+    if shrinks or not is_cut_in_order(plan, column):
         n_values = count_values(tree, own)
-        if n_values == 1 or is_shrunk and not (own.missing & tree.rows or may_trust_levels(node)):
+        if n_values == 1 or shrinks and not (own.missing & tree.rows or may_trust_levels(node)):
             return IS_CONSTANT
-        if n_values > 2 or is_shrunk:
+        if n_values > 2 or shrinks:
             return NEEDS_SEARCH
     cdef intp first = own.first, n = own.end - first
     make_room_for_cuts(tree, cuts.end + n)
@@ -169,7 +162,7 @@ cdef inline int add_column_cuts(Subtree* tree, intp column, CutList* cuts) excep
 
 
 cdef void keep_large_sides(const Subtree* tree, CutList* cuts) noexcept nogil:
-    cdef intp n = tree.scan.node.rows.n, least = <intp>tree.scan.node.plan.min_rows_leaf, end = cuts.first
+    cdef intp n = tree.scan.node.rows.n, least = <intp>tree.scan.plan.min_rows_leaf, end = cuts.first
     for i in range(cuts.first, cuts.end):
         tree.lefts[end], tree.tags[end] = tree.lefts[i], tree.tags[i]
         end += least <= count_bits(tree.lefts[i] & tree.firsts) <= n - least

@@ -15,31 +15,25 @@ cdef struct Strip:
 
 cdef inline int add_to_strips(Subtree* tree, intp column) except -1 nogil:
     """Read a column for the node in hand, and for those below unless they draw their own."""
-    cdef const Node* node = tree.scan.node
-    cdef Strip* strip = &tree.strips[<size_t>tree.n_numbers // STRIP]
+    plan, strip = tree.scan.plan, &tree.strips[<size_t>tree.n_numbers // STRIP]
     cdef intp lane = <size_t>tree.n_numbers % STRIP
-    cdef Coding coding = node.plan.table.codings[column]
-    cdef ColumnView view = node.plan.table.views[column]
+    cdef Coding coding = plan.table.codings[column]
+    cdef ColumnView view = plan.table.views[column]
     cdef RowSet rest = tree.rows & tree.firsts
-    if node.plan.n_levels[column]:
+    if plan.n_levels[column]:
         return NEEDS_SEARCH
     while rest:
         member, rest = lowest_bit(rest), rest & (rest - 1)
-        row = tree.ids[member]
-        strip.values[member][lane] = (
-            coding.value[code_of(coding.by_row, row)] if coding.kind == RANKED else cell(&view, row)
-        )
+        row, lanes = tree.ids[member], &strip.values[member][0]
+        lanes[lane] = coding.value[code_of(coding.by_row, row)] if coding.kind == RANKED else cell(&view, row)
     strip.columns[lane], tree.n_numbers = column, tree.n_numbers + 1
     return IS_LISTED
 
 
 cdef inline void list_strip(const Subtree* tree, intp first, intp n, CutList* cuts) noexcept nogil:
-    cdef Strip* strip = &tree.strips[<size_t>first // STRIP]
-    cdef Node* node = tree.scan.node
-    cdef double low[STRIP]
-    cdef double high[STRIP]
-    cdef RowSet left[STRIP]
-    cdef RowSet missing[STRIP]
+    node, strip = tree.scan.node, &tree.strips[<size_t>first // STRIP]
+    cdef double[STRIP] low, high
+    cdef RowSet[STRIP] left, missing
     cdef RowSet rest = tree.rows & tree.firsts
     cdef intp width = (n + 3) & 12, end = cuts.end  # one vector or two
     cdef bint varies

@@ -11,7 +11,7 @@ cdef struct Choices:  # what a node has left to try, which it passes on to its c
 
 cdef inline bint is_whole_split(const Subtree* tree, intp column) except -1 nogil:
     """Whether a cut is a whole split: a random one, or of numbers or two levels with none missing."""
-    cdef const Plan* plan = tree.scan.node.plan
+    cdef const Plan* plan = tree.scan.plan
     if plan.random_cuts:
         return True
     cdef const CutSets* cuts = cut_sets_of(tree, column)
@@ -19,13 +19,12 @@ cdef inline bint is_whole_split(const Subtree* tree, intp column) except -1 nogi
 
 
 cdef inline double value_in(const Subtree* tree, intp column, RowSet rows) noexcept nogil:
-    return read(&tree.scan.node.plan.table, column, tree.ids[lowest_bit(rows)]) + 0.0
+    return read(&tree.scan.plan.table, column, tree.ids[lowest_bit(rows)]) + 0.0
 
 
 cdef inline int take_cut(Subtree* tree, const SmallCut* cut, RowSet* right) except -1 nogil:
     """Give the node in hand its test, if that gains enough, and leave the rows on the right of it."""
-    cdef Node* node = tree.scan.node
-    cdef Workspace* space = tree.scan.space
+    node, space = tree.scan.node, tree.scan.space
     if cut.gain < least_gain(&tree.scan):
         return 0
     cdef Test* test = new_tests(space.arena, 1)
@@ -90,12 +89,9 @@ cdef bint compare_in_full(
 
 cdef inline bint try_choices(Subtree* tree, Choices* choices, RowSet* right) except -1 nogil:
     """Give the node in hand any test that is worth taking. False means that the choices hold no split."""
-    cdef Node* node = tree.scan.node
-    cdef const Plan* plan = node.plan
-    cdef const int32_t* given = choices.columns
-    cdef int32_t* others = choices.columns + choices.n_columns
+    node, plan, cuts = tree.scan.node, tree.scan.plan, &choices.cuts
+    given, others = choices.columns, choices.columns + choices.n_columns
     cdef intp n_others = 0
-    cdef CutList* cuts = &choices.cuts
     cdef SmallCut cut = SmallCut(-1, 0, 0, 0, 0)
     tree.scan.tolerance = rounding_error(node)
     if draws_columns(plan):
@@ -109,7 +105,7 @@ cdef inline bint try_choices(Subtree* tree, Choices* choices, RowSet* right) exc
         list_random_cuts(tree, cuts)
     if plan.min_rows_leaf > 1:
         keep_large_sides(tree, cuts)
-    if cuts.end > cuts.first and (n_others or not has_one_choice(tree, cuts[0], &cut)):
+    if cuts.end > cuts.first:
         find_small_cut(tree, cuts[0], &cut)
 
     cdef bint is_found = cut.gain >= 0
@@ -156,10 +152,7 @@ cdef inline double weight_in_hand(const Subtree* tree) noexcept nogil:
 
 
 cdef inline void tally_classes(const Subtree* tree) noexcept nogil:
-    cdef const Node* node = tree.scan.node
-    cdef intp n_outputs = node.plan.n_outputs
-    cdef RowSet rest = tree.rows
-    cdef double total = 0
+    node, n_outputs, rest, total = tree.scan.node, tree.scan.plan.n_outputs, tree.rows, 0.0
     clear(node.stats, node.width)
     while rest:
         member, rest = lowest_bit(rest), rest & (rest - 1)
@@ -170,9 +163,7 @@ cdef inline void tally_classes(const Subtree* tree) noexcept nogil:
 
 
 cdef inline bint take_classes(Subtree* tree) except -1 nogil:
-    cdef RecordArena* arena = tree.scan.space.arena
-    cdef Node* node = tree.scan.node
-    cdef Record* record = node.record
+    arena, node, record = tree.scan.space.arena, tree.scan.node, tree.scan.node.record
     cdef intp label = <intp>tree.targets[lowest_bit(tree.rows) * node.plan.n_outputs]
     if node.plan.n_outputs == 1 and not tree.rows & ~tree.of_class[label]:
         record.weight, record.summary, record.n_counts = weight_in_hand(tree), new_counts(arena, 1), 1
@@ -189,9 +180,7 @@ cdef inline bint take_classes(Subtree* tree) except -1 nogil:
 
 
 cdef inline bint take_numbers(Subtree* tree) except -1 nogil:
-    cdef Workspace* space = tree.scan.space
-    cdef Node* node = tree.scan.node
-    cdef Record* record = node.record
+    space, node, record = tree.scan.space, tree.scan.node, tree.scan.node.record
     if node.plan.n_outputs > 1:
         spell_out(tree)
         copy_few(node.centre, node.rows.targets, node.plan.n_outputs)
@@ -261,8 +250,7 @@ cdef int grow_below(Subtree* tree, const Choices* inherited, bint is_last) excep
 
 
 cdef inline void number_rows_by_bits(Subtree* tree) noexcept nogil:
-    cdef const Node* node = tree.scan.node
-    cdef Rows rows = node.rows
+    node, rows = tree.scan.node, tree.scan.node.rows
     cdef bint counts_copies = node.plan.n_classes and rows.weights != NULL and has_whole_weights(node)
     cdef intp n_outputs = node.plan.n_outputs, bit = 0
     cdef RowSet firsts = 0
@@ -279,9 +267,7 @@ cdef inline void number_rows_by_bits(Subtree* tree) noexcept nogil:
 
 cdef int grow_small_subtree(Workspace* space) except -1 nogil:
     """Finish the current node."""
-    cdef Node* node = space.current
-    cdef SmallScratch* scratch = &space.scratch.small
-    cdef Record* top = node.record
+    node, top, scratch = space.current, space.current.record, &space.scratch
     cdef intp n = node.rows.n, size = (n + 2) * node.plan.max_features * sizeof(int32_t)
     cdef Subtree* tree = <Subtree*>lasting(&scratch.subtree, sizeof(Subtree))
     cdef Choices choices = Choices(CutList(0, 0), <int32_t*>reserve(&scratch.choices, size), 0)
@@ -291,9 +277,7 @@ cdef int grow_small_subtree(Workspace* space) except -1 nogil:
     if node.plan.n_classes and top.n_counts < node.width - CLASSES:
         drop_absent_classes(space, node)
     start_scan(space, node, SEARCH, &tree.scan)
-    tree.targets = <double*>reserve(
-        &scratch.targets, SET_ROWS * node.plan.n_outputs * sizeof(double)
-    )
+    tree.targets = <double*>reserve(&scratch.targets, SET_ROWS * node.plan.n_outputs * sizeof(double))
     number_rows_by_bits(tree)
     start_set_sums(tree)
     tree.n_cut_sets = tree.n_numbers = 0
@@ -303,6 +287,10 @@ cdef int grow_small_subtree(Workspace* space) except -1 nogil:
         choices.n_columns = node.n_columns
         memcpy(choices.columns, node.columns, node.n_columns * sizeof(int32_t))
     if node.lists.segments != NULL:  # only the values beside each chosen cut are then read
+        low, high = node.plan.table.views[0], node.plan.table.views[node.plan.n_columns - 1]
+        for row in node.rows.ids[:n]:
+            prefetch(low.data + row * low.stride)
+            prefetch(high.data + row * high.stride)
         for i in range(node.lists.n_segments):
             order = &node.lists.segments[i]
             list_cut_sets(tree, order.column, order, cut_sets_of(tree, order.column))

@@ -29,21 +29,14 @@ cdef inline double find_list_peak(Prefilter sums, const Entry* entries, bint has
 
 cdef const double* prefilter_lists(Scan* scan) except NULL nogil:
     """A ceiling on each list's gain. It may also raise the lower bound."""
-    cdef const Node* node = scan.node
-    cdef const Plan* plan = node.plan
-    cdef const Segment* lists = node.lists.segments
-    cdef intp n = node.rows.n, n_lists = node.lists.n_segments
+    node, plan, rows, lists = scan.node, scan.plan, scan.node.rows, scan.node.lists.segments
+    cdef intp n = rows.n, n_lists = node.lists.n_segments
     cdef bint is_weighted = node.rows.weights != NULL
     cdef double total = node.stats[WEIGHT], mean = node.stats[SUM] / total, centre = node.centre[0]
     cdef intp n_sides = <intp>total if is_weighted else n // 2 + 1
-    cdef double* deviations = <double*>reserve(
-        &scan.space.scratch.sorted.prefilter, 8 * (2 * n + 2 * n_sides + n_lists)
-    )
-    cdef intp* steps = <intp*>(deviations + n)
-    cdef double* scales = deviations + 2 * n
-    cdef double* ceilings = scales + 2 * n_sides
+    deviations = <double*>reserve(&scan.scratch.prefilter, 8 * (2 * n + 2 * n_sides + n_lists))
+    steps, scales, ceilings = <intp*>(deviations + n), deviations + 2 * n, deviations + 2 * (n + n_sides)
     cdef double factor = total * gain_per_square(node, node.stats), least = least_whole_side(scan)
-    cdef Rows rows = node.rows
     for i in range(n):
         deviations[i] = rows.targets[i] - centre - mean
     for i in range(n if is_weighted else 0):

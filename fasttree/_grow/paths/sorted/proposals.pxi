@@ -43,7 +43,7 @@ cdef struct Sweep:
 cdef void propose(Sweep* sweep, intp place, double rows, double weight, double estimate) noexcept nogil:
     """Shortlist the cut after a step. So many rows, of so much weight, are on its left."""
     cdef Scan* scan = sweep.scan
-    cdef bint is_release8 = scan.node.plan.choice == RELEASE8
+    cdef bint is_release8 = scan.plan.choice == RELEASE8
     # The score sums the weights in another order. Release 8 allows for that in its limit.
     cdef double error = 0 if is_release8 or has_whole_weights(scan.node) else 1e-9 * scan.total[WEIGHT]
     rows, weight = min(rows, scan.total[ROWS] - rows), min(weight, scan.total[WEIGHT] - weight)
@@ -59,10 +59,7 @@ cdef void propose(Sweep* sweep, intp place, double rows, double weight, double e
 
 cdef int confirm(Sweep* sweep, intp place) except -1 nogil:
     """Score the cut after a step."""
-    cdef Scan* scan = sweep.scan
-    cdef const Node* node = scan.node
-    cdef const Entry* entries = sweep.steps.entries
-    cdef const Bins* bins = sweep.steps.bins
+    scan, node, entries, bins = sweep.scan, sweep.scan.node, sweep.steps.entries, sweep.steps.bins
     cdef intp first = sweep.n_tallied, above = place + 1
     sweep.n_tallied = above
     check_interrupts(scan.space, node.width)
@@ -83,7 +80,7 @@ cdef inline int confirm_shortlist(Sweep* sweep) except -1 nogil:
     cdef const Scan* scan = sweep.scan
     for proposal in sweep.shortlist[:sweep.n_listed]:
         bar = scan.best_gain - scan.wide_error
-        if scan.node.plan.criterion.uses_medians and not scan.node.is_plain:  # it ties often, and is slow
+        if scan.plan.criterion.uses_medians and not scan.node.is_plain:  # it ties often, and is slow
             bar = max(scan.best_gain, sweep.peak - scan.tolerance)
         if proposal.estimate > bar and proposal.estimate >= sweep.peak - 2 * scan.wide_error:
             confirm(sweep, proposal.place)

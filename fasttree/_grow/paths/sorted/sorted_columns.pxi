@@ -1,8 +1,7 @@
 # Searching columns from their rows in order.
 
 cdef int search_ordering(Scan* scan, Ordering* ordering) except -1 nogil:
-    cdef const Node* node = scan.node
-    cdef const Plan* plan = node.plan
+    node, plan = scan.node, scan.plan
     if ordering.n_missing == node.rows.n:
         return 0
     scan.space.paths |= PLAIN if node.is_plain else SORTED
@@ -41,6 +40,6 @@ cdef int search_lists(Scan* scan) except -1 nogil:
     for i in range(count_listed_columns(node)):
         if ceilings != NULL and not could_win(scan, node.lists.segments[i].column, ceilings[i]):
             continue
-        if order_listed_column(scan.space, node, i, &ordering) and could_win(scan, ordering.column, INFINITY):
+        if order_listed(scan.space, node, i, &ordering) and could_win(scan, ordering.column, INFINITY):
             search_ordering(scan, &ordering)
             check_interrupts(scan.space, (ordering.n_known + 8) * node.plan.n_outputs)

@@ -22,14 +22,14 @@ cdef int try_sparse_cuts(Scan* scan, const Ordering* ordering) except -1 nogil:
 
 cdef int try_listed_cuts(Scan* scan, const void* column) except -1 nogil:
     cdef const Ordering* ordering = <const Ordering*>column
-    cdef bint is_absolute = scan.node.plan.criterion.uses_medians
+    cdef bint is_absolute = scan.plan.criterion.uses_medians
     cdef const double* profile = NULL
     if scan.node.is_plain and not is_absolute:
         return try_every_cut(scan, ordering)
     start_left(scan)
     if is_absolute:
         mark_side(scan, ordering.entries + ordering.n_known, ordering.n_missing, scan.missing_side)
-        if not scan.node.plan.random_cuts:
+        if not scan.plan.random_cuts:
             profile = absolute_profile(scan.space, scan.node, ordering, scan.missing_side)
     if ordering.n_zeros:
         try_sparse_cuts(scan, ordering)
@@ -51,8 +51,7 @@ cdef inline double draw_threshold(const Node* node, intp column, double low, dou
 
 cdef int keep_one_random_cut(Scan* scan, Ordering* ordering) except -1 nogil:
     """Draw a threshold between the extremes, and rekey a copy of the list so that it has no other cut."""
-    cdef const Node* node = scan.node
-    cdef const Entry* entries = ordering.entries
+    node, entries = scan.node, ordering.entries
     cdef intp n = ordering.n_known, column = ordering.column, n_below = 0, end = n
     if n == 0:
         return 0
@@ -69,7 +68,7 @@ cdef int keep_one_random_cut(Scan* scan, Ordering* ordering) except -1 nogil:
             end = i
 
     n += ordering.n_missing
-    cdef Entry* rekeyed = <Entry*>reserve(&scan.space.scratch.sorted.redrawn, n * sizeof(Entry))
+    cdef Entry* rekeyed = <Entry*>reserve(&scan.scratch.redrawn, n * sizeof(Entry))
     for i in range(n):
         rekeyed[i] = make_entry(i >= n_below, row_of(entries[i]))
     ordering.entries, ordering.zero_key = rekeyed, scan.drawn < 0
@@ -92,7 +91,7 @@ cdef inline intp count_cuts(const Scan* scan, Steps steps) noexcept nogil:
 
 cdef int search_numbers(Scan* scan, Pass try_cuts, const void* column, Steps steps) except -1 nogil:
     """Try a column's cuts, which lie between the steps, by Release 8's rules or else the usual ones."""
-    if scan.node.plan.choice != RELEASE8:
+    if scan.plan.choice != RELEASE8:
         return try_missing_sides(scan, try_cuts, column)
     ask_for_cases(scan)
     return try_cuts_with_penalty(scan, try_cuts, column, count_cuts(scan, steps))

@@ -10,8 +10,7 @@ cdef enum:
 
 cdef inline intp sweep_scalar(Sweep* sweep, Steps steps) noexcept nogil:
     """One output or two classes. Under entropy and Poisson, its estimates are only ceilings."""
-    cdef const Scan* scan = sweep.scan
-    cdef const Node* node = scan.node
+    scan, node = sweep.scan, sweep.scan.node
     cdef double total = scan.total[WEIGHT], mean = scan.total[SUM] / total, centre = node.centre[0]
     cdef double rows = scan.start[ROWS], left = scan.start[WEIGHT], lead = scan.start[SUM] - left * mean
     cdef double factor = gain_per_square(node, scan.total), last = last_estimable(scan)
@@ -41,14 +40,10 @@ cdef inline intp sweep_scalar(Sweep* sweep, Steps steps) noexcept nogil:
 
 cdef inline intp sweep_vector(Sweep* sweep, Steps steps) noexcept nogil:
     """The squared error of several outputs, or Gini along bins."""
-    cdef const Scan* scan = sweep.scan
-    cdef const Node* node = scan.node
-    cdef intp stride = 1 if node.plan.n_classes else 2, n = (node.width - CLASSES) // stride
-    cdef double* leads = scan.spare
-    cdef double* means = leads + n
+    scan, node, last = sweep.scan, sweep.scan.node, last_estimable(sweep.scan)
+    cdef intp stride = slot_step(node), first = 1 + stride, n = (node.width - CLASSES) // stride
+    leads, means = scan.spare, scan.spare + n
     cdef double total = scan.total[WEIGHT], rows = scan.start[ROWS], left = scan.start[WEIGHT]
-    cdef double last = last_estimable(scan)
-    cdef intp first = CLASSES if node.plan.n_classes else SUM
     for j in range(n):
         means[j] = scan.total[first + j * stride] / total
         leads[j] = scan.start[first + j * stride] - left * means[j]
@@ -74,8 +69,7 @@ cdef inline intp sweep_vector(Sweep* sweep, Steps steps) noexcept nogil:
 
 cdef inline intp sweep_two_classes(Sweep* sweep, const Entry* entries, intp n) noexcept nogil:
     """Entropy without weights, in blocks. The gain is convex, so a block's best case is at a corner."""
-    cdef const Scan* scan = sweep.scan
-    cdef const double* targets = scan.node.rows.targets
+    scan, targets = sweep.scan, sweep.scan.node.rows.targets
     cdef intp first = <intp>scan.start[CLASSES], second = <intp>scan.start[SUM], end = 0
     cdef double at_end = entropy_gain(scan, first, second)
     while end < n - 1:
@@ -97,11 +91,8 @@ cdef inline intp sweep_two_classes(Sweep* sweep, const Entry* entries, intp n) n
 
 cdef inline intp sweep_classes(Sweep* sweep, bint is_gini) noexcept nogil:
     """Along a list, where a row changes only its own class's term, however many classes there are."""
-    cdef const Scan* scan = sweep.scan
-    cdef const Node* node = scan.node
-    cdef const Entry* entries = sweep.steps.entries
-    cdef double* passed = scan.spare
-    cdef double* terms = passed + node.width  # each class's n log n, on both sides
+    scan, node, entries = sweep.scan, sweep.scan.node, sweep.steps.entries
+    passed, terms = scan.spare, scan.spare + node.width  # a term is a class's n log n, on both sides
     cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], last = last_estimable(scan)
     cdef double left_squares = 0, right_squares = 0, all_terms = 0
     cdef intp n_outputs = node.plan.n_outputs
@@ -149,8 +140,7 @@ cdef inline intp sweep_profile(Sweep* sweep, const double* costs) noexcept nogil
 
 cdef inline intp shortlist_cuts(Sweep* sweep, Steps steps, const double* profile) noexcept nogil:
     """Take the sweep that suits the criterion, if there is one."""
-    cdef const Node* node = sweep.scan.node
-    cdef const Criterion* criterion = &node.plan.criterion
+    node, criterion = sweep.scan.node, &sweep.scan.plan.criterion
     if node.plan.random_cuts or not is_estimable(sweep.scan):
         return 0
     if criterion.uses_medians:
@@ -168,11 +158,11 @@ cdef int sweep_steps(Scan* scan, Steps steps, const double* profile) except -1 n
     """Try the cuts between the steps. `scan.start` holds the rows to their left."""
     if steps.n < 2:
         return 0
-    cdef void* room = reserve(&scan.space.scratch.sorted.shortlist, steps.n * sizeof(Proposal))
+    cdef void* room = reserve(&scan.scratch.shortlist, steps.n * sizeof(Proposal))
     cdef double bar = scan.best_gain - scan.wide_error
     cdef Sweep sweep = Sweep(scan, steps, 0, <Proposal*>room, 0, not scan.trend, bar, -INFINITY)
     cdef intp n_estimated = shortlist_cuts(&sweep, steps, profile)
-    copy(scan.left, scan.start, scan.node.width)
+    copy(scan.left, scan.start, scan.width)
     confirm_shortlist(&sweep)
     for place in range(n_estimated, steps.n - 1):
         if has_cut_after(scan.node, steps, place):

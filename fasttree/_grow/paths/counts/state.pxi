@@ -1,4 +1,0 @@
-# What the counts path keeps in a workspace.
-
-cdef struct CountsScratch:
-    Buffer totals

@@ -1,4 +1,0 @@
-# What the plain path keeps in a workspace.
-
-cdef struct PlainScratch:
-    Buffer sums

@@ -1,4 +1,0 @@
-# What the random path keeps in a workspace.
-
-cdef struct RandomScratch:
-    Buffer keys, patterns, sides

@@ -1,4 +1,0 @@
-# What the sorted path keeps in a workspace.
-
-cdef struct SortedScratch:
-    Buffer shortlist, redrawn, prefilter
