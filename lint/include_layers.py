@@ -8,18 +8,20 @@ from importlinter import Contract, ContractCheck, fields, output
 _PROSE = re.compile(r'""".*?"""|#[^\n]*', re.DOTALL)
 _FUNCTION = re.compile(r"^(?:cdef|cpdef|def) [^=(\n:]*?(\w+)\(", re.MULTILINE)
 _TYPE = re.compile(r"^(?:cdef (?:struct|class|enum)|ctypedef \w+) (\w+)", re.MULTILINE)
+_BUFFER = re.compile(r"\bscratch\.(\w+)")
 _USE = re.compile(r"(?<![.\w])(?:[a-z_]\w*(?=\()|[A-Z]\w*)")
 
 
 class IncludeLayers(Contract):
     """Each file may call the functions and name the types of its own folder, and of the lines below.
 
-    A path's `state.pxi` counts as part of `core`, which holds that state, but only the path may touch its
-    scratch buffers.
+    A path's `state.pxi` counts as part of `core`, which holds that state. A scratch buffer may be named in
+    only one folder, unless it is listed as shared.
     """
 
     folder = fields.StringField()
     layers = fields.ListField(subfield=fields.StringField())
+    shared_buffers = fields.SetField(subfield=fields.StringField())
 
     def check(self, graph, verbose):
         root = Path(self.folder)
@@ -38,15 +40,15 @@ class IncludeLayers(Contract):
             for path, text in code.items()
             for name in _FUNCTION.findall(text) + _TYPE.findall(text)
         }
-        faults = []
+        faults, owners = [], {}
         for path, text in code.items():
             own = layer_of(path)
             for name in sorted(home.keys() & _USE.findall(text)):
                 if home[name] != own and height[home[name]] >= height[own]:
                     faults.append(f"{path} uses {name} of {home[name]}")
-            for other in set(re.findall(r"\bscratch\.(\w+)\.", text)):
-                if f"paths/{other}" in height and f"paths/{other}" != own:
-                    faults.append(f"{path} touches the scratch of paths/{other}")
+            for name in sorted(set(_BUFFER.findall(text)) - self.shared_buffers):
+                if owners.setdefault(name, own) != own:
+                    faults.append(f"{path} touches the buffer {name} of {owners[name]}")
         return ContractCheck(kept=not faults, metadata={"faults": faults})
 
     def render_broken_contract(self, check):

@@ -1,6 +1,7 @@
 """Coding a table once, in the way that suits a policy."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -36,18 +37,10 @@ def code(
     layout = choose_layout(training, policy, n_rows, is_shared)
     table = CodedTable(training.columns, training.n_levels, training.ordered)
     bins_others = may_bin and layout.bins_others
-    for_each_block(
-        lambda block: table.code_columns(block.start, block.stop, layout.most_ranks, bins_others),
-        n_columns,
-        n_columns if n_threads == 1 else min(_BLOCK_COLUMNS, -(-n_columns // n_threads)),
-        n_threads,
-    )
+    size = n_columns if n_threads == 1 else min(_BLOCK_COLUMNS, -(-n_columns // n_threads))
+    for_each_block(partial(table.code_columns, layout.most_ranks, bins_others), n_columns, size, n_threads)
     shares_bins = n_rows >= 1 << 16 and table.has_bins()
     table.lay_out(0 if layout.is_packed and not shares_bins else layout.most_bins, layout.is_by_row)
-    for_each_block(
-        lambda block: table.code_rows(block.start, block.stop),
-        n_rows,
-        n_rows if n_threads == 1 else max(4096, min(_BLOCK_CELLS // n_columns, -(-n_rows // n_threads))),
-        n_threads,
-    )
+    size = n_rows if n_threads == 1 else max(4096, min(_BLOCK_CELLS // n_columns, -(-n_rows // n_threads)))
+    for_each_block(table.code_rows, n_rows, size, n_threads)
     return table

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._data.columns import column_values
 from .._model.nodes import Nodes
@@ -13,7 +12,7 @@ from .candidates import CandidateSplits
 from .coding import code
 from .dispatch import Job, Worker, describe_search, follow_level_order
 from .problem import Policy, Training
-from .sample import Sample, draw_sample
+from .sample import Floats, Sample, draw_sample
 from .thread_pool import ThreadPool, Trace
 
 
@@ -53,9 +52,9 @@ def _start_job(training: Training, sample: Sample, policy: Policy, n_threads: in
     return Job(training.coded or code(training, policy, n_threads, may_bin=may_bin), sample, policy)
 
 
-def _observed_values(training: Training) -> Callable[[int], NDArray[np.float64]]:
+def _observed_values(training: Training) -> Callable[[int], Floats]:
     @cache
-    def sorted_values(column: int) -> NDArray[np.float64]:
+    def sorted_values(column: int) -> Floats:
         values = column_values(training.columns, column)
         values = np.sort(values if training.weights is None else values[training.weights > 0])
         return values[: np.searchsorted(values, np.nan)].astype(np.float64, copy=False)
@@ -64,7 +63,7 @@ def _observed_values(training: Training) -> Callable[[int], NDArray[np.float64]]
 
 
 def candidate_splits(
-    training: Training, policy: Policy, shares: NDArray[np.float64] | None, every_cut: bool = False
+    training: Training, policy: Policy, shares: Floats | None, every_cut: bool = False
 ) -> CandidateSplits:
     """The search at the node that each row reaches with its part in `shares`."""
     sample = draw_sample(training, policy, shares)

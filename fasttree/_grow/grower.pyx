@@ -23,8 +23,13 @@ tolerance    how close two gains must be to tie; an *error* is the most that rou
 entry        a row's place in a column's sorted order
 """
 
+from dataclasses import replace
+from operator import attrgetter
+from statistics import NormalDist
+
 import numpy as np
 
+cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.ref cimport PyObject
@@ -45,8 +50,9 @@ from .table.coded cimport (
 )
 
 from .._model.criteria import CRITERIA
-from .._model.nodes import Nodes
+from .._model.nodes import Nodes, Shape as NamedShape
 from .._model.sharing import constant
+from .candidates import Candidate as DescribedCandidate, CandidateSplits
 from .problem import PATHS
 from .strategy import open_paths
 
@@ -103,27 +109,21 @@ include "levels/component.pxi"
 include "levels/levels.pxi"
 
 include "paths/plain/plain_cuts.pxi"
-
 include "paths/sorted/proposals.pxi"
 include "paths/sorted/sweeps.pxi"
 include "paths/sorted/sorted_cuts.pxi"
 include "paths/sorted/prefilter.pxi"
 include "paths/sorted/sorted_columns.pxi"
-
 include "paths/histogram/histogram.pxi"
 include "paths/histogram/ranked_columns.pxi"
-
 include "paths/counts/level_counts.pxi"
-
 include "paths/bounded/bounds.pxi"
 include "paths/bounded/narrowing.pxi"
 include "paths/bounded/refining.pxi"
-
 include "paths/packed/packed_sums.pxi"
 include "paths/packed/packed_cuts.pxi"
 include "paths/packed/packed_columns.pxi"
 include "paths/packed/packed_lists.pxi"
-
 include "paths/random/drawn_cuts.pxi"
 include "paths/random/random_cuts.pxi"
 

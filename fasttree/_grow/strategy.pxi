@@ -71,7 +71,8 @@ cdef inline bint is_fine_enough(const Node* node, const Packing* packing) noexce
 cdef inline bint is_worth_inheriting(const Node* node) noexcept nogil:
     """Whether the sums that a node was left are not far coarser than its own would be."""
     cdef double most = 1024 if node.packing.shift < 31 else 16
-    return node.packing.is_exact or node.packing.size <= most * sqrt(node.stats[WEIGHT] * node_cost(node))
+    most *= sqrt(node.stats[WEIGHT] * node_cost(node))
+    return node.packing.is_exact or node.packing.size <= most and is_fine_enough(node, &node.packing)
 
 
 cdef inline bint keeps_packed_sums(const Node* node) noexcept nogil:
@@ -140,9 +141,11 @@ cdef inline bint narrows_for_child(const Node* node) noexcept nogil:
     return 4 * node.refinements.n_values > n_cells and not draws_columns(node.plan)
 
 
-cdef inline bint is_refined_by_row(const Node* node) noexcept nogil:
-    """Whether the columns with open bins touch far fewer cache lines in that layout of the codes."""
-    return node.refinements.n * min(node.rows.n, node.plan.table.n_rows // CACHE_LINE) > 2 * node.rows.n
+cdef inline Codes codes_to_refine(const Node* node, intp column) noexcept nogil:
+    """By row, where the columns with open bins touch far fewer cache lines that way."""
+    n_lines = node.refinements.n * min(node.rows.n, node.plan.table.n_rows // CACHE_LINE)
+    cdef const Coding* coding = &node.plan.table.codings[column]
+    return coding.by_row if n_lines > 2 * node.rows.n else coding.by_column
 
 
 cdef inline bint keeps_lists(const Node* node) noexcept nogil:

@@ -59,11 +59,8 @@ def choose_layout(training: Training, policy: Policy, n_rows: int, is_shared: bo
     else:  # where most values are distinct, sorted lists are faster, but they must keep every column
         most_ranks = min(MOST_RANKS, n_rows // 2) if n_rows >= _FEWEST_ROWS_TO_RANK else 0
 
-    is_packed = (
-        "packed" in paths
-        and max(training.n_classes, default=0) <= 32
-        and (training.weights is None or policy.missing == "learn")
-    )
+    packs_weights = training.weights is None or policy.missing == "learn"
+    is_packed = "packed" in paths and max(training.n_classes, default=0) <= 32 and packs_weights
     most_bins = 1 << 16 if policy.path == "histogram" else 0 if policy.path else max(257, n_rows // 64)
     if draws or policy.random_cuts or "histogram" not in paths:
         most_bins = 0

@@ -19,7 +19,7 @@ class Criterion:
     is_concave: bool = False  # in the sums: so no split raises the cost, and levels may be ordered by mean
     is_quadratic: bool = False  # it is the squared error of the targets, or of the class indicators
     is_below_chi_squared: bool = False  # its gain is at most what `gain_per_square` makes of squared error
-    packs: bool = False  # `_grow/targets/estimates.pxi` can estimate its gain from packed sums
+    packs: bool = False  # `packed_estimates.pxi` can estimate its gain from packed sums
     bounds_bins: bool = False  # `bounds.pxi` holds for it, which a fit on Dask needs too
     subtracts: bool = False  # it can bear the rounding errors of a histogram that was found by subtraction
 

@@ -91,15 +91,13 @@ cdef inline void drop_histogram(Node* node) noexcept nogil:
 
 
 cdef inline void drop_packed_sums(Node* node) noexcept nogil:
-    if node.packed_sums != NULL:
-        free(node.packed_sums)
-        node.packed_sums = NULL
+    free(node.packed_sums)
+    node.packed_sums = NULL
 
 
 cdef inline void drop_lists(Node* node) noexcept nogil:
-    if node.lists.segments != NULL:
-        free(node.lists.segments)
-        node.lists.segments = NULL
+    free(node.lists.segments)
+    node.lists.segments = NULL
 
 
 cdef inline void free_node(Node* node) noexcept nogil:

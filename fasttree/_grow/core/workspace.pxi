@@ -33,8 +33,6 @@ cdef struct Workspace:
     RecordArena* arena  # its worker's
     Buffer open_nodes  # a stack
     Node* current
-    const Record* gathered_for  # the node whose split's codes a search has left in `gathered`, if any
-    const uint16_t* gathered
     intp work
     double finished_rows
     int paths  # those taken so far
@@ -47,13 +45,6 @@ cdef inline Node** push_slot(Workspace* space) except NULL nogil:
     cdef Node** slot = <Node**>append(&space.open_nodes, sizeof(Node*))
     slot[0] = NULL
     return slot
-
-
-cdef bint has_open_nodes(const Workspace* space) noexcept nogil:
-    for i in range(space.open_nodes.used // sizeof(Node*)):
-        if (<Node**>space.open_nodes.data)[i] != NULL:
-            return True
-    return False
 
 
 cdef class WorkspaceOwner:

@@ -33,10 +33,10 @@ cdef inline bint follows(const Node* node, int trend, double left, double right,
     return ((right - left) * trend >= -margin) & (min(left, right) >= low) & (max(left, right) <= high)
 
 
-cdef bint has_positive_targets(const Node* node, const double* stats) noexcept nogil:
-    """Poisson cannot predict zero."""
-    for output in range(node.plan.n_outputs):
-        if stats[SPREAD + 2 * output] < 0.5:
+cdef bint has_positive_targets(const Scan* scan) noexcept nogil:
+    """On both sides, since Poisson cannot predict zero."""
+    for output in range(scan.plan.n_outputs):
+        if min(scan.left[SPREAD + 2 * output], scan.right[SPREAD + 2 * output]) < 0.5:
             return False
     return True
 

@@ -43,8 +43,7 @@ cdef struct Scan:
     Detail detail
     double tolerance  # a later split must gain this much more to win
     double wide_error  # more than the rounding error of any estimate
-    double min_weight
-    double node_proxy
+    double min_weight, node_proxy
     double perfect  # no split gains more
     double lower_bound  # some split is known to gain more
     double best_gain  # which a split of the column in hand must beat

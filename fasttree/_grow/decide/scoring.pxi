@@ -21,13 +21,11 @@ cdef inline double score(Scan* scan) except? -1 nogil:
         return REFUSED
     if node.plan.criterion.uses_medians:
         return score_absolute(scan, costs)
-    if scan.trend and not follows(
-        node, scan.trend, mean_of(node, scan.left, 0), mean_of(node, scan.right, 0), error_of_means(node)
-    ):
-        return REFUSED
-    if node.plan.criterion.needs_positive_means and not (
-        has_positive_targets(node, scan.left) and has_positive_targets(node, scan.right)
-    ):
+    if scan.trend:
+        left, right = mean_of(node, scan.left, 0), mean_of(node, scan.right, 0)
+        if not follows(node, scan.trend, left, right, error_of_means(node)):
+            return REFUSED
+    if node.plan.criterion.needs_positive_means and not has_positive_targets(scan):
         return REFUSED
     cdef double right_proxy = proxy(node, scan.right)
     scan.score_error = 0

@@ -1,11 +1,5 @@
 # A node's search, told in full. The kernels that grow a tree give every number.
 
-from operator import attrgetter
-
-from .._model.nodes import Shape as NamedShape
-from .candidates import Candidate as DescribedCandidate, CandidateSplits
-
-
 cdef list deviances_of_branches(const Node* node, const Test* test, int missing_side, dict cumulated):
     """From the node's centre. `cumulated` keeps each column's sorted values, and the deviance before each."""
     cdef double[::1] cells, terms
@@ -103,9 +97,8 @@ def describe_search(Job job, bint every_cut, observed_values, units):
         best = &found.all[<intp>place_of[column]] if column in place_of else NULL
         if every_cut:
             rate_candidate(&scan, &listed[i])
-        described.append(
-            describe_candidate(&scan, &listed[i], best, column == chosen, observed_values, units, cumulated)
-        )
+        own = describe_candidate(&scan, &listed[i], best, column == chosen, observed_values, units, cumulated)
+        described.append(own)
         check_interrupts(space, 1024)
     return CandidateSplits(
         weight=node.record.weight * units.weight,

@@ -1,7 +1,5 @@
 # C4.5's collapsing, error-based pruning and subtree raising.
 
-from statistics import NormalDist
-
 cdef double COLLAPSE_MARGIN = 1e-3
 cdef double PRUNE_MARGIN = 0.1 + CASE_TOLERANCE
 
@@ -16,9 +14,9 @@ cdef struct Frame:
     Record* record
     intp start, n_cases  # among its parent's, until it is opened and takes a share of the missing ones
     Span missing  # those, with its share as the weight
+    size_t cases_used  # before it was opened
     bint is_stale  # a subtree is raised or on trial here or above, so the record counts other cases
     bint is_open, saw_missing
-    size_t cases_used  # before it was opened
 
 
 cdef struct Pruner:
@@ -50,9 +48,8 @@ cdef double charge(Pruner* pruner, double weight, double wrong) noexcept nogil:
         return none_wrong + wrong * (charge(pruner, weight, 1) - none_wrong) if wrong > 0 else none_wrong
     if half_more >= weight:
         return max(weight, wrong)
-    return (half_more + z * z / 2 + z * sqrt(half_more * (1 - half_more / weight) + z * z / 4)) * (
-        weight / (weight + z * z)
-    )
+    margin = z * sqrt(half_more * (1 - half_more / weight) + z * z / 4)
+    return (half_more + z * z / 2 + margin) * (weight / (weight + z * z))
 
 
 cdef inline Case* cases_at(const Pruner* pruner, intp start) noexcept nogil:
@@ -63,11 +60,9 @@ cdef inline Frame* top_frame(const Pruner* pruner) noexcept nogil:
     return <Frame*>(pruner.scratch.frames.data + pruner.scratch.frames.used) - 1
 
 
-cdef inline int push_frame(
-    Pruner* pruner, Record* record, intp start, intp n_cases, Span missing, bint is_stale
-) except -1 nogil:
+cdef int push_frame(Pruner* pruner, Record* record, Span own, Span missing, bint is_stale) except -1 nogil:
     cdef Frame* frame = <Frame*>append(&pruner.scratch.frames, sizeof(Frame))
-    frame[0] = Frame(record, start, n_cases, missing, is_stale, False, False, pruner.scratch.cases.used)
+    frame[0] = Frame(record, own.start, own.n_rows, missing, pruner.scratch.cases.used, is_stale, 0, 0)
 
 
 cdef inline void pop_frame(Pruner* pruner) noexcept nogil:
@@ -117,19 +112,14 @@ cdef int push_children(Pruner* pruner) except -1 nogil:
     """Sort the top frame's cases by branch, in place, and give a frame to each child that has some."""
     cdef Frame frame = top_frame(pruner)[0]
     scratch, plan, test = pruner.scratch, pruner.space.current.plan, frame.record.tests
-    cdef intp n = frame.n_cases, n_branches = frame.record.n_children, first = 0
+    cdef intp n = frame.n_cases, n_branches = frame.record.n_children
     cdef Case* cases = cases_at(pruner, frame.start)
     cdef Case* before = <Case*>reserve(&scratch.moved_cases, n * sizeof(Case))
     cdef int32_t* branches = <int32_t*>reserve(&scratch.case_branches, n * sizeof(int32_t))
     cdef int32_t* places = <int32_t*>reserve(&scratch.case_places, n * sizeof(int32_t))
-    cdef int32_t* table = spread_levels(pruner.space, plan, test)
     for i in range(n):
         before[i], places[i] = cases[i], cases[i].id  # the ids, until the places are known
-    while first < n:
-        size = min(<intp>GATHER_ROWS, n - first)
-        route_block(&plan.table, test[0], table, places + first, size, branches + first)
-        first += size
-    wipe_levels(table, test)
+    route_by_values(pruner.space, plan, test[0], places, n, branches)
     cdef Span* spans = <Span*>reserve(&scratch.case_spans, (n_branches + 1) * sizeof(Span)) + 1
     place_rows(branches, n, n_branches, spans, places)
     if spans[MISSING].n_rows and test.shape != CUT and add_empty_leaves(pruner, &frame, branches):
@@ -148,7 +138,7 @@ cdef int push_children(Pruner* pruner) except -1 nogil:
         span, child = spans[branch], &frame.record.children[branch]
         if span.n_rows:
             missing.weight = span.weight / known_weight if missing.n_rows else 0
-            push_frame(pruner, child, frame.start + span.start, span.n_rows, missing, frame.is_stale)
+            push_frame(pruner, child, Span(frame.start + span.start, span.n_rows, 0), missing, frame.is_stale)
     return check_interrupts(pruner.space, 4 * n)
 
 
@@ -213,7 +203,7 @@ cdef double errors_if_raised(Pruner* pruner, intp branch) except? -1 nogil:
     cdef bint keeps_own = not pruner.has_missing
     cdef double total = child.note.errors if keeps_own else 0
     cdef intp n_before = 0, n_own = <intp>child.rows if keeps_own else 0
-    push_frame(pruner, child, parent.start, parent.n_cases - n_own, Span(0, 0, 0), True)
+    push_frame(pruner, child, Span(parent.start, parent.n_cases - n_own, 0), Span(0, 0, 0), True)
     if keeps_own:  # then a record's rows are its cases, which lie in order of branch
         for sibling in parent.record.children[:branch]:
             n_before += <intp>sibling.rows
@@ -266,7 +256,7 @@ cdef int prune(Workspace* space, Record* root, policy) except -1:
         for row in range(node.rows.n):
             cases[row] = Case(node.rows.ids[row], <int32_t>node.rows.targets[row], weight_of(node, row), 1)
         node.rows.weights = node.rows.shares = node.stats  # not NULL, as its counts will not be whole
-        push_frame(&pruner, root, 0, node.rows.n, Span(0, 0, 0), False)
+        push_frame(&pruner, root, Span(0, node.rows.n, 0), Span(0, 0, 0), False)
         while scratch.frames.used:
             prune_next(&pruner)
         for i in reversed(range(list_forks(root, &scratch.forks))):

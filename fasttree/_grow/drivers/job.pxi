@@ -28,7 +28,7 @@ cdef class Job(ArrayKeeper):
         plan.ordered = <uint8_t*>self.keep(table.ordered, cnp.NPY_BOOL)
         for column in range(plan.n_columns):
             plan.most_levels = max(plan.most_levels, plan.n_levels[column])
-        plan.column_order = <int32_t*>self.keep_zeros(2 * plan.n_columns * sizeof(int32_t))
+        plan.column_order = <int32_t*>self.keep_bytes(2 * plan.n_columns * sizeof(int32_t))
         plan.priority = plan.column_order + plan.n_columns
         self.take_seed(policy.seed)
         self.read_sample(sample)
@@ -36,17 +36,14 @@ cdef class Job(ArrayKeeper):
         if plan.criterion.formula == ENTROPY and plan.has_whole_weights:
             counts = np.arange(sample.whole_total + 1.0)
             counts[1:] *= np.log2(counts[1:])
-            plan.n_log_n = <double*>self.keep_any(counts)
-
-    cdef void* keep_any(self, values, int dtype=cnp.NPY_DOUBLE) except? NULL:
-        return NULL if values is None else self.keep(values, dtype)
+            plan.n_log_n = <double*>self.keep(counts)
 
     cdef void take_seed(self, uint64_t seed) noexcept nogil:
         cdef int32_t* order = <int32_t*>self.plan.column_order
         self.seed = scramble(seed, 0)
         for place in range(self.plan.n_columns):
             other = <intp>(draw(&seed) * (place + 1)) if self.has_random_ties else place
-            order[place] = order[other]
+            order[place] = order[other] if other < place else <int32_t>place
             order[other] = <int32_t>place
         for place in range(self.plan.n_columns):
             (<int32_t*>self.plan.priority)[order[place]] = <int32_t>place
@@ -54,9 +51,9 @@ cdef class Job(ArrayKeeper):
     cdef int read_sample(self, sample) except -1:
         cdef Plan* plan = &self.plan
         self.sample.n, plan.n_outputs = sample.targets.shape
-        self.sample.targets = <double*>self.keep_any(sample.targets)
-        self.sample.weights = <double*>self.keep_any(sample.weights)
-        self.sample.shares = <double*>self.keep_any(sample.shares)
+        self.sample.targets = <double*>self.keep(sample.targets)
+        self.sample.weights = <double*>self.keep(sample.weights)
+        self.sample.shares = <double*>self.keep(sample.shares)
         self.n_rows = self.sample.n if sample.weights is None else np.count_nonzero(sample.weights)
         plan.n_classes, plan.total_weight = sum(sample.n_classes), sample.total_weight
         plan.has_weights, plan.has_whole_weights = sample.has_weights, sample.whole_total > 0
@@ -66,17 +63,13 @@ cdef class Job(ArrayKeeper):
 
     cdef int read_policy(self, policy) except -1:
         cdef Plan* plan = &self.plan
-        row = CRITERIA[policy.criterion]
-        plan.criterion = Criterion(
-            <Formula><int>list(CRITERIA).index(policy.criterion), row.degree, row.uses_medians,
-            row.needs_positive_means, row.is_concave, row.is_quadratic, row.is_below_chi_squared,
-            row.bounds_bins, row.subtracts,
-        )
+        formula = list(CRITERIA).index(policy.criterion)
+        plan.criterion = dict(vars(CRITERIA[policy.criterion]), formula=formula)
         plan.categories, plan.missing = CATEGORIES[policy.categories], MISSING_POLICIES[policy.missing]
         plan.choice, plan.random_cuts = CHOICES[policy.choice], policy.random_cuts
-        plan.monotonic = <int8_t*>self.keep_any(policy.monotonic, cnp.NPY_INT8)
-        plan.shrunk = <uint8_t*>self.keep_any(policy.shrunk, cnp.NPY_BOOL)
-        plan.copy_weights = <double*>self.keep_any(policy.copy_weights)
+        plan.monotonic = <int8_t*>self.keep(policy.monotonic, cnp.NPY_INT8)
+        plan.shrunk = <uint8_t*>self.keep(policy.shrunk, cnp.NPY_BOOL)
+        plan.copy_weights = <double*>self.keep(policy.copy_weights)
         plan.copies_differ = plan.copy_weights != NULL and len(policy.copy_weights) > 1
 
         plan.max_depth = INT32_MAX if policy.max_depth is None else min(policy.max_depth, INT32_MAX)

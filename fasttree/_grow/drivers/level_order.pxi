@@ -1,7 +1,5 @@
 # Making the tests on an ordered category follow its order, even for levels that a node never saw.
 
-from dataclasses import replace
-
 cdef enum:  # the places in a test's span
     LOW, MIDDLE, HIGH
 

@@ -1,7 +1,5 @@
 # Coding and summing one shard of a table whose rows lie on many machines.
 
-cimport cython
-
 cdef enum:
     LINEAR_NARROWINGS = 3  # then a bin is split by the bits of its values, which ends on any distribution
 
@@ -75,7 +73,7 @@ def code_shard(columns, n_levels, samples):
             table.codings[column].by_row = own
         elif table.levels[column] < MAX_BINS:
             code_levels(own, table.table.views[column], table.levels[column], 0, n_rows)
-    table.code_rows(0, n_rows)
+    table.code_rows(slice(0, n_rows))
     return np.asarray(codes), np.concatenate([
         np.zeros(n + 1, bool) if n
         else np.array(<uint8_t[:table.codings[i].n_bins]><uint8_t*>table.codings[i].is_mixed, bool)
@@ -116,9 +114,7 @@ cdef class ShardAccumulator(Worker):
         return [members[spans[i].start:spans[i].start + spans[i].n_rows] for i in range(n_owners)]
 
     @cython.boundscheck(False)  # there may be no rows
-    def take_up(
-        self, const int32_t[::1] ids, const double[::1] targets, const double[::1] weights, double centre
-    ):
+    def take_up(self, const int32_t[::1] ids, const double[::1] targets, const double[::1] weights, centre):
         """Choose the rows that the methods below work on."""
         self.arrays, self.centre = (ids, targets, weights), centre
         self.node.plan, self.node.centre = &self.job.plan, &self.centre

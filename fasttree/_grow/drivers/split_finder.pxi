@@ -13,7 +13,7 @@ cdef class SplitFinder(Worker):
         start_root(node, record, 0, depth)
         copy(node.stats, &stats[0], node.width)
         node.centre[0], node.rows.n, record.rows = centre, <intp>stats[ROWS], stats[ROWS]
-        node.squares = node.stats if squares is None else <double*>self.job.keep_any(squares)
+        node.squares = node.stats if squares is None else <double*>self.job.keep(squares)
         if plan.n_classes:
             record_counts(self.space.arena, record, node)
         else:

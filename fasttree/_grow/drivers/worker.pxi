@@ -64,10 +64,10 @@ cdef class Worker(WorkspaceOwner):
             grow_into(tree, self.job, &self.space, &self.passing)
         return tree.nodes()
 
-    def grow(self, OpenNode start, offer, intp offer_rows):
+    def grow(self, OpenNode start, offer, intp n_rows):
         """Finish a subtree depth first, or the whole tree if `start` is None.
 
-        While others wait on the stack, a node of `offer_rows` rows is first passed to any `offer`, which
+        While others wait on the stack, a node of `n_rows` rows is first passed to any `offer`, which
         returns whether another thread takes it.
         """
         cdef Workspace* space = &self.space
@@ -77,7 +77,7 @@ cdef class Worker(WorkspaceOwner):
             if start is None:
                 self.open_root(self.job.sample)
             while take_open_node(space, 0):
-                if offer is not None and space.current.rows.n >= offer_rows and has_open_nodes(space):
+                if offer is not None and space.current.rows.n >= n_rows and space.open_nodes.used:
                     with gil:
                         start = OpenNode()
                         start.node, space.current = space.current, NULL

@@ -150,7 +150,7 @@ cdef bint shrink_levels(Grouping* grouping) except -1 nogil:
     return True
 
 
-cdef inline double expected_share(const Grouping* grouping) noexcept nogil:
+cdef inline double expected_share(Grouping* grouping) noexcept nogil:
     """The part of `scan.left`'s gain to expect on new rows: 2d/c - 1, for deviations c that shrink to d."""
     scan, sums = grouping.scan, &grouping.running[<intp>(grouping.scan.missing_side == 0)]
     cdef intp step = slot_step(scan.node), slot = 1 + step

@@ -49,7 +49,7 @@ cdef int offer_subset(Grouping* grouping, double gain, double penalty) except -1
     return list_if_asked(scan)
 
 
-cdef inline double running_proxy(const Grouping* grouping, int side, double weight) noexcept nogil:
+cdef inline double running_proxy(Grouping* grouping, int side, double weight) noexcept nogil:
     node, sums = grouping.scan.node, &grouping.running[<intp>(grouping.scan.missing_side == 0)]
     cdef double terms = sums.terms[side] + sums.lost[side]
     if weight <= 0:

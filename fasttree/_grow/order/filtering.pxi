@@ -64,8 +64,7 @@ cdef int filter_lists(Workspace* space, Node* parent, Move* moves, Node* child, 
             n = filter_list(&source, moves, kept, other.lists.entries + other.lists.n_entries, True)
             end_list(other, &source, source.length - n)
         end_list(child, &source, n)
-        if source.length > GATHER_ROWS:
-            check_interrupts(space, source.length)
+        check_interrupts(space, source.length)
 
 
 cdef int split_lists(

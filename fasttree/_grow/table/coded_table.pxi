@@ -19,16 +19,15 @@ cdef class ArrayKeeper:
     def __cinit__(self):
         self.kept = []
 
-    cdef void* keep(self, values, int dtype) except NULL:
+    cdef void* keep(self, values, int dtype=cnp.NPY_DOUBLE) except? NULL:
+        if values is None:
+            return NULL
         array = cnp.PyArray_FROM_OTF(values, dtype, cnp.NPY_ARRAY_IN_ARRAY | cnp.NPY_ARRAY_FORCECAST)
         self.kept.append(array)
         return cnp.PyArray_DATA(<cnp.ndarray>array)
 
     cdef uint8_t* keep_bytes(self, size_t size) except NULL:
-        return <uint8_t*>self.keep(np.empty(size, np.uint8), cnp.NPY_UINT8)
-
-    cdef void* keep_zeros(self, size_t size) except NULL:
-        return self.keep(np.zeros(size // 8 + 1, np.int64), cnp.NPY_INT64)
+        return <uint8_t*>self.keep(np.empty(size + 1, np.uint8), cnp.NPY_UINT8)
 
 
 cdef class CodedTable(ArrayKeeper):
@@ -61,11 +60,11 @@ cdef class CodedTable(ArrayKeeper):
         self.table.n_rows, self.table.n_unranked = columns.shape
         sparse.start = <int64_t*>self.keep(columns.indptr, cnp.NPY_INT64)
         sparse.rows = <int32_t*>self.keep(columns.indices, cnp.NPY_INT32)
-        sparse.values = <double*>self.keep(columns.data, cnp.NPY_DOUBLE)
+        sparse.values = <double*>self.keep(columns.data)
         sparse.zero_key = <uint32_t*>self.keep(2 * n_negative, cnp.NPY_UINT32)
         entries = np.empty(columns.nnz, np.uint64)
         sparse.entries = <uint64_t*>self.keep(entries, cnp.NPY_UINT64)
-        sparse.column_at = <int32_t*>self.keep_zeros(columns.nnz * sizeof(int32_t))
+        sparse.column_at = <int32_t*>self.keep_bytes(columns.nnz * sizeof(int32_t))
         with nogil:
             for column in range(self.n_columns):
                 sort_sparse_column(&owner.space, sparse, column)
@@ -83,10 +82,11 @@ cdef class CodedTable(ArrayKeeper):
             free(<void*>self.codings[column].edges)
         free(self.codings)
 
-    def code_columns(self, intp first, intp end, intp most_ranks, bint bins_others):
+    def code_columns(self, intp most_ranks, bint bins_others, columns):
         """Rank those of some columns that have few enough values, and choose bins for the other numbers."""
         cdef WorkspaceOwner owner = WorkspaceOwner()
         cdef const ColumnView* views = self.table.views
+        cdef intp first = columns.start, end = columns.stop
         self.owns_codes = True
         with nogil:
             while first < end:
@@ -112,7 +112,7 @@ cdef class CodedTable(ArrayKeeper):
     def lay_out(self, intp most_bins, bint is_by_row):
         """Give a place in the histogram to each binned column, and each ranked one of so many bins."""
         cdef Table* table = &self.table
-        cdef int32_t* unranked = <int32_t*>self.keep_zeros(self.n_columns * sizeof(int32_t))
+        cdef int32_t* unranked = <int32_t*>self.keep_bytes(self.n_columns * sizeof(int32_t))
         cdef intp size = 1, n_binned = 0
         table.unranked = unranked
         for column in range(self.n_columns):
@@ -129,7 +129,7 @@ cdef class CodedTable(ArrayKeeper):
                 coding.first_sum, table.n_sums = table.n_sums, table.n_sums + room_for(coding.n_bins)
                 table.most_room = max(table.most_room, room_for(coding.n_bins))
         table.has_binned_columns = n_binned > 0
-        rows = self.keep_bytes(n_binned * table.n_rows + 1)  # in one, to get huge pages
+        rows = self.keep_bytes(n_binned * table.n_rows)  # in one, to get huge pages
         for column in range(self.n_columns):
             if self.codings[column].kind == BINNED:
                 self.codings[column].by_column = self.codings[column].by_row = Codes(rows, 1, 1)
@@ -146,11 +146,11 @@ cdef class CodedTable(ArrayKeeper):
                 elif self.codings[column].kind == BINNED:
                     self.codings[column].by_row, bins = Codes(bins, table.row_size, 1), bins + 1
 
-    def code_rows(self, intp first, intp end):
+    def code_rows(self, rows):
         """Code some rows of the binned columns and the categories. Copy all codes to the layout by rows."""
         cdef WorkspaceOwner owner = WorkspaceOwner()
         cdef const ColumnView* views = self.table.views
-        cdef intp i = 0
+        cdef intp first = rows.start, end = rows.stop, i = 0
         with nogil:
             while i < self.n_columns:
                 n = min(<intp>COLUMN_GROUP, self.n_columns - i)

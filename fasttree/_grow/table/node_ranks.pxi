@@ -43,17 +43,15 @@ cdef inline int rank_in_node(
         low, high = min(low, places[row]), max(high, places[row])
     ranks[0] = NodeRanks(high - low + 1, low, NULL)
     if ranks.n > n:
-        return close_up_ranks(space, places, n, codes, ranks)
+        return close_ranks(&space.scratch.code_marks, places, n, codes, ranks)
     for row in range(n if low else 0):
         places[row] -= low
 
 
-cdef int close_up_ranks(
-    Workspace* space, uint16_t* places, intp n, uint16_t* codes, NodeRanks* ranks
-) except -1 nogil:
+cdef int close_ranks(Buffer* room, uint16_t* places, intp n, uint16_t* codes, NodeRanks* out) except -1 nogil:
     """Mark the codes in a bitmap. A code's rank is then the number of marks up to its own, less one."""
-    cdef size_t low = ranks.first_code, n_words = (ranks.n + 63) >> 6, n_ranks = 0, word
-    cdef uint64_t* marks = <uint64_t*>zeroed(&space.scratch.code_marks, 2 * n_words * sizeof(uint64_t))
+    cdef size_t low = out.first_code, n_words = (out.n + 63) >> 6, n_ranks = 0, word
+    cdef uint64_t* marks = <uint64_t*>zeroed(room, 2 * n_words * sizeof(uint64_t))
     marks_below, in_turn, waiting = marks + n_words, marks, marks + n_words
     for row in range(n):  # two bitmaps take turns, so that fewer marks wait for the one before
         place = places[row] - low
@@ -66,7 +64,7 @@ cdef int close_up_ranks(
         place = places[row] - low
         word = marks_below[place >> 6] + count_bits(marks[place >> 6] << (~place & 63))
         codes[word], places[row] = places[row], <uint16_t>word
-    ranks.n, ranks.codes = n_ranks, codes
+    out.n, out.codes = n_ranks, codes
 
 
 cdef inline intp close_up(int32_t* columns, intp n) noexcept nogil:

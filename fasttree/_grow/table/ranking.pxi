@@ -140,16 +140,13 @@ cdef int rank_numbers(Workspace* space, const Dictionary* known, intp n_rows) ex
     cdef Entry* order = <Entry*>reserve(&space.scratch.distinct_order, (n + 1) * (sizeof(Entry) + 2))
     cdef uint16_t* ranks = <uint16_t*>(order + n)
     cdef double* value = start_ranks(known.coding, n, known.n_missing > 0)
-    numbers, size = <uint16_t*>known.coding.by_column.first, known.coding.by_column.size
+    codes, numbers = known.coding.by_column, <uint16_t*>known.coding.by_column.first
     sort_values(space, order, n, distinct)
     ranks[0] = <uint16_t>n
     for i in range(n):
         value[i], ranks[row_of(order[i]) + 1] = distinct[row_of(order[i])], <uint16_t>i
     for row in range(n_rows):
-        if size == 1:
-            (<uint8_t*>numbers)[row] = <uint8_t>ranks[numbers[row]]
-        else:
-            numbers[row] = ranks[numbers[row]]
+        store_code(codes, row, ranks[numbers[row]])
 
 
 cdef inline intp mark_bytes(const uint8_t* codes, intp n_rows, uint8_t* marks, intp n_codes) noexcept nogil:

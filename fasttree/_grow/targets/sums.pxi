@@ -68,7 +68,8 @@ cdef inline void add_row(const Node* node, double* stats, intp row, double* lost
     stats[ROWS] += 1
     add_term(stats, lost, WEIGHT, weight)
     if node.plan.n_classes:
-        for output in range(n_outputs):
+        add_term(stats, lost, CLASSES + <intp>targets[0], weight)  # apart, as the loop is seldom needed
+        for output in range(1, n_outputs):
             add_term(stats, lost, CLASSES + <intp>targets[output], weight)
     elif node.plan.criterion.needs_positive_means:
         for output in range(n_outputs):

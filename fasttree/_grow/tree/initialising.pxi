@@ -57,10 +57,7 @@ cdef int drop_absent_classes(Workspace* space, Node* node) except -1 nogil:
 
 cdef inline int retally(Workspace* space, Node* node) except -1 nogil:
     clear(node.stats, node.width)
-    if node.rows.n <= FEW_TERMS:  # most nodes, so it is worth inlining
-        tally_plainly(node, node.stats, NULL, 0, node.rows.n)
-    else:
-        tally(node, node.stats, NULL, node.rows.n, <double*>reserve(&space.scratch.rounding, 16 * node.width))
+    tally(node, node.stats, NULL, node.rows.n, <double*>reserve(&space.scratch.rounding, 16 * node.width))
 
 
 cdef inline bint initialise_classes(Workspace* space, Node* node, bint has_stats) except -1 nogil:

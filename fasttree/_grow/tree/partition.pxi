@@ -145,10 +145,9 @@ cdef inline int partition_pair(Workspace* space, int32_t* branches, intp n_right
     cdef int32_t larger = 2 * n_right > n
     cdef bint has_stats = has_exact_sums(node) and plan.choice == GAIN and plan.missing == LEARNED
     has_stats &= record.tests.shape != MULTIWAY
-    if node.histogram.bins != NULL and not (
-        suits_histogram(node, n - n_smaller, node.depth + 1) and can_subtract(node)
-    ):
-        drop_histogram(node)
+    if node.histogram.bins != NULL:
+        if not (suits_histogram(node, n - n_smaller, node.depth + 1) and can_subtract(node)):
+            drop_histogram(node)
     push_slot(space)
     cdef Node** children = push_slot(space) - 1
     cdef Node* other = new_child(node, 1 - larger, n_smaller, False)

@@ -50,27 +50,33 @@ cdef inline int32_t branch_for(const Test* test, const int32_t* table, double va
     return MISSING if isnan(value) else table[<intp>value]
 
 
-cdef inline void route_block(
-    const Table* table, Test test, const int32_t* level_branches, int32_t* ids, intp n, int32_t* branches
-) noexcept nogil:
-    """Up to `GATHER_ROWS` rows. The test is a copy, which no store to `branches` can change."""
+cdef inline int route_by_values(
+    Workspace* space, const Plan* plan, Test test, int32_t* ids, intp n_rows, int32_t* branches
+) except -1 nogil:
+    """The test is a copy, which no store to `branches` can change."""
     cdef double values[GATHER_ROWS]
-    gather(table, test.column, ids, n, values)
-    for i in range(n):
-        branches[i] = branch_for(&test, level_branches, values[i])
+    cdef int32_t* level_branches = spread_levels(space, plan, &test)
+    for block in range((n_rows + GATHER_ROWS - 1) // GATHER_ROWS):
+        first, n = block * GATHER_ROWS, min(<intp>GATHER_ROWS, n_rows - block * GATHER_ROWS)
+        gather(&plan.table, test.column, ids + first, n, values)
+        for i in range(n):
+            branches[first + i] = branch_for(&test, level_branches, values[i])
+    wipe_levels(level_branches, &test)
 
 
-cdef inline void route_by_codes(
-    const Node* node, const Test* test, const uint16_t* codes, intp first, intp n, int32_t* branches
-) noexcept nogil:
+cdef inline void route_by_codes(const Node* node, const Test* test, int32_t* branches) noexcept nogil:
     """Only the rows in the threshold's bin need their values, and only if it is mixed."""
     cdef const Coding* coding = &node.plan.table.codings[test.column]
     cdef int32_t cut = <int32_t>node.split.bin, missing_code = <int32_t>coding.n_bins - 1
-    for i in range(n):
-        branches[i] = (codes[i] > cut) - 2 * (codes[i] == missing_code)
-    for i in range(n if coding.kind == BINNED and coding.is_mixed[cut] else 0):
-        if codes[i] == cut:
-            branches[i] = value_of(node, test.column, first + i) > test.threshold
+    cdef uint16_t codes[GATHER_ROWS]
+    for block in range((node.rows.n + GATHER_ROWS - 1) // GATHER_ROWS):
+        first, n = block * GATHER_ROWS, min(<intp>GATHER_ROWS, node.rows.n - block * GATHER_ROWS)
+        gather_codes(&node.plan.table, test.column, node.rows.ids + first, n, codes)
+        for i in range(n):
+            branches[first + i] = (codes[i] > cut) - 2 * (codes[i] == missing_code)
+        for i in range(n if coding.kind == BINNED and coding.is_mixed[cut] else 0):
+            if codes[i] == cut:
+                branches[first + i] = value_of(node, test.column, first + i) > test.threshold
 
 
 cdef int route_by_list(Workspace* space, Node* node, const Test* test, int32_t* branches) except -1 nogil:
@@ -90,19 +96,9 @@ cdef int route_by_list(Workspace* space, Node* node, const Test* test, int32_t* 
 
 cdef inline int route(Workspace* space, Node* node, const Test* test, int32_t* branches) except -1 nogil:
     """Fill in each row's branch, or MISSING."""
-    cdef const Table* table = &node.plan.table
-    cdef bint has_list = node.lists.segments != NULL and not is_ranked(table, test.column)
-    if test.shape == CUT and (has_list or table.views == NULL):
+    cdef bint has_list = node.lists.segments != NULL and not is_ranked(&node.plan.table, test.column)
+    if test.shape == CUT and (has_list or node.plan.table.views == NULL):
         return route_by_list(space, node, test, branches)
-    cdef int32_t* level_branches = spread_levels(space, node.plan, test)
-    cdef uint16_t codes[GATHER_ROWS]
-    for block in range((node.rows.n + GATHER_ROWS - 1) // GATHER_ROWS):
-        first, n = block * GATHER_ROWS, min(<intp>GATHER_ROWS, node.rows.n - block * GATHER_ROWS)
-        if test.shape != CUT or node.split.bin < 0:
-            route_block(table, test[0], level_branches, node.rows.ids + first, n, branches + first)
-        elif space.gathered_for == node.record:
-            route_by_codes(node, test, space.gathered + first, first, n, branches + first)
-        else:
-            gather_codes(table, test.column, node.rows.ids + first, n, codes)
-            route_by_codes(node, test, codes, first, n, branches + first)
-    wipe_levels(level_branches, test)
+    if test.shape != CUT or node.split.bin < 0:
+        return route_by_values(space, node.plan, test[0], node.rows.ids, node.rows.n, branches)
+    route_by_codes(node, test, branches)

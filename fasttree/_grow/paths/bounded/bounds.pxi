@@ -145,11 +145,6 @@ cdef int plan_refinements(Scan* scan, const double* upper_bounds, double lower_b
         wanted.n, wanted.n_values = wanted.n + has_open_bins, wanted.n_values + own.n_rows
 
 
-cdef inline Codes codes_to_refine(const Node* node, intp column) noexcept nogil:
-    cdef const Coding* coding = &node.plan.table.codings[column]
-    return coding.by_row if is_refined_by_row(node) else coding.by_column
-
-
 cdef inline int32_t* collect(const Node* node, Refinement* own, intp first, int32_t* end) noexcept nogil:
     """Write at `end` those of a block of rows that lie in wanted bins, and return the new end."""
     codes, ids = codes_to_refine(node, own.column), node.rows.ids

@@ -12,15 +12,13 @@ ctypedef fused Code:
     uint16_t
 
 
-cdef void count_block(
-    const Node* node, const Code* first, intp n_codes, intp first_row, uint8_t* counts
-) noexcept nogil:
-    """Of the columns that follow `first` in the table's rows. `counts` is (classes, codes, lanes)."""
+cdef void count_block(const Node* node, Code* first, intp n_codes, intp start, uint8_t* out) noexcept nogil:
+    """Of the columns that follow `first` in the table's rows. `out` is (classes, codes, lanes)."""
     cdef Rows rows = node.rows
     cdef intp step = node.plan.table.row_size // sizeof(Code), lane
     cdef uint8_t codes[LANES]
-    for row in range(first_row, min(first_row + BYTE_ROWS, rows.n)):
-        of_code = counts + <intp>rows.targets[row] * n_codes * LANES
+    for row in range(start, min(start + BYTE_ROWS, rows.n)):
+        of_code = out + <intp>rows.targets[row] * n_codes * LANES
         for lane in range(LANES):  # a plain copy would go in two halves, and stall the next load
             codes[lane] = <uint8_t>(first[rows.ids[row] * step + lane] + 1)
         for _ in range(n_codes):
@@ -38,9 +36,9 @@ cdef inline const uint32_t* count_levels(const Scan* scan, Codes first, intp n_c
     while first_row < node.rows.n:
         memset(counts, 0, n)
         if first.size == 1:
-            count_block(node, first.first, n_codes, first_row, counts)
+            count_block(node, <uint8_t*>first.first, n_codes, first_row, counts)
         else:
-            count_block(node, <const uint16_t*>first.first, n_codes, first_row, counts)
+            count_block(node, <uint16_t*>first.first, n_codes, first_row, counts)
         for i in range(n):
             totals[i] = counts[i] + (totals[i] if first_row else 0)
         first_row += BYTE_ROWS

@@ -36,12 +36,6 @@ cdef inline void start_tile(const Node* node, Tile* tile, intp step) noexcept no
         spell_out_row(node, tile.first_row + row, &tile.terms[4 * row])
 
 
-cdef inline void add_to_class(double* stats, double label, double weight) noexcept nogil:
-    """What `add_row` does for one output of classes."""
-    stats[ROWS], stats[WEIGHT] = stats[ROWS] + 1, stats[WEIGHT] + weight
-    stats[CLASSES + <intp>label] += weight
-
-
 cdef inline void sum_tile(
     const Node* node, const Tile* tile, const Coding** codings, intp n_columns, intp size, bint is_copied
 ) noexcept nogil:
@@ -51,7 +45,6 @@ cdef inline void sum_tile(
     cdef double terms[4]
     cdef const int32_t* ids = node.rows.ids + tile.first_row
     cdef intp n = tile.n_rows, width = node.width, step = codings[0].by_row.step
-    cdef bint has_one_label = node.plan.n_classes and node.plan.n_outputs == 1
     for i in range(n_columns):
         codes[i], bins[i] = codings[i].by_row.first, node.histogram.bins + codings[i].first_bin * width
         if is_copied:
@@ -72,13 +65,8 @@ cdef inline void sum_tile(
     else:
         for row in range(tile.first_row, tile.first_row + tile.n_rows):
             offset = (row - tile.first_row if is_copied else node.rows.ids[row]) * step
-            target, weight = node.rows.targets[row], weight_of(node, row)
             for i in range(n_columns):
-                stats = bins[i] + width * code_at(codes[i] + offset, size)
-                if has_one_label:
-                    add_to_class(stats, target, weight)
-                else:
-                    add_row(node, stats, row, NULL)
+                add_row(node, bins[i] + width * code_at(codes[i] + offset, size), row, NULL)
 
 
 cdef void copy_counts(const Node* node, const Coding* coding, const uint32_t* counters) noexcept nogil:

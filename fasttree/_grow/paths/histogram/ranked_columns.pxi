@@ -50,10 +50,6 @@ cdef double* sum_by_place(Scan* scan, const uint16_t* places, intp n_places) exc
         for row in range(rows.n):
             copy(own, terms + 4 * row, 4)
             add(bins + (row & turns) * size + 4 * places[row], own, 4)
-    elif node.plan.n_classes and node.plan.n_outputs == 1:
-        for row in range(rows.n):
-            stats = bins + (row & turns) * size + width * places[row]
-            add_to_class(stats, rows.targets[row], rows.weights[row] if rows.weights != NULL else 1.0)
     else:
         for row in range(rows.n):
             add_row(node, bins + (row & turns) * size + width * places[row], row, NULL)

@@ -55,12 +55,8 @@ cdef void sum_packed_batch(const Node* node, const Packing* packing, Batch* batc
         add_packed_rows(node.rows, packing[0], batch[0], BATCH, 1)
     elif batch.n == BATCH:
         add_packed_rows(node.rows, packing[0], batch[0], BATCH, 2)
-    elif batch.n == 3:
-        add_packed_rows(node.rows, packing[0], batch[0], 3, size)
-    elif batch.n == 2:
-        add_packed_rows(node.rows, packing[0], batch[0], 2, size)
     else:
-        add_packed_rows(node.rows, packing[0], batch[0], 1, size)
+        add_packed_rows(node.rows, packing[0], batch[0], batch.n, size)
     for i in range(batch.n):
         for word in range(packing.n_words):
             accumulate(batch.sums[i] + word * batch.rooms[i], batch.rooms[i])
@@ -98,17 +94,15 @@ cdef inline bint is_packed(Scan* scan) except -1 nogil:
     if scan.packs >= 0:
         return scan.packs
     scan.packs = scan.detail == SEARCH and can_pack(node)
-    if node.packed_sums != NULL and not (
-        scan.packs and is_worth_inheriting(node) and is_fine_enough(node, &node.packing)
-    ):
-        drop_packed_sums(node)
-    if node.packed_sums != NULL:
+    if scan.packs and node.packed_sums != NULL and is_worth_inheriting(node):
         scan.packing = node.packing
-    elif scan.packs:
+        return True
+    drop_packed_sums(node)
+    if scan.packs:
         start_packing(node, &scan.packing, &scan.scratch.totals)
         scan.packs = is_fine_enough(node, &scan.packing)
-        if scan.packs and not scan.packing.is_exact:  # for its total
-            packing_of(scan)
+    if scan.packs and not scan.packing.is_exact:  # for its total
+        packing_of(scan)
     return scan.packs
 
 

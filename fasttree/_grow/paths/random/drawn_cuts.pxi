@@ -56,11 +56,9 @@ cdef inline void count_side(
     stats[ROWS] = stats[WEIGHT] = n
 
 
-cdef inline double* queue_side(
-    const Node* node, Draws* draws, const Key* keys, Key last, bint is_above
-) noexcept nogil:
+cdef inline double* queue_side(Scan* scan, Draws* draws, Key* keys, Key last, bint is_above) noexcept nogil:
     """Return where the statistics of the rows up to a key, or of the others, will be."""
-    stats, patterns = draws.sides + draws.n_bits * node.width, draws.patterns
+    node, stats, patterns = scan.node, draws.sides + draws.n_bits * scan.width, draws.patterns
     cdef uint16_t bit = 1 << draws.n_bits, flip = -is_above
     if draws.counts:
         count_side(node, patterns, keys, last, flip, stats)
@@ -98,11 +96,10 @@ cdef inline int add_draw(
     Scan* scan, Draws* draws, RandomCut cut, Key last_left, Key highest, bint has_missing
 ) except -1 nogil:
     """Score those that wait once more patterns would cost more than they save."""
-    cdef const Node* node = scan.node
-    cut.left = queue_side(node, draws, <const Key*>cut.keys, last_left, False)
+    cut.left = queue_side(scan, draws, <Key*>cut.keys, last_left, False)
     if has_missing:
-        cut.missing = queue_side(node, draws, <const Key*>cut.keys, highest, True)
+        cut.missing = queue_side(scan, draws, <Key*>cut.keys, highest, True)
     draws.cuts[draws.n], draws.n = cut, draws.n + 1
-    cdef intp cost = max(node.width // (4 * node.plan.n_outputs), 1)  # of a pattern, in rows
-    if draws.n_bits >= MOST_PATTERN_BITS - 1 or 8 * cost << draws.n_bits > node.rows.n:
+    cdef intp cost = max(scan.width // (4 * scan.plan.n_outputs), 1)  # of a pattern, in rows
+    if draws.n_bits >= MOST_PATTERN_BITS - 1 or 8 * cost << draws.n_bits > scan.node.rows.n:
         score_draws(scan, draws)

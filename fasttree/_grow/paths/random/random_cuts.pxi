@@ -10,10 +10,8 @@ cdef struct Beside:  # the ordinals of the values next to a threshold; floats wo
 
 cdef inline Beside close_in(Beside beside, double value, double threshold) noexcept nogil:
     cdef int64_t key = signed_ordinal(raw_bits(value))
-    return Beside(
-        max(beside.below, key if value <= threshold else INT64_MIN),
-        min(beside.above, key if value > threshold else INT64_MAX),
-    )
+    below, above = key if value <= threshold else INT64_MIN, key if value > threshold else INT64_MAX
+    return Beside(max(beside.below, below), min(beside.above, above))
 
 
 cdef inline double value_at(int64_t key) noexcept nogil:
@@ -69,7 +67,6 @@ cdef inline void find_neighbours(Scan* scan, void* keys, bint has_keys) noexcept
         return
     if not has_keys:
         gather_codes(&node.plan.table, best.column, node.rows.ids, node.rows.n, codes)
-    scan.space.gathered_for, scan.space.gathered = node.record, codes
     for row in range(node.rows.n):  # a distance on the wrong side wraps round, and is the greater
         to_below = min(to_below, <uint16_t>(cut - codes[row]))
         to_above = min(to_above, <uint16_t>(codes[row] - cut - 1))
@@ -85,7 +82,7 @@ cdef int search_random_cuts(Scan* scan) except -1 nogil:
     cdef char* keys = <char*>reserve(&scan.scratch.keys, size + n * step)
     cdef bint varies
     cdef Draws draws
-    scan.space.gathered_for, scan.space.paths = NULL, scan.space.paths | RANDOM
+    scan.space.paths |= RANDOM
     start_draws(scan, &draws)
     for i in range(n):
         column, varies = node.columns[i], True

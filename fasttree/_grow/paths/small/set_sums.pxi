@@ -11,9 +11,7 @@ cdef int start_set_sums(Subtree* tree) except -1 nogil:
         tree.values, tree.n_rows = words_of(&tree.scan), node.rows.n
 
 
-cdef inline Word add_members(
-    RowSet rows, const Word* values, const RowSet* sets, Word* words, intp n
-) noexcept nogil:
+cdef inline Word add_members(RowSet rows, const Word* values, RowSet* sets, Word* out, intp n) noexcept nogil:
     """Sum up to 16 sets of those rows, in vectors. Return the total of them all."""
     cdef Word sums[16]
     cdef Word total = 0
@@ -25,7 +23,7 @@ cdef inline Word add_members(
         for i in range(n):
             sums[i] += value & -<Word>(sets[i] & bit == bit)
     for i in range(n):
-        words[i] = sums[i]
+        out[i] = sums[i]
     return total
 
 
@@ -41,7 +39,7 @@ cdef inline void count_classes(const RowSet* classes, const RowSet* sets, intp n
         words[i] = word
 
 
-cdef inline void sum_sets(Subtree* tree, const RowSet* sets, intp n, Word* words) noexcept nogil:
+cdef inline void sum_sets(Subtree* tree, RowSet* sets, intp n, Word* words) noexcept nogil:
     """`words` is (words, n). Exact sums are counts of bits, since each copy of a row has one."""
     cdef const Packing* packing = &tree.scan.packing
     cdef RowSet second = tree.of_class[1]

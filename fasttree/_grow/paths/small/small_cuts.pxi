@@ -1,9 +1,5 @@
 # The best of a small node's listed cuts. Exact sums settle it, and so does a clear lead. Rivals are scored.
 
-cdef inline int trend_at(const Subtree* tree, intp i) noexcept nogil:
-    return trend_of(tree.scan.plan, column_of_tag(tree, tree.tags[i]))
-
-
 cdef inline SmallCut first_to_bar(Subtree* tree, CutList cuts, double* gains, double bar) noexcept nogil:
     cdef const int64_t* tags = tree.tags + cuts.first
     cdef int64_t best = INT64_MAX
@@ -15,13 +11,11 @@ cdef inline SmallCut first_to_bar(Subtree* tree, CutList cuts, double* gains, do
     return SmallCut(gains[place], 0, left, column, <uint32_t>tags[place])
 
 
-cdef inline bint has_rival(
-    const Subtree* tree, const RowSet* lefts, const double* gains, intp n, double bar, RowSet left
-) noexcept nogil:
+cdef bint has_rival(Subtree* tree, CutList cuts, double* gains, double bar, RowSet left) noexcept nogil:
     """Whether a cut that parts the rows in another way reaches the bar."""
-    cdef RowSet right = tree.rows ^ left
+    lefts, right = tree.lefts + cuts.first, tree.rows ^ left
     cdef uint64_t found = 0
-    for i in range(n & -4):
+    for i in range((cuts.end - cuts.first + 3) & -4):
         found |= -<uint64_t>(gains[i] >= bar) & -<uint64_t>(lefts[i] != left) & (lefts[i] ^ right)
     return found != 0
 
@@ -51,12 +45,10 @@ cdef inline bint is_mirrored(const Subtree* tree, intp i) except -1 nogil:
     return not tree.scan.plan.random_cuts and not tree.lefts[i] & ~cut_sets_of(tree, column).missing
 
 
-cdef int score_rivals(
-    Subtree* tree, CutList cuts, double* gains, double peak, double error, SmallCut* best
-) except -1 nogil:
+cdef int score_best(Subtree* tree, CutList cuts, double* gains, double error, SmallCut* cut) except -1 nogil:
     """Score the cuts from the highest estimates down, until no other can win."""
     cdef intp n = (cuts.end - cuts.first + 3) & -4
-    lefts, scores, top = tree.lefts + cuts.first, gains + n, -1.0
+    lefts, scores, peak, top = tree.lefts + cuts.first, gains + n, peak_of(gains, n), -1.0
     cdef RowSet top_left = 0
     cdef Scan scan
     need_rows(tree)
@@ -69,7 +61,7 @@ cdef int score_rivals(
         for i in range(n):
             if gains[i] < bar:
                 continue
-            trend, gains[i] = trend_at(tree, cuts.first + i), -1
+            trend, gains[i] = trend_of(scan.plan, column_of_tag(tree, tree.tags[cuts.first + i])), -1
             if not trend and (lefts[i] == top_left or lefts[i] == tree.rows ^ top_left):
                 scores[i] = top
             elif not (trend and is_mirrored(tree, cuts.first + i)):
@@ -77,7 +69,7 @@ cdef int score_rivals(
             if scores[i] > top:
                 top, top_left = scores[i], lefts[i]
         peak = peak_of(gains, n)
-    best[0] = first_to_bar(tree, cuts, scores, top - scan.tolerance) if top >= 0 else SmallCut(-1, 0, 0, 0, 0)
+    cut[0] = first_to_bar(tree, cuts, scores, top - scan.tolerance) if top >= 0 else SmallCut(-1, 0, 0, 0, 0)
 
 
 cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) except -1 nogil:
@@ -93,7 +85,7 @@ cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) exce
     if node.plan.monotonic != NULL:
         for i in range(1, n + 1):
             if i == n or (tree.tags[cuts.first + i] ^ tree.tags[cuts.first + first]) >> 32:  # a column ends
-                trend = trend_at(tree, cuts.first + first)
+                trend = trend_of(node.plan, column_of_tag(tree, tree.tags[cuts.first + first]))
                 apply_trend(&gauge, trend, sums + first, i - first, gains + first)
                 first = i
         peak = peak_of(gains, room)
@@ -104,6 +96,6 @@ cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) exce
     best.error = 3 * error
     if trend_of(node.plan, best.column) or not allows_all_estimated(scan) or error and (
         fabs(best.gain - least_gain(scan)) <= best.error
-        or has_rival(tree, lefts, gains, room, max(bar - scan.tolerance, 0.0), best.left)
+        or has_rival(tree, cuts, gains, max(bar - scan.tolerance, 0.0), best.left)
     ):
-        score_rivals(tree, cuts, gains, peak, error, best)
+        score_best(tree, cuts, gains, error, best)

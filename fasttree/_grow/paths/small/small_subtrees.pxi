@@ -62,24 +62,20 @@ cdef inline intp search_in_full(Scan* scan, int32_t* columns, intp n) except -1 
     return scan.node.n_columns
 
 
-cdef bint compare_in_full(
-    Subtree* tree, const SmallCut* cut, int32_t* columns, intp* n, RowSet* right
-) except -1 nogil:
-    """Weigh the best cut, if any, against some columns. False means that there is no split at all."""
+cdef bint compare_in_full(Subtree* tree, SmallCut* cut, Choices* others, RowSet* right) except -1 nogil:
+    """Weigh the best cut, if any, against the other columns. False means that there is no split at all."""
     cdef int32_t column = <int32_t>cut.column
+    cdef double least = cut.gain - cut.error, most = cut.gain + cut.error + tree.scan.tolerance / 2
     cdef Scan scan
     need_rows(tree)
     start_scan(tree.scan.space, tree.scan.node, SEARCH, &scan)
     if cut.gain >= 0:
-        scan.lower_bound = cut.gain - cut.error - 2 * scan.wide_error
-    if n[0]:
-        n[0] = search_in_full(&scan, columns, n[0])
-    if cut.gain >= 0 and (
-        scan.best.column < 0 or could_win(&scan, column, cut.gain + cut.error + scan.tolerance / 2)
-    ):
-        if is_whole_split(tree, column) and (
-            scan.best.column < 0 or cut.gain - cut.error > scan.best.gain + 2 * scan.best.tolerance
-        ):
+        scan.lower_bound = least - 2 * scan.wide_error
+    if others.n_columns:
+        others.n_columns = search_in_full(&scan, others.columns, others.n_columns)
+    if cut.gain >= 0 and (scan.best.column < 0 or could_win(&scan, column, most)):
+        to_beat = scan.best.gain + 2 * scan.best.tolerance if scan.best.column >= 0 else REFUSED
+        if least > to_beat and is_whole_split(tree, column):
             take_cut(tree, cut, right)
             return True
         search_in_full(&scan, &column, 1)
@@ -109,11 +105,11 @@ cdef inline bint try_choices(Subtree* tree, Choices* choices, RowSet* right) exc
         find_small_cut(tree, cuts[0], &cut)
 
     cdef bint is_found = cut.gain >= 0
+    choices.columns, choices.n_columns = others, n_others
     if n_others or is_found and not is_whole_split(tree, cut.column):
-        is_found = compare_in_full(tree, &cut, others, &n_others, right)
+        is_found = compare_in_full(tree, &cut, choices, right)
     elif is_found:
         take_cut(tree, &cut, right)
-    choices.columns, choices.n_columns = others, n_others
     if plan.random_cuts:
         cuts.end = 0
     return is_found

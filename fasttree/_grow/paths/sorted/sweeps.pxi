@@ -38,33 +38,26 @@ cdef inline intp sweep_scalar(Sweep* sweep, Steps steps) noexcept nogil:
     return steps.n
 
 
-cdef inline intp sweep_vector(Sweep* sweep, Steps steps) noexcept nogil:
-    """The squared error of several outputs, or Gini along bins."""
-    scan, node, last = sweep.scan, sweep.scan.node, last_estimable(sweep.scan)
-    cdef intp stride = slot_step(node), first = 1 + stride, n = (node.width - CLASSES) // stride
-    leads, means = scan.spare, scan.spare + n
-    cdef double total = scan.total[WEIGHT], rows = scan.start[ROWS], left = scan.start[WEIGHT]
-    for j in range(n):
-        means[j] = scan.total[first + j * stride] / total
-        leads[j] = scan.start[first + j * stride] - left * means[j]
-    for place in range(steps.n - 1):
-        weight, squares = step_weight(node, steps, place), 0.0
-        if steps.bins == NULL:
-            targets = node.rows.targets + row_of(steps.entries[place]) * n
-            for j in range(n):
-                leads[j] = lead = leads[j] + weight * (targets[j] - node.centre[j] - means[j])
-                squares += lead * lead
-        elif weight:
-            sums = step_stats(node, steps, place) + first
-            for j in range(n):
-                leads[j] = lead = leads[j] + (sums[j * stride] - weight * means[j])
-                squares += lead * lead
-        rows, left = rows + step_rows(node, steps, place), left + weight
+cdef inline intp sweep_outputs(Sweep* sweep, const Entry* entries, intp n) noexcept nogil:
+    """Their squared error, along a list."""
+    scan, node, n_outputs = sweep.scan, sweep.scan.node, sweep.scan.plan.n_outputs
+    leads, means = scan.spare, scan.spare + n_outputs
+    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], last = last_estimable(scan)
+    for j in range(n_outputs):
+        means[j] = scan.total[SUM + 2 * j] / total
+        leads[j] = scan.start[SUM + 2 * j] - left * means[j]
+    for place in range(n - 1):
+        row, weight, squares = row_of(entries[place]), weight_of(node, row_of(entries[place])), 0.0
+        for j in range(n_outputs):
+            leads[j] += weight * (node.rows.targets[row * n_outputs + j] - node.centre[j] - means[j])
+            squares += leads[j] * leads[j]
+        left += weight
         if left > last:
             return place
-        if squares * total >= sweep.bar * left * (total - left) and has_cut_after(node, steps, place):
-            propose(sweep, place, rows, left, squares / left + squares / (total - left))
-    return steps.n
+        if squares * total >= sweep.bar * left * (total - left) and can_cut(entries, place):
+            estimate = squares / left + squares / (total - left)
+            propose(sweep, place, scan.start[ROWS] + place + 1, left, estimate)
+    return n
 
 
 cdef inline intp sweep_two_classes(Sweep* sweep, const Entry* entries, intp n) noexcept nogil:
@@ -141,17 +134,18 @@ cdef inline intp sweep_profile(Sweep* sweep, const double* costs) noexcept nogil
 cdef inline intp shortlist_cuts(Sweep* sweep, Steps steps, const double* profile) noexcept nogil:
     """Take the sweep that suits the criterion, if there is one."""
     node, criterion = sweep.scan.node, &sweep.scan.plan.criterion
+    cdef bint is_listed = steps.bins == NULL
     if node.plan.random_cuts or not is_estimable(sweep.scan):
         return 0
     if criterion.uses_medians:
         return sweep_profile(sweep, profile)
-    if steps.bins == NULL and criterion.formula in (GINI, ENTROPY) and not is_scalar(node):
+    if is_listed and criterion.formula in (GINI, ENTROPY) and not is_scalar(node):
         return sweep_classes(sweep, True) if criterion.formula == GINI else sweep_classes(sweep, False)
-    if steps.bins == NULL and criterion.formula == ENTROPY and node.rows.weights == NULL:
+    if is_listed and criterion.formula == ENTROPY and node.rows.weights == NULL:
         return sweep_two_classes(sweep, steps.entries, steps.n)
     if is_scalar(node) and criterion.is_below_chi_squared:
         return sweep_scalar(sweep, steps)
-    return sweep_vector(sweep, steps) if criterion.is_quadratic else 0
+    return sweep_outputs(sweep, steps.entries, steps.n) if is_listed and criterion.is_quadratic else 0
 
 
 cdef int sweep_steps(Scan* scan, Steps steps, const double* profile) except -1 nogil:
