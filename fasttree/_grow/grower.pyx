@@ -2,8 +2,7 @@
 """The grower: one engine for ID3, C4.5 and CART.
 
 It is one extension, so that the compiler can inline across its files. `.importlinter` says which folder may
-use which. Loop counters and other variables that are first set in a loop take the type of their value, and a
-function that ends without `return` returns 0.
+use which. An undeclared variable takes the type of its value, and a function without `return` returns 0.
 
 node         an open node: the rows that reach it, with their sorted lists or their histogram
 record       a node of the tree that results
@@ -20,6 +19,8 @@ peak         the highest estimate of a gain, among a column's cuts or a block's
 bar          the estimate that a cut must reach, to be worth a score
 tag          a listed cut's column and place, as one number that orders tied cuts
 tolerance    how close two gains must be to tie; an *error* is the most that rounding can do to one
+step         a row of a sorted list, or a bin: what a sweep moves along by
+gauge        what turns a node's packed sums into estimates
 entry        a row's place in a column's sorted order
 """
 

@@ -173,6 +173,8 @@ for depth in (2, 5):
     try:
         model.fit(X[:, 1:], X[:, 0])
     except KeyboardInterrupt:
+        for thread in threading.enumerate()[1:]:  # one that Python was just starting or joining
+            thread.join(0.5)
         print(model.get_n_leaves(), threading.active_count())
 """
 
