@@ -97,22 +97,23 @@ cdef inline double packing_error(const Node* node, const Packing* packing, doubl
     return error
 
 
-cdef inline double rounded_weight(const double* weights, intp row, double per_unit) noexcept nogil:
-    """In units, and never 0. Without weights `per_unit` is 1: gcc would not shift a constant in vectors."""
-    return max(as_float(as_word(weights[row] * per_unit)), 1.0) if weights != NULL else per_unit
+cdef inline Word units_of(const double* weights, intp row, double per_unit) noexcept nogil:
+    """Never 0. Without weights `per_unit` is 1: gcc would not shift a constant in vectors."""
+    cdef double units = weights[row] * per_unit if weights != NULL else per_unit
+    return as_word(units if units > 1 else 1)
 
 
 cdef inline void pack_sums(Rows rows, Packing packing, intp n_outputs, Word* values) noexcept nogil:
     cdef double per_unit = 1 / packing.unit, scale = packing.unit / packing.quantum
     centre = packing.centre[0]
     for row in range(rows.n):
-        weight = rounded_weight(rows.weights, row, per_unit)
-        field = as_word((rows.targets[row * n_outputs] - centre) * scale * weight)
-        values[row] = (field << packing.shift) + as_word(weight)
+        units = units_of(rows.weights, row, per_unit)
+        field = as_word((rows.targets[row * n_outputs] - centre) * scale * as_float(units))
+        values[row] = (field << packing.shift) + units
     for output in range(1, n_outputs):
         centre, words = packing.centre[output], values + (output + 1) // 2 * rows.n
         for row in range(rows.n):
-            weight = rounded_weight(rows.weights, row, per_unit)
+            weight = as_float(units_of(rows.weights, row, per_unit))
             field = as_word((rows.targets[row * n_outputs + output] - centre) * scale * weight)
             words[row] = field if output & 1 else words[row] + (field << 32)
 
@@ -130,7 +131,7 @@ cdef void pack_classes(const Node* node, Packing* packing, Word* values) noexcep
     for output in range(n_outputs):
         for row in range(rows.n):
             bit = as_word(rows.targets[row * n_outputs + output]) << to_bits
-            own[row] = as_word(rounded_weight(rows.weights, row, per_unit)) << (bit & 63)
+            own[row] = units_of(rows.weights, row, per_unit) << (bit & 63)
             words[row] = bit >> 6
         for row in range(rows.n if n_outputs > 1 else 0):
             values[words[row] * rows.n + row] += own[row]

@@ -55,8 +55,12 @@ cdef void sum_packed_batch(const Node* node, const Packing* packing, Batch* batc
         add_packed_rows(node.rows, packing[0], batch[0], BATCH, 1)
     elif batch.n == BATCH:
         add_packed_rows(node.rows, packing[0], batch[0], BATCH, 2)
+    elif batch.n == 3:
+        add_packed_rows(node.rows, packing[0], batch[0], 3, size)
+    elif batch.n == 2:
+        add_packed_rows(node.rows, packing[0], batch[0], 2, size)
     else:
-        add_packed_rows(node.rows, packing[0], batch[0], batch.n, size)
+        add_packed_rows(node.rows, packing[0], batch[0], 1, size)
     for i in range(batch.n):
         for word in range(packing.n_words):
             accumulate(batch.sums[i] + word * batch.rooms[i], batch.rooms[i])
