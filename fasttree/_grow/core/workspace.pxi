@@ -33,6 +33,8 @@ cdef struct Workspace:
     RecordArena* arena  # its worker's
     Buffer open_nodes  # a stack
     Node* current
+    const Record* gathered_for  # the node whose split's codes a search has left in `gathered`, if any
+    const uint16_t* gathered
     intp work
     double finished_rows
     int paths  # those taken so far

@@ -64,14 +64,16 @@ cdef inline int route_by_values(
     wipe_levels(level_branches, &test)
 
 
-cdef inline void route_by_codes(const Node* node, const Test* test, int32_t* branches) noexcept nogil:
+cdef void route_by_codes(Workspace* space, Node* node, const Test* test, int32_t* branches) noexcept nogil:
     """Only the rows in the threshold's bin need their values, and only if it is mixed."""
     cdef const Coding* coding = &node.plan.table.codings[test.column]
     cdef int32_t cut = <int32_t>node.split.bin, missing_code = <int32_t>coding.n_bins - 1
-    cdef uint16_t codes[GATHER_ROWS]
+    cdef uint16_t own[GATHER_ROWS]
     for block in range((node.rows.n + GATHER_ROWS - 1) // GATHER_ROWS):
         first, n = block * GATHER_ROWS, min(<intp>GATHER_ROWS, node.rows.n - block * GATHER_ROWS)
-        gather_codes(&node.plan.table, test.column, node.rows.ids + first, n, codes)
+        codes = <uint16_t*>space.gathered + first if space.gathered_for == node.record else &own[0]
+        if codes == own:
+            gather_codes(&node.plan.table, test.column, node.rows.ids + first, n, own)
         for i in range(n):
             branches[first + i] = (codes[i] > cut) - 2 * (codes[i] == missing_code)
         for i in range(n if coding.kind == BINNED and coding.is_mixed[cut] else 0):
@@ -101,4 +103,4 @@ cdef inline int route(Workspace* space, Node* node, const Test* test, int32_t* b
         return route_by_list(space, node, test, branches)
     if test.shape != CUT or node.split.bin < 0:
         return route_by_values(space, node.plan, test[0], node.rows.ids, node.rows.n, branches)
-    route_by_codes(node, test, branches)
+    route_by_codes(space, node, test, branches)

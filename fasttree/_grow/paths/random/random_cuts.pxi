@@ -67,6 +67,7 @@ cdef inline void find_neighbours(Scan* scan, void* keys, bint has_keys) noexcept
         return
     if not has_keys:
         gather_codes(&node.plan.table, best.column, node.rows.ids, node.rows.n, codes)
+    scan.space.gathered_for, scan.space.gathered = node.record, codes
     for row in range(node.rows.n):  # a distance on the wrong side wraps round, and is the greater
         to_below = min(to_below, <uint16_t>(cut - codes[row]))
         to_above = min(to_above, <uint16_t>(codes[row] - cut - 1))
@@ -82,7 +83,7 @@ cdef int search_random_cuts(Scan* scan) except -1 nogil:
     cdef char* keys = <char*>reserve(&scan.scratch.keys, size + n * step)
     cdef bint varies
     cdef Draws draws
-    scan.space.paths |= RANDOM
+    scan.space.gathered_for, scan.space.paths = NULL, scan.space.paths | RANDOM
     start_draws(scan, &draws)
     for i in range(n):
         column, varies = node.columns[i], True

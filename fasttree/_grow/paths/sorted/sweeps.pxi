@@ -38,28 +38,6 @@ cdef inline intp sweep_scalar(Sweep* sweep, Steps steps) noexcept nogil:
     return steps.n
 
 
-cdef inline intp sweep_outputs(Sweep* sweep, const Entry* entries, intp n) noexcept nogil:
-    """Their squared error, along a list."""
-    scan, node, n_outputs = sweep.scan, sweep.scan.node, sweep.scan.plan.n_outputs
-    leads, means = scan.spare, scan.spare + n_outputs
-    cdef double total = scan.total[WEIGHT], left = scan.start[WEIGHT], last = last_estimable(scan)
-    for j in range(n_outputs):
-        means[j] = scan.total[SUM + 2 * j] / total
-        leads[j] = scan.start[SUM + 2 * j] - left * means[j]
-    for place in range(n - 1):
-        row, weight, squares = row_of(entries[place]), weight_of(node, row_of(entries[place])), 0.0
-        for j in range(n_outputs):
-            leads[j] += weight * (node.rows.targets[row * n_outputs + j] - node.centre[j] - means[j])
-            squares += leads[j] * leads[j]
-        left += weight
-        if left > last:
-            return place
-        if squares * total >= sweep.bar * left * (total - left) and can_cut(entries, place):
-            estimate = squares / left + squares / (total - left)
-            propose(sweep, place, scan.start[ROWS] + place + 1, left, estimate)
-    return n
-
-
 cdef inline intp sweep_two_classes(Sweep* sweep, const Entry* entries, intp n) noexcept nogil:
     """Entropy without weights, in blocks. The gain is convex, so a block's best case is at a corner."""
     scan, targets = sweep.scan, sweep.scan.node.rows.targets
@@ -143,9 +121,7 @@ cdef inline intp shortlist_cuts(Sweep* sweep, Steps steps, const double* profile
         return sweep_classes(sweep, True) if criterion.formula == GINI else sweep_classes(sweep, False)
     if is_listed and criterion.formula == ENTROPY and node.rows.weights == NULL:
         return sweep_two_classes(sweep, steps.entries, steps.n)
-    if is_scalar(node) and criterion.is_below_chi_squared:
-        return sweep_scalar(sweep, steps)
-    return sweep_outputs(sweep, steps.entries, steps.n) if is_listed and criterion.is_quadratic else 0
+    return sweep_scalar(sweep, steps) if is_scalar(node) and criterion.is_below_chi_squared else 0
 
 
 cdef int sweep_steps(Scan* scan, Steps steps, const double* profile) except -1 nogil:
