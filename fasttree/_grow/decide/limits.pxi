@@ -48,6 +48,12 @@ cdef inline double least_gain(const Scan* scan) noexcept nogil:
     return least * plan.n_outputs - scan.tolerance if least > 0 and plan.choice == GAIN else -INFINITY
 
 
+cdef inline bint takes_any_cut(const Plan* plan) noexcept nogil:
+    """Of those that leave enough rows on each side."""
+    cdef bint has_limits = plan.min_weight_leaf > 0 or plan.min_gain > 0 or plan.min_decrease > 0
+    return not (has_limits or plan.monotonic != NULL or plan.criterion.needs_positive_means)
+
+
 cdef inline double least_whole_side(const Scan* scan) noexcept nogil:
     """In whole weights."""
     return max(ceil(scan.min_weight), scan.plan.min_rows_leaf)

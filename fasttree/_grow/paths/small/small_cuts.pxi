@@ -1,14 +1,16 @@
 # The best of a small node's listed cuts. Exact sums settle it, and so does a clear lead. Rivals are scored.
 
+cdef inline SmallCut listed_cut(const Subtree* tree, intp i, double gain) noexcept nogil:
+    return SmallCut(gain, 0, tree.lefts[i], column_of_tag(tree, tree.tags[i]), <uint32_t>tree.tags[i])
+
+
 cdef inline SmallCut first_to_bar(Subtree* tree, CutList cuts, double* gains, double bar) noexcept nogil:
     cdef const int64_t* tags = tree.tags + cuts.first
     cdef int64_t best = INT64_MAX
     bar = max(bar, 0.0)
     for i in range((cuts.end - cuts.first + 3) & -4):
         best = min(best, tags[i] & PRIORITY_BITS | i | <int64_t>(-<uint64_t>(gains[i] < bar) >> 1))
-    place = <uint32_t>best
-    column, left = column_of_tag(tree, tags[place]), tree.lefts[cuts.first + place]
-    return SmallCut(gains[place], 0, left, column, <uint32_t>tags[place])
+    return listed_cut(tree, cuts.first + <uint32_t>best, gains[<uint32_t>best])
 
 
 cdef bint has_rival(Subtree* tree, CutList cuts, double* gains, double bar, RowSet left) noexcept nogil:
@@ -70,6 +72,17 @@ cdef int score_best(Subtree* tree, CutList cuts, double* gains, double error, Sm
                 top, top_left = scores[i], lefts[i]
         peak = peak_of(gains, n)
     cut[0] = first_to_bar(tree, cuts, scores, top - scan.tolerance) if top >= 0 else SmallCut(-1, 0, 0, 0, 0)
+
+
+cdef inline bint has_one_choice(const Subtree* tree, CutList cuts, SmallCut* best) noexcept nogil:
+    """Whether all the cuts part the rows in one way. The first then wins, whatever it gains."""
+    cdef intp first = cuts.first
+    for i in range(cuts.first + 1, cuts.end):
+        if tree.lefts[i] != tree.lefts[first] and tree.lefts[i] != tree.rows ^ tree.lefts[first]:
+            return False
+        first = i if tree.tags[i] < tree.tags[first] else first
+    best[0] = listed_cut(tree, first, 0)
+    return True
 
 
 cdef inline int find_small_cut(Subtree* tree, CutList cuts, SmallCut* best) except -1 nogil:

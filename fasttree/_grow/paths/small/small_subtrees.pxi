@@ -101,7 +101,8 @@ cdef inline bint try_choices(Subtree* tree, Choices* choices, RowSet* right) exc
         list_random_cuts(tree, cuts)
     if plan.min_rows_leaf > 1:
         keep_large_sides(tree, cuts)
-    if cuts.end > cuts.first:
+    cdef bint needs_gain = n_others or not takes_any_cut(plan)
+    if cuts.end > cuts.first and (needs_gain or not has_one_choice(tree, cuts[0], &cut)):
         find_small_cut(tree, cuts[0], &cut)
 
     cdef bint is_found = cut.gain >= 0
