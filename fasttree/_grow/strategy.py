@@ -54,7 +54,7 @@ def choose_layout(training: Training, policy: Policy, n_rows: int, is_shared: bo
         most_ranks = -1 if policy.path in ("plain", "sorted", "bounded") else MOST_RANKS
     elif keeps_order:
         most_ranks = -1
-    elif is_shared and (draws or policy.random_cuts):
+    elif is_shared and (n_rows >= _FEWEST_ROWS_TO_RANK if policy.random_cuts else draws):
         most_ranks = MOST_RANKS
     else:  # where most values are distinct, sorted lists are faster, but they must keep every column
         most_ranks = min(MOST_RANKS, n_rows // 2) if n_rows >= _FEWEST_ROWS_TO_RANK else 0

@@ -51,7 +51,7 @@ cdef struct Scan:
     int packs  # whether the node's sums are packed; -1 until that is asked
     Packing packing
     double* packed_total  # the node's statistics, as they were rounded for that
-    double* terms  # each row's statistics, or NULL until they are needed
+    double* terms  # each row's statistics, if the target is a scalar; NULL until they are needed
     Candidate best
 
     # The column in hand.

@@ -9,6 +9,13 @@ cdef inline intp count_entries(const Node* node) noexcept nogil:
     return n
 
 
+cdef inline double listed_value(const Node* node, intp column, Entry entry) noexcept nogil:
+    """Half a sparse entry's key is the place of its value, which spares a search for its row."""
+    if node.plan.table.views != NULL or not key_of(entry) & 1:
+        return value_of(node, column, row_of(entry))
+    return node.plan.table.sparse.sorted_values[node.plan.table.sparse.start[column] + key_of(entry) // 2]
+
+
 cdef int make_sparse_lists(Workspace* space, Node* node) except -1 nogil:
     """The places of the rows' entries follow the order of the columns, and within each that of the values."""
     cdef const Sparse* sparse = &node.plan.table.sparse

@@ -50,6 +50,7 @@ cdef struct Sparse:  # compressed columns, without explicit zeros
     const double* values
     const uint32_t* zero_key  # the key that a zero would have in each column's list
     const uint64_t* entries  # each column's again, in order of value: a key above the row
+    const double* sorted_values  # of those
     const int32_t* column_at  # of each entry
     const int64_t* row_start  # and for each row, the places and the columns of its entries
     const uint32_t* places

@@ -7,6 +7,7 @@ cdef int sort_sparse_column(Workspace* space, const Sparse* sparse, intp column)
     sort_values(space, entries, n, sparse.values + start)
     for i in range(n):
         (<int32_t*>sparse.column_at)[start + i] = <int32_t>column
+        (<double*>sparse.sorted_values)[start + i] = sparse.values[start + row_of(entries[i])]
         entries[i] = make_entry(key_of(entries[i]), sparse.rows[start + row_of(entries[i])])
     return check_interrupts(space, n + 8)
 
@@ -64,6 +65,7 @@ cdef class CodedTable(ArrayKeeper):
         sparse.zero_key = <uint32_t*>self.keep(2 * n_negative, cnp.NPY_UINT32)
         entries = np.empty(columns.nnz, np.uint64)
         sparse.entries = <uint64_t*>self.keep(entries, cnp.NPY_UINT64)
+        sparse.sorted_values = <double*>self.keep_bytes(columns.nnz * sizeof(double))
         sparse.column_at = <int32_t*>self.keep_bytes(columns.nnz * sizeof(int32_t))
         with nogil:
             for column in range(self.n_columns):

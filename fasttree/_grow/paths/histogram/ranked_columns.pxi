@@ -28,34 +28,25 @@ cdef bint search_bins(Scan* scan, intp column, const double* stats, NodeRanks ra
     return True
 
 
-cdef const double* terms_of(Scan* scan) except NULL nogil:
-    """Each row's own statistics, where the target is a scalar."""
-    if scan.terms == NULL:
-        size = 4 * scan.node.rows.n * sizeof(double) + CACHE_LINE
-        scan.terms = <double*>aligned(reserve(&scan.scratch.terms, size))
-        for row in range(scan.node.rows.n):
-            spell_out_row(scan.node, row, scan.terms + 4 * row)
-    return scan.terms
-
-
 cdef double* sum_by_place(Scan* scan, const uint16_t* places, intp n_places) except NULL nogil:
     """Where the bins are few, rows take turns among four copies, so that no addition waits for the last."""
-    node, rows = scan.node, scan.node.rows
-    cdef intp width = node.width, size = n_places * width, turns = 3 if size <= rows.n else 0
-    cdef size_t room = (turns + 1) * size * sizeof(double) + CACHE_LINE
-    cdef double* bins = <double*>aligned(zeroed(&scan.scratch.node_bins, room))
+    cdef const Node* node = scan.node
+    cdef intp n = node.rows.n, width = node.width, size = n_places * width, turns = 3 if size <= n else 0
+    bins = <double*>aligned(zeroed(&scan.scratch.node_bins, (turns + 1) * size * sizeof(double) + CACHE_LINE))
     cdef double own[4]
-    if is_scalar(node):
-        terms = terms_of(scan)
-        for row in range(rows.n):
-            copy(own, terms + 4 * row, 4)
-            add(bins + (row & turns) * size + 4 * places[row], own, 4)
-    else:
-        for row in range(rows.n):
-            add_row(node, bins + (row & turns) * size + width * places[row], row, NULL)
+    if scan.terms == NULL and is_scalar(node):
+        scan.terms = terms = <double*>aligned(reserve(&scan.scratch.terms, n * sizeof(own) + CACHE_LINE))
+        for row in range(n):
+            spell_out_row(node, row, terms + 4 * row)
+    terms = scan.terms
+    for row in range(n if terms != NULL else 0):
+        copy(own, terms + 4 * row, 4)
+        add(bins + (row & turns) * size + 4 * <intp>places[row], own, 4)
+    for row in range(n if terms == NULL else 0):
+        add_row(node, bins + (row & turns) * size + width * places[row], row, NULL)
     add_bins(bins, bins + size, turns, size)
     settle_bins(scan, bins, n_places)
-    check_interrupts(scan.space, 4 * rows.n * node.plan.n_outputs)
+    check_interrupts(scan.space, 4 * n * node.plan.n_outputs)
     return bins
 
 

@@ -55,14 +55,13 @@ cdef int keep_one_random_cut(Scan* scan, Ordering* ordering) except -1 nogil:
     cdef intp n = ordering.n_known, column = ordering.column, n_below = 0, end = n
     if n == 0:
         return 0
-    cdef double low = value_of(node, column, row_of(entries[0]))
-    cdef double high = value_of(node, column, row_of(entries[n - 1]))
+    low, high = listed_value(node, column, entries[0]), listed_value(node, column, entries[n - 1])
     if ordering.n_zeros:
         low, high = min(low, 0.0), max(high, 0.0)
     scan.drawn = draw_threshold(node, column, low, high)
     while n_below < end:
         i = (n_below + end) // 2
-        if value_of(node, column, row_of(entries[i])) <= scan.drawn:
+        if listed_value(node, column, entries[i]) <= scan.drawn:
             n_below = i + 1
         else:
             end = i
