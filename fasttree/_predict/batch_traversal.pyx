@@ -17,6 +17,7 @@ from .steps cimport CACHED_BYTES, Step, advance, arrival_at, is_end, unlikely
 
 cdef enum:
     LANES = 10
+    COMPLETE_LANES = 16  # their steps need fewer registers
     BURST = 4
     STEPS_PER_MISSING = 32  # where they come more often, a branch on them costs more than doing without
     LINE = 64  # bytes
@@ -42,14 +43,15 @@ cdef struct Group:
     const Step* steps
     const int32_t* missing_leap
     const char** start
+    bint is_complete  # no value is missing, and each row's slots lie side by side
     bint waits_for_steps  # rather than for rows
     Py_ssize_t n_missing, n_steps
     Py_ssize_t read_to, read_limit, lead  # offsets and a distance, for reading ahead along the rows
     volatile char read_ahead  # keeps the compiler from dropping those reads
     # Of the rows still moving, with room to fill the last lanes.
-    uint32_t at[MAX_GROUP + LANES]
-    int32_t row[MAX_GROUP + LANES]
-    Py_ssize_t offset[MAX_GROUP + LANES]
+    uint32_t at[MAX_GROUP + COMPLETE_LANES]
+    int32_t row[MAX_GROUP + COMPLETE_LANES]
+    Py_ssize_t offset[MAX_GROUP + COMPLETE_LANES]
     uint32_t last[MAX_GROUP]  # by row
 
 
@@ -61,6 +63,8 @@ cdef void traverse(
         traverse_sets(layout, rows, n_rows, arrivals)
         return
     cdef Group group
+    cdef const Step* steps = layout.steps
+    cdef const int32_t* order = rows.order
     cdef Py_ssize_t i, n, first = 0, stride = rows.stride
     cdef Py_ssize_t needed = layout.usual_depth * LINE // 2  # bytes of a row that are worth streaming
     cdef bint by_columns = 0 < stride <= 8 and rows.n_slots * stride <= needed and not are_cached
@@ -74,7 +78,8 @@ cdef void traverse(
     group.read_limit = offset + (n_rows - 1) * stride - LINES_PER_TURN * LINE if by_rows else 0
     group.lead = 2 * LANES * stride
     while first < n_rows:
-        n = min(<Py_ssize_t>MAX_GROUP, n_rows - first)
+        group.is_complete = first < rows.n_complete
+        n = min(<Py_ssize_t>MAX_GROUP, (rows.n_complete if group.is_complete else n_rows) - first)
         if by_columns:
             read_columns(&group, rows.n_slots, offset, offset + (n - 1) * stride)
         for i in range(n):
@@ -83,8 +88,10 @@ cdef void traverse(
             traverse_group(&group, n, layout, <double*>NULL)
         else:
             traverse_group(&group, n, layout, <float*>NULL)
-        for i in range(n):
-            arrivals[first + i] = arrival_at(layout.steps, group.last[i])
+        for i in range(n if order else 0):
+            arrivals[order[first + i]] = arrival_at(steps, group.last[i])
+        for i in range(0 if order else n):
+            arrivals[first + i] = arrival_at(steps, group.last[i])
         first += n
         offset += n * stride
 
@@ -94,9 +101,11 @@ cdef void traverse_group(Group* group, Py_ssize_t n, Steps layout, real* kind) n
     cdef uint32_t at
     cdef double x
     while n > 1:
-        for i in range(n, n + LANES - 1):
+        for i in range(n, n + COMPLETE_LANES - 1):
             group.at[i], group.offset[i] = group.at[0], group.offset[0]
-        if group.n_missing * STEPS_PER_MISSING > group.n_steps:
+        if group.is_complete:
+            take_complete_steps(group, n, burst, kind)
+        elif group.n_missing * STEPS_PER_MISSING > group.n_steps:
             take_steps(group, n, burst, kind, <ManyMissing*>NULL)
         elif group.waits_for_steps:
             take_far_steps(group, n, burst, kind)
@@ -162,6 +171,34 @@ cdef void take_far_steps(Group* group, Py_ssize_t n, Py_ssize_t burst, real* kin
             group.at[i] = at = advance(steps, missing_leap, group.at[i], x)
             prefetch(steps + at)
     group.n_steps += n * burst
+
+
+cdef void take_complete_steps(Group* group, Py_ssize_t n, Py_ssize_t burst, real* kind) noexcept nogil:
+    cdef const Step* steps = group.steps
+    cdef const real* cells[MAX_GROUP + COMPLETE_LANES]
+    cdef size_t at[COMPLETE_LANES]
+    cdef Py_ssize_t lane, i, _, first = 0
+    for i in range(n + COMPLETE_LANES - 1):
+        cells[i] = <const real*>(group.start[0] + group.offset[i])
+    if group.waits_for_steps:
+        for _ in range(burst):
+            for i in range(n):
+                group.at[i] = advance_in_row(steps + group.at[i], cells[i])
+                prefetch(steps + group.at[i])
+        return
+    while first < n:
+        for lane in range(COMPLETE_LANES):
+            at[lane] = group.at[first + lane]
+        for _ in range(burst):
+            for lane in range(COMPLETE_LANES):
+                at[lane] = advance_in_row(steps + at[lane], cells[first + lane])
+        for lane in range(COMPLETE_LANES):
+            group.at[first + lane] = at[lane]
+        first += COMPLETE_LANES
+
+
+cdef inline uint32_t advance_in_row(const Step* step, const real* cells) noexcept nogil:
+    return step.next + (cells[step.slot] > step.threshold)
 
 
 cdef inline double read(const char** start, const Step* step, Py_ssize_t offset, real* kind) noexcept nogil:

@@ -10,8 +10,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 from .._data.prefetch cimport prefetch_all
 from .._model.node_values cimport NodeValues
 from .batch_traversal cimport traverse
+from .forest_rows cimport forest_rows
 from .row_groups cimport MAX_GROUP, RowGroups, row_groups
-from .steps cimport CACHED_BYTES, Arrival, Step, Steps, outcome_of, sole_class_of
+from .steps cimport Arrival, Steps, outcome_of, sole_class_of
 from .walk cimport Walk
 
 cnp.import_array()
@@ -40,15 +41,13 @@ def first_stops(Steps steps, columns, Py_ssize_t first, Py_ssize_t end):
 
 def find_leaves(tuple steps, columns, Py_ssize_t first, Py_ssize_t end, Py_ssize_t[:, :] leaves):
     """Write the leaf of each of rows `first:end` in each tree, as (trees, rows). No tree may divide a row."""
-    cdef Steps layout = steps[0]
-    cdef RowGroups rows = row_groups(columns, layout, first, end)
+    cdef RowGroups rows = forest_rows(steps, columns, first, end)
     cdef PyObject** all_steps = PySequence_Fast_ITEMS(steps)
     cdef Py_ssize_t tree, i, n, offset, row = 0
-    cdef Py_ssize_t group_size = min(rows.group_size, rows_a_turn(layout, rows))
-    cdef Arrival[::1] arrivals = np.empty(group_size, np.uint64)
+    cdef Arrival[::1] arrivals = np.empty(rows.group_size, np.uint64)
     with nogil:
         while row < rows.n_rows:
-            n = min(group_size, rows.n_rows - row)
+            n = min(rows.group_size, rows.n_rows - row)
             offset = rows.open(row, n)
             for tree in range(leaves.shape[0]):
                 traverse(<Steps>all_steps[tree], rows, offset, n, tree > 0, &arrivals[0])
@@ -66,21 +65,19 @@ def mean_of_trees(
     `in_bag` has a row of bits for each tree, and a tree passes over the rows that it marks. NaN is the mean
     of no trees.
     """
-    cdef Steps layout = steps[0]
     cdef NodeValues values = node_values[0]
-    cdef RowGroups rows = row_groups(columns, layout, first, end)
+    cdef RowGroups rows = forest_rows(steps, columns, first, end)
     cdef PyObject** all_steps = PySequence_Fast_ITEMS(steps)
     cdef PyObject** all_values = PySequence_Fast_ITEMS(node_values)
     cdef Py_ssize_t tree, i, k, n, offset, row = 0, n_trees = len(steps), n_voters
     cdef double unit = 0.5 ** len(steps).bit_length()  # exact, and keeps the sum from overflowing
-    cdef Py_ssize_t group_size = min(rows.group_size, rows_a_turn(layout, rows))
     cdef bint is_bagged = in_bag is not None
     result = np.zeros((rows.n_rows, values.width))
     cdef double[:, ::1] means = result
-    cdef Arrival[::1] arrivals = np.empty(group_size, np.uint64)
+    cdef Arrival[::1] arrivals = np.empty(rows.group_size, np.uint64)
     with nogil:
         while row < rows.n_rows:
-            n = min(group_size, rows.n_rows - row)
+            n = min(rows.group_size, rows.n_rows - row)
             offset = rows.open(row, n)
             for tree in range(n_trees):
                 traverse(<Steps>all_steps[tree], rows, offset, n, tree > 0, &arrivals[0])
@@ -99,12 +96,6 @@ def mean_of_trees(
                 means[i, k] /= n_voters * unit
             values.settle(&means[i, 0])
     return result
-
-
-cdef Py_ssize_t rows_a_turn(Steps tree, RowGroups rows) noexcept:
-    """They go through all the trees. Each tree reads them anew, so they must not be far larger than it is."""
-    cdef Py_ssize_t size = max(4 * tree.n_nodes * <Py_ssize_t>sizeof(Step), CACHED_BYTES)
-    return MAX_GROUP * max(1, size // (MAX_GROUP * rows.n_slots * (8 if rows.is_double else 4)))
 
 
 cdef inline bint bit(const uint8_t* bits, Py_ssize_t i) noexcept nogil:

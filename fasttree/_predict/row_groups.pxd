@@ -1,4 +1,4 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, uint64_t
 
 from .._data.dense cimport DenseColumns
 from .steps cimport Steps
@@ -21,6 +21,8 @@ cdef class RowGroups:
     cdef RowSet* marks  # if not NULL: by slot, the rows that have an entry. Only their cells may be read
     cdef bint has_sole_value  # then no cell may be read, and every entry is `sole_value`
     cdef double sole_value
+    cdef const int32_t* order  # if not NULL: the row at each place of the open group
+    cdef Py_ssize_t n_complete  # so many of its first places have their slots side by side, and none missing
 
     cdef Py_ssize_t open(self, Py_ssize_t first, Py_ssize_t n) noexcept nogil
 
