@@ -162,10 +162,9 @@ def times_of(learner, kind, name, scale):
         np.clip(SECONDS_A_FIT * min(1, 10 * scale) / max(of_one[0], 1e-3), 2 if of_one[0] > 2 else 3, N_TREES)
     )
     measured = measure(n_trees)
-    if (
-        n_trees < N_TREES and measured[0] < SECONDS_A_FIT * scale / 2
-    ):  # the first tree was mostly a fixed cost
-        n_trees = int(min(N_TREES, n_trees * SECONDS_A_FIT / measured[0]))
+    # The first tree may be mostly a fixed cost, whose noise would swamp the cost of a few more.
+    while n_trees < N_TREES and measured[0] - of_one[0] < max(SECONDS_A_FIT / 2, of_one[0]) * scale:
+        n_trees = min(N_TREES, 3 * n_trees)
         measured = measure(n_trees)
     a_tree = np.maximum((measured - of_one) / (n_trees - 1), 0)
     fit, predict = (measured + a_tree * (N_TREES - n_trees)).tolist()
