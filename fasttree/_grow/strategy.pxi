@@ -152,7 +152,7 @@ cdef inline bint keeps_lists(const Node* node) noexcept nogil:
     """Not where it is cheaper to put each drawn column in order afresh. A small subtree needs no order."""
     cdef const Plan* plan = node.plan
     if plan.table.views == NULL:  # a drawn column costs its entries in all the table's rows
-        return 32 * plan.max_features >= plan.n_columns or plan.missing == SURROGATE or (
+        return 4 * plan.max_features >= plan.n_columns or plan.missing == SURROGATE or (
             2.0 * node.rows.n * plan.n_columns < <double>plan.table.n_rows * plan.max_features
         )
     return plan.table.n_unranked and node.rows.n > max(plan.subtree_rows, 2) and searches_most(plan)
