@@ -163,7 +163,7 @@ def times_of(learner, kind, name, scale):
     )
     measured = measure(n_trees)
     # The first tree may be mostly a fixed cost, whose noise would swamp the cost of a few more.
-    while n_trees < N_TREES and measured[0] - of_one[0] < max(SECONDS_A_FIT / 2, of_one[0]) * scale:
+    while n_trees < N_TREES and measured[0] - of_one[0] < max(SECONDS_A_FIT, of_one[0]) * scale / 2:
         n_trees = min(N_TREES, 3 * n_trees)
         measured = measure(n_trees)
     a_tree = np.maximum((measured - of_one) / (n_trees - 1), 0)
